@@ -7,7 +7,7 @@ use crate::decimal::Evidence;
 use crate::error::{Error, ErrorKind};
 use crate::row::{Cell, Look, Row};
 use crate::separator::Separator;
-use crate::unit;
+use crate::{number, unit};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
@@ -61,6 +61,12 @@ impl Layout {
         let names = header.as_ref().map_or(&[][..], |header| &header.names);
         let units = header.as_ref().and_then(|header| Some(&rows[header.units_place?]));
         let (columns, samples) = head.columns(&data, names, units);
+        if header.is_none() && head.count(start, Look::Word) > 0 {
+            let line = rows[start].line;
+            notes.push(format!(
+                "line {line} was read as data; if it is a header, give --skip {line}"
+            ));
+        }
         let width = head.width(&data, names.len());
         if !names.is_empty() && columns.len() > names.len() && width > names.len() {
             notes.push(format!(
@@ -154,7 +160,26 @@ impl<'a> Head<'a> {
             let is_wordy = self.count(place, Look::Word) > self.count(place, Look::Number);
             is_wordy.then(|| header(place, None))?
         };
-        plain.or_else(commented).or_else(partly_numbered)
+        let labelled = || {
+            let place = above().next().filter(|&place| self.labels_series(place, full_row))?;
+            Some(Header { place, names: self.rows[place].phrases(), units_place: None })
+        };
+        labelled().or(plain).or_else(commented).or_else(partly_numbered)
+    }
+
+    /// A header like `load, 0°, 120°`, whose numbers have units that those below them lack.
+    fn labels_series(&self, place: usize, full_row: usize) -> bool {
+        let has_unit = |place: usize, index: usize| {
+            let text = self.rows[place].cell(index).text();
+            number::parse(&text).is_some_and(|number| number.unit.is_some())
+        };
+        let is_label = |&&index: &&usize| has_unit(place, index) && !has_unit(full_row, index);
+        let labels = self.number_columns.iter().filter(is_label).count();
+        let is_only_header = (0..place).all(|upper| self.names(upper).is_none());
+        labels > 0
+            && labels == self.count(place, Look::Number)
+            && self.count(place, Look::Word) > 0
+            && is_only_header
     }
 
     /// The header under a few lines of settings that happen to look like data.

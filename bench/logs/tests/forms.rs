@@ -86,6 +86,15 @@ fn doubts_about_the_layout_are_warnings() {
 
     let table = read("0,500\n1,1,000\n2,1,500\n", &["2"]).unwrap();
     assert!(table.warnings[0].contains("line 1 has fewer cells"));
+
+    let table = read("time,1,2\n0,5,6\n1,7,8\n", &["2"]).unwrap();
+    assert!(table.warnings[0].contains("if it is a header, give --skip 1"));
+}
+
+#[test]
+fn series_may_be_headed_by_their_angles() {
+    let table = read("load,0°,120°\n1,2,3\n4,5,6\n", &["load", "120°"]).unwrap();
+    assert_eq!(columns(&table), [[1.0, 4.0], [3.0, 6.0]]);
 }
 
 #[test]

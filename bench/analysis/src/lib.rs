@@ -1,1 +1,10 @@
 #![doc = include_str!("../README.md")]
+
+pub mod calibration;
+mod error;
+pub mod motor;
+mod stats;
+pub mod uncertainty;
+
+pub use error::Error;
+pub use uncertainty::Estimate;

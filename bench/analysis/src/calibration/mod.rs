@@ -1,0 +1,237 @@
+//! A gauge's curve and its errors, from readings under known loads.
+//!
+//! [`calibrate`] works in the caller's units. [`plateau`] and [`Settling`] turn a stream of
+//! readings into the points that it takes.
+
+mod figures;
+mod gravity;
+mod iso376;
+mod plateau;
+mod polynomial;
+mod runs;
+mod settling;
+
+pub use gravity::local_gravity_m_s2;
+pub use iso376::{Class, Iso376, Iso376Load};
+pub use plateau::{Plateau, creep, glitches, plateau};
+pub use settling::{Settling, SettlingRule};
+
+use crate::error::{check_count, check_fraction, check_numbers, check_size, require};
+use crate::stats::range;
+use crate::{Error, Estimate};
+
+/// Whether the size of the load was growing or shrinking, whatever its sign.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    /// Away from no load.
+    Rising,
+    /// Back towards no load.
+    Falling,
+}
+
+/// One reading under one load.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Point {
+    /// The applied load, of either sign.
+    pub load: f64,
+    /// What the gauge showed.
+    pub reading: f64,
+    /// The standard error of the reading. It is used only if every point has one.
+    pub standard_error: Option<f64>,
+    /// Inferred from the order, if absent.
+    pub direction: Option<Direction>,
+    /// A change of this number starts a new run.
+    pub series: Option<u32>,
+}
+
+impl Point {
+    /// A point with nothing else known.
+    pub fn new(load: f64, reading: f64) -> Self {
+        Self { load, reading, standard_error: None, direction: None, series: None }
+    }
+
+    /// Adds the standard error of the reading.
+    #[must_use]
+    pub fn with_standard_error(self, standard_error: f64) -> Self {
+        Self { standard_error: Some(standard_error), ..self }
+    }
+
+    /// Adds the direction.
+    #[must_use]
+    pub fn with_direction(self, direction: Direction) -> Self {
+        Self { direction: Some(direction), ..self }
+    }
+
+    /// Adds the number of the series.
+    #[must_use]
+    pub fn in_series(self, series: u32) -> Self {
+        Self { series: Some(series), ..self }
+    }
+}
+
+/// How the errors of the loads are related.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WeightErrors {
+    /// All loads are off by the same fraction: the worst case for the sensitivity.
+    #[default]
+    Common,
+    /// Each load has its own error, which is the same whenever that load is applied.
+    EachLoad,
+}
+
+/// Settings of [`calibrate`]. The default is a line, exact weights and an exact gain.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The degree of the polynomial, from 1 to 3.
+    pub degree: usize,
+    /// How far the loads may be off, as a fraction.
+    pub weight_tolerance: f64,
+    /// How those errors are related.
+    pub weight_errors: WeightErrors,
+    /// How far the gain of the readout may be off, as a fraction.
+    pub gain_tolerance: f64,
+    /// The smallest step of the readout, for the class; zero if unknown.
+    pub resolution: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            degree: 1,
+            weight_tolerance: 0.0,
+            weight_errors: WeightErrors::Common,
+            gain_tolerance: 0.0,
+            resolution: 0.0,
+        }
+    }
+}
+
+/// The reading as a polynomial in the load, and the errors in % of full scale.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Calibration {
+    /// The reading at no load.
+    pub offset: Estimate,
+    /// The factor of the load.
+    pub sensitivity: Estimate,
+    /// The factor of its square, from degree 2.
+    pub quadratic: Option<Estimate>,
+    /// The factor of its cube, at degree 3.
+    pub cubic: Option<Estimate>,
+    /// The standard deviation of the readings about the polynomial.
+    pub residual_sd: Estimate,
+    /// The size of the change of reading from no load to the largest load.
+    pub full_scale: f64,
+    /// The largest departure of the rising readings from their least-squares line.
+    pub nonlinearity: Estimate,
+    /// The same, from the line that joins their ends.
+    pub nonlinearity_end_point: Estimate,
+    /// The same, from the best line through the reading at no load.
+    pub nonlinearity_through_zero: Estimate,
+    /// The largest difference of falling from rising readings, averaged over cycles.
+    pub hysteresis: Estimate,
+    /// The largest range of readings at one load, over runs in one direction.
+    pub repeatability: Estimate,
+    /// The reading at no load after a cycle minus that before it, averaged over cycles.
+    pub zero_return: Estimate,
+    /// The largest departure from the end-point line, in either direction.
+    pub combined_error: Estimate,
+    /// Relative errors and class, given three or more rising runs over the same loads.
+    pub iso376: Option<Iso376>,
+    /// Each point beside the polynomial, in the order given.
+    pub points: Vec<FittedPoint>,
+}
+
+impl Calibration {
+    /// The polynomial's value at a load.
+    pub fn reading_at(&self, load: f64) -> f64 {
+        let terms = [self.cubic.as_ref(), self.quadratic.as_ref(), Some(&self.sensitivity)];
+        let terms = terms.into_iter().flatten().chain([&self.offset]);
+        terms.fold(0.0, |sum, term| sum * load + term.value().unwrap_or(f64::NAN))
+    }
+}
+
+/// A point for plots.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct FittedPoint {
+    /// The load.
+    pub load: f64,
+    /// The reading.
+    pub reading: f64,
+    /// The polynomial's value.
+    pub fitted: f64,
+    /// The reading minus that value.
+    pub residual: f64,
+    /// As given or inferred; absent when the loads come in scattered order.
+    pub direction: Option<Direction>,
+    /// The index of the rising or falling run that holds it.
+    pub run: Option<usize>,
+}
+
+/// Fits the polynomial to all points, unweighted, and works out the errors that the order allows.
+///
+/// With standard errors, the uncertainties come from those, enlarged if repeated runs scatter
+/// more. Without, they come from the residuals, as in an ordinary regression.
+///
+/// # Errors
+///
+/// Refuses unusable numbers, too few different loads for the degree, a reading that never
+/// changes, and options that are out of range.
+pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Error> {
+    require((1..=3).contains(&options.degree), "the degree", "1, 2 or 3")?;
+    check_fraction("the tolerance of the weights", options.weight_tolerance)?;
+    check_fraction("the tolerance of the gain", options.gain_tolerance)?;
+    check_size("the resolution", options.resolution)?;
+    check_numbers("load", points.iter().map(|p| p.load))?;
+    check_numbers("reading", points.iter().map(|p| p.reading))?;
+    check_numbers("standard error", points.iter().map(|p| p.standard_error.unwrap_or(0.0)))?;
+    check_count("points", points.len(), options.degree + 1)?;
+    let loads: Vec<f64> = points.iter().map(|p| p.load).collect();
+    let readings: Vec<f64> = points.iter().map(|p| p.reading).collect();
+    for (column, values) in [("load", &loads), ("reading", &readings)] {
+        if range(values.iter().copied()) < 1e-30 {
+            return Err(Error::Constant { column });
+        }
+    }
+    let fit = polynomial::Polynomial::fit(&loads, &readings, options.degree);
+    check_count("different loads", fit.terms(), options.degree + 1)?;
+
+    let survey = runs::Survey::new(points);
+    let noise = figures::Noise::new(&survey);
+    let coefficient = |power: usize| fit.coefficient(power, &survey, &noise, options);
+    let figures = figures::Figures::new(&survey, &noise, options);
+    let [nonlinearity, nonlinearity_end_point, nonlinearity_through_zero] = figures.nonlinearity();
+    let mut fitted: Vec<FittedPoint> = (points.iter().zip(&fit.residuals))
+        .map(|(&Point { load, reading, .. }, &residual)| {
+            let fitted = reading - residual;
+            FittedPoint { load, reading, fitted, residual, direction: None, run: None }
+        })
+        .collect();
+    // A turning point that two runs share is drawn with the earlier one.
+    for (index, run) in survey.runs.iter().enumerate().rev() {
+        for &k in &run.points {
+            (fitted[k].direction, fitted[k].run) = (Some(run.direction), Some(index));
+        }
+    }
+    Ok(Calibration {
+        offset: coefficient(0),
+        sensitivity: coefficient(1),
+        quadratic: (options.degree >= 2).then(|| coefficient(2)),
+        cubic: (options.degree >= 3).then(|| coefficient(3)),
+        residual_sd: Estimate::from_sd(fit.residual_variance().sqrt(), fit.dof()),
+        full_scale: figures.full_scale.abs(),
+        nonlinearity,
+        nonlinearity_end_point,
+        nonlinearity_through_zero,
+        hysteresis: figures.hysteresis(),
+        repeatability: figures.repeatability(),
+        zero_return: figures.zero_return(),
+        combined_error: figures.combined_error(),
+        iso376: iso376::evaluate(&survey, options),
+        points: fitted,
+    })
+}

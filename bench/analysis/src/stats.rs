@@ -1,0 +1,145 @@
+//! Small statistics. Sums run in a fixed order, so every machine gets the same bits.
+
+pub(crate) fn square(x: f64) -> f64 {
+    x * x
+}
+
+/// NaN when there are no values.
+pub(crate) fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (sum, count) = values.into_iter().fold((0.0, 0.0), |(s, n), x| (s + x, n + 1.0));
+    sum / count
+}
+
+/// With n − 1 degrees of freedom; zero for fewer than two values.
+pub(crate) fn variance(values: &[f64]) -> f64 {
+    if values.len() < 2 {
+        return 0.0;
+    }
+    let centre = mean(values.iter().copied());
+    values.iter().map(|x| square(x - centre)).sum::<f64>() / (values.len() - 1) as f64
+}
+
+/// The lowest and highest value, passing over NaN.
+pub(crate) fn extent(values: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    let start = (f64::INFINITY, f64::NEG_INFINITY);
+    values.into_iter().fold(start, |(low, high), x| (lesser(low, x), greater(high, x)))
+}
+
+pub(crate) fn range(values: impl IntoIterator<Item = f64>) -> f64 {
+    let (low, high) = extent(values);
+    (high - low).max(0.0)
+}
+
+/// The largest magnitude, passing over NaN.
+pub(crate) fn peak(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(0.0, |most, x| greater(most, x.abs()))
+}
+
+// Unlike `f64::min` and `max`, these treat the two zeros alike on every processor.
+fn lesser(a: f64, b: f64) -> f64 {
+    if b < a { b } else { a }
+}
+
+fn greater(a: f64, b: f64) -> f64 {
+    if b > a { b } else { a }
+}
+
+/// Reorders `values`. Zero when there are none.
+pub(crate) fn quantile(values: &mut [f64], fraction: f64) -> f64 {
+    if values.is_empty() {
+        return 0.0;
+    }
+    let rank = ((values.len() - 1) as f64 * fraction + 0.5) as usize;
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+/// The middle three of five values, in order.
+pub(crate) fn middle_of_five(mut v: [f64; 5]) -> [f64; 3] {
+    for (a, b) in [(0, 1), (3, 4), (2, 4), (2, 3), (0, 3), (0, 2), (1, 4), (1, 3), (1, 2)] {
+        (v[a], v[b]) = (lesser(v[a], v[b]), greater(v[a], v[b]));
+    }
+    [v[1], v[2], v[3]]
+}
+
+/// The standard deviation of white noise on a smooth signal, from second differences.
+///
+/// The 90th percentile ignores steps and glitches, yet sees coarsely quantised noise, whose median
+/// difference is zero.
+pub(crate) fn white_noise(values: &[f64]) -> f64 {
+    let stride = (values.len() / 1000) | 1;
+    let bend = |w: &[f64]| (w[0] - 2.0 * w[1] + w[2]).abs();
+    let mut bends: Vec<f64> = values.windows(3).step_by(stride).map(bend).collect();
+    quantile(&mut bends, 0.9) / (1.645 * 6f64.sqrt())
+}
+
+/// The smallest change between neighbours that is more than rounding; zero if there is none.
+pub(crate) fn resolution(values: &[f64]) -> f64 {
+    let rounding = 1e-9 * peak(values.iter().copied());
+    let steps = values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
+    let smallest = extent(steps.filter(|&step| step > rounding)).0;
+    if smallest.is_finite() { smallest } else { 0.0 }
+}
+
+/// Four running sums let the compiler use vector registers without changing the result.
+pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
+    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [0.0; 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        sums = [
+            sums[0] + a[0] * b[0],
+            sums[1] + a[1] * b[1],
+            sums[2] + a[2] * b[2],
+            sums[3] + a[3] * b[3],
+        ];
+    }
+    let rest: f64 = a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum();
+    (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
+}
+
+/// The least-squares line through points.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Line {
+    pub mean_x: f64,
+    pub mean_y: f64,
+    pub slope: f64,
+    /// Σ(x − mean x)².
+    pub spread: f64,
+}
+
+impl Line {
+    pub fn fit(x: &[f64], y: &[f64]) -> Self {
+        let (mean_x, mean_y) = (mean(x.iter().copied()), mean(y.iter().copied()));
+        let spread: f64 = x.iter().map(|x| square(x - mean_x)).sum();
+        let cross: f64 = x.iter().zip(y).map(|(x, y)| (x - mean_x) * (y - mean_y)).sum();
+        Self { mean_x, mean_y, slope: if spread > 0.0 { cross / spread } else { 0.0 }, spread }
+    }
+
+    pub fn at(&self, x: f64) -> f64 {
+        self.mean_y + self.slope * (x - self.mean_x)
+    }
+}
+
+/// Where `above` turns true between `low`, where it is false, and `high`.
+pub(crate) fn bisect(mut low: f64, mut high: f64, above: impl Fn(f64) -> bool) -> f64 {
+    for _ in 0..48 {
+        let middle = 0.5 * (low + high);
+        if above(middle) { high = middle } else { low = middle }
+    }
+    0.5 * (low + high)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sorting_network_orders_every_pattern() {
+        // A network that sorts all zeros and ones sorts everything.
+        for bits in 0..32 {
+            let mut values = [0, 1, 2, 3, 4].map(|bit| f64::from(bits >> bit & 1));
+            let middle = middle_of_five(values);
+            values.sort_by(f64::total_cmp);
+            assert_eq!(middle, values[1..4]);
+        }
+    }
+}

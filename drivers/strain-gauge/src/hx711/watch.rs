@@ -1,0 +1,82 @@
+use super::{Gain, Rate};
+use crate::{Error, Sample};
+
+/// Well over the 400 ms that the first conversion can take.
+pub(super) const SILENCE_US: u64 = 1_000_000;
+const SETTLING_PERIODS: u64 = 4;
+const RAILS: [i32; 2] = [-0x80_0000, 0x7F_FFFF];
+
+/// Judges frames by their timing, for both back ends. One lives from a reset to the next.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Watch {
+    period_us: u64,
+    /// The chip converts at gain 128 until a frame's last pulses choose another.
+    gain_pending: bool,
+    settled_us: u64,
+    heard_us: u64,
+    has_converted: bool,
+    skipped_conversions: bool,
+}
+
+impl Watch {
+    pub fn after_reset(gain: Gain, rate: Rate, now_us: u64) -> Self {
+        let period_us = rate.period_us();
+        Self {
+            period_us,
+            gain_pending: gain != Gain::A128,
+            settled_us: now_us + SETTLING_PERIODS * period_us,
+            heard_us: now_us,
+            has_converted: false,
+            skipped_conversions: false,
+        }
+    }
+
+    /// DOUT was high.
+    pub fn not_ready(&mut self, now_us: u64) -> nb::Error<Error> {
+        let silence_us = now_us.saturating_sub(self.heard_us);
+        // A running chip is ready once a period; one that restarted first takes four.
+        self.skipped_conversions |= self.has_converted && silence_us > 5 * self.period_us / 2;
+        if silence_us > SILENCE_US {
+            nb::Error::Other(Error::NotResponding)
+        } else {
+            nb::Error::WouldBlock
+        }
+    }
+
+    /// A whole frame was clocked out, and DOUT was read once more.
+    pub fn frame(
+        &mut self,
+        counts: i32,
+        data_rose: bool,
+        began_us: u64,
+        now_us: u64,
+    ) -> Result<Sample, Error> {
+        self.heard_us = now_us;
+        self.has_converted = true;
+        if now_us.saturating_sub(began_us) > self.period_us / 2 {
+            // A pause between pulses lets the next conversion overwrite this one.
+            Err(Error::ClockPulseTooLong)
+        } else if !data_rose {
+            Err(Error::DataStuckLow)
+        } else if self.skipped_conversions {
+            Err(Error::ChipReset)
+        } else if core::mem::take(&mut self.gain_pending) {
+            self.settled_us = now_us + SETTLING_PERIODS * self.period_us;
+            Err(Error::Unsettled)
+        } else if began_us < self.settled_us {
+            Err(Error::Unsettled)
+        } else if RAILS.contains(&counts) {
+            Err(Error::Saturated)
+        } else {
+            Ok(Sample { counts, time_us: began_us })
+        }
+    }
+}
+
+/// Whether the chip's state is unknown after this outcome, so that it must be reset.
+pub(super) fn needs_reset(outcome: &nb::Result<Sample, Error>) -> bool {
+    !matches!(
+        outcome,
+        Ok(_) | Err(nb::Error::WouldBlock | nb::Error::Other(Error::Unsettled | Error::Saturated))
+    )
+}

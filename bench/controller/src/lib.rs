@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+#![no_std]
+
+mod axis;
+mod board;
+mod controller;
+mod devices;
+mod excitation;
+mod gauges;
+mod path;
+mod protection;
+mod rig;
+mod validate;
+
+pub use board::{Absent, Board, EdgeQueue, EdgesLost, Pull};
+pub use controller::Controller;
+
+const TICK_S: f32 = twinbench_protocol::TICK_US as f32 * 1e-6;

@@ -20,7 +20,7 @@ use twinbench_protocol::{
     Answer, AxisSample, Fault, FaultKind, KnotPoint, MAX_SEGMENTS, Refusal, Segment, Signal,
 };
 
-use crate::devices::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop};
+use crate::drivers::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop};
 use crate::excitation::Excitation;
 use crate::protection::Protection;
 use crate::{Board, Pull, TICK_S};

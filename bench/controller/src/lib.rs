@@ -4,7 +4,8 @@
 mod axis;
 mod board;
 mod controller;
-mod devices;
+mod device;
+mod drivers;
 mod excitation;
 mod gauges;
 mod path;
@@ -14,5 +15,6 @@ mod validate;
 
 pub use board::{Absent, Board, EdgeQueue, EdgesLost, Pull};
 pub use controller::Controller;
+pub use device::Device;
 
 const TICK_S: f32 = twinbench_protocol::TICK_US as f32 * 1e-6;

@@ -10,7 +10,7 @@ use twinbench_protocol::{
 use twinbench_traits::Clock;
 
 use crate::axis::Axis;
-use crate::devices::AnySupply;
+use crate::drivers::AnySupply;
 use crate::gauges::{AnyGauge, LONGEST_POLL_US};
 use crate::path::Path;
 use crate::{Board, Pull};

@@ -67,8 +67,8 @@ impl<B: Board> AnyEncoder<B> {
     pub fn open(board: &mut B, config: EncoderConfig) -> Result<Self, PortError> {
         Ok(match config {
             EncoderConfig::Timer { timer } => Self::Timer(Encoder::new(board.counter(timer)?)),
-            EncoderConfig::Ls7366r { spi } => {
-                Self::Ls7366r(Encoder::new(Ls7366r::new(board.spi(spi)?)))
+            EncoderConfig::Ls7366r { chip_select } => {
+                Self::Ls7366r(Encoder::new(Ls7366r::new(board.spi(chip_select)?)))
             }
             EncoderConfig::Edges { a, b } => {
                 Self::Edges(board.edges(a, b)?, Encoder::new(QuadratureDecoder::default()))

@@ -1,0 +1,132 @@
+//! File values whose kind and sign are checked as they are read, such as `Positive<Length>`.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{self, Deserialize, Deserializer, Visitor};
+
+use crate::plain;
+use crate::units::{Quantity, Unit};
+
+/// No figure of a rig is this large in SI, or, unless zero, this small.
+const SIZES: std::ops::RangeInclusive<f64> = 1e-15..=1e9;
+
+/// What a value measures.
+pub trait Kind {
+    /// The SI unit.
+    const UNIT: &'static str;
+    /// How messages call it, with an example.
+    const DESCRIPTION: &'static str;
+}
+
+macro_rules! kinds {
+    ($($name:ident, $unit:literal, $what:literal, $example:literal;)*) => {$(
+        #[doc = concat!("Values in `", $unit, "`.")]
+        #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        pub struct $name;
+
+        impl Kind for $name {
+            const UNIT: &'static str = $unit;
+            const DESCRIPTION: &'static str = concat!($what, ", such as \"", $example, "\"");
+        }
+    )*};
+}
+
+kinds! {
+    Acceleration, "m/s^2", "an acceleration", "9.81 m/s^2";
+    Angle, "rad", "an angle", "30 deg";
+    AngularSpeed, "rad/s", "an angular speed", "30 deg/s";
+    Current, "A", "a current", "2 A";
+    DerivativeGain, "V*s/rad", "a voltage for a speed", "1.5 V*s/rad";
+    AccelerationGain, "V*s^2/rad", "a voltage for an acceleration", "0.1 V*s^2/rad";
+    DriftRate, "1/s", "a share for a time", "0.01 %/min";
+    Force, "N", "a force", "50 gf";
+    Frequency, "Hz", "a frequency", "80 Hz";
+    Inductance, "H", "an inductance", "2.5 mH";
+    Inertia, "kg*m^2", "a moment of inertia", "0.15 kg*m^2";
+    IntegralGain, "V/rad/s", "a voltage for an angle and a time", "900 V/(rad*s)";
+    Length, "m", "a length", "250 mm";
+    Mass, "kg", "a mass", "120 g";
+    ProportionalGain, "V/rad", "a voltage for an angle", "120 V/rad";
+    Ratio, "1", "a ratio", "1.5 %";
+    Resistance, "ohm", "a resistance", "2.2 ohm";
+    SensorGain, "V/A", "a voltage for a current", "66 mV/A";
+    Temperature, "degC", "a temperature", "23 degC";
+    Time, "s", "a time", "0.5 s";
+    Torque, "N*m", "a torque", "0.4 N*m";
+    TorqueConstant, "N*m/A", "a torque for a current", "3.4 N*m/A";
+    ViscousFriction, "N*m*s/rad", "a torque for a speed", "0.2 N*m*s/rad";
+    Voltage, "V", "a voltage", "12 V";
+}
+
+const ANY_SIGN: u8 = 0;
+const NOT_NEGATIVE: u8 = 1;
+const ABOVE_ZERO: u8 = 2;
+
+/// A value of kind `K`. Use it through its three aliases.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Checked<K, const SIGN: u8>(f64, PhantomData<K>);
+
+/// A value of either sign.
+pub type Signed<K> = Checked<K, ANY_SIGN>;
+/// Zero or more.
+pub type NonNegative<K> = Checked<K, NOT_NEGATIVE>;
+/// More than zero.
+pub type Positive<K> = Checked<K, ABOVE_ZERO>;
+
+impl<K, const SIGN: u8> Checked<K, SIGN> {
+    /// A default, in SI.
+    pub const fn new(si: f64) -> Self {
+        Self(si, PhantomData)
+    }
+
+    /// The value in SI.
+    pub fn si(self) -> f64 {
+        self.0
+    }
+}
+
+impl<K: Kind, const SIGN: u8> std::str::FromStr for Checked<K, SIGN> {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let shown = plain(text);
+        let si = text.parse::<Quantity>()?.to(&Unit::si(K::UNIT));
+        let si = si.ok_or_else(|| format!("\"{shown}\" is not {}", K::DESCRIPTION))?;
+        match SIGN {
+            ABOVE_ZERO if si <= 0.0 => Err(format!("\"{shown}\" must be more than zero")),
+            NOT_NEGATIVE if si < 0.0 => Err(format!("\"{shown}\" must not be negative")),
+            _ if si != 0.0 && !SIZES.contains(&si.abs()) => {
+                Err(format!("\"{shown}\" is beyond any rig; check its unit"))
+            }
+            _ => Ok(Self::new(si)),
+        }
+    }
+}
+
+impl<'de, K: Kind, const SIGN: u8> Deserialize<'de> for Checked<K, SIGN> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Text(K::DESCRIPTION, PhantomData))
+    }
+}
+
+impl<'de> Deserialize<'de> for Quantity {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer
+            .deserialize_str(Text("a number and its unit, such as \"2.0 ohm\"", PhantomData))
+    }
+}
+
+struct Text<T>(&'static str, PhantomData<T>);
+
+impl<T: std::str::FromStr<Err = String>> Visitor<'_> for Text<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, in quotes", self.0)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}

@@ -1,0 +1,214 @@
+//! The rig file: devices, nominal geometry, gains, safety limits, and the wiring for each home.
+
+mod capacity;
+mod devices;
+mod pins;
+mod schema;
+mod wiring;
+
+use std::collections::BTreeMap;
+
+pub use capacity::Load;
+pub use pins::pin_name;
+use twinbench_mechanics::arm::{Arm, Linkage};
+use twinbench_protocol::Home;
+use twinbench_protocol::config::{AxisConfig, BenchConfig, GaugeConfig};
+
+use crate::{Document, FileError, Spanned};
+
+/// A rig file, checked and in SI.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rig {
+    /// The file itself.
+    pub document: Document,
+    /// What the rig is called.
+    pub name: String,
+    /// The motor supply's nominal voltage. Zero for a rig without motors.
+    pub supply_v: f64,
+    /// The motors, in the controller's order.
+    pub axes: Vec<Axis>,
+    /// The gauges, in the controller's order.
+    pub gauges: Vec<Gauge>,
+    /// The machine that the motors drive, unless they turn freely.
+    pub mechanism: Option<Mechanism>,
+    /// The calibration weights.
+    pub weights: Weights,
+    /// How strongly the weights pull here.
+    pub gravity: Gravity,
+    /// How far the controller's clock may be off, as a share.
+    pub clock_tolerance: f64,
+    wirings: BTreeMap<Home, Result<Wiring, FileError>>,
+}
+
+/// One motor.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Axis {
+    /// Its name.
+    pub name: String,
+    /// Negative where the encoder counts down as the motor drives forward.
+    pub rad_per_count: f64,
+    /// Likewise for the reference encoder, if there is one.
+    pub reference_rad_per_count: Option<f64>,
+    /// How far the encoder's reading may be from the true angle.
+    pub encoder_tolerance_rad: f64,
+    /// Likewise for the reference encoder.
+    pub reference_tolerance_rad: f64,
+    /// The most voltage that is applied.
+    pub max_voltage_v: f64,
+    /// The current that latches a fault.
+    pub peak_current_a: f64,
+    /// The fastest that a path may be.
+    pub max_speed_rad_s: f64,
+    /// The following error that latches a fault.
+    pub max_following_error_rad: f64,
+    /// The lowest and highest angle, unless it turns freely.
+    pub travel_rad: Option<[f64; 2]>,
+    /// The angle at which the home switch trips, if there is one.
+    pub home_rad: Option<f64>,
+    /// Whether the file gives servo gains.
+    pub has_gains: bool,
+    /// A voltage that turns the motor gently, to check its wiring.
+    pub nudge_v: f64,
+}
+
+/// One strain-gauge sensor.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Gauge {
+    /// Its name.
+    pub name: String,
+    /// The sensor's serial number, under which its calibrations are stored.
+    pub serial: Option<String>,
+    /// Its rated load.
+    pub capacity_n: f64,
+    /// The bridge's nominal output at that load, in V/V.
+    pub rated_output: f64,
+    /// One count of the converter, in V/V at the bridge.
+    pub output_per_count: f64,
+    /// How far the converter's gain may be off, as a share.
+    pub gain_tolerance: f64,
+    /// The converter's nominal rate.
+    pub rate_hz: f64,
+}
+
+/// A machine.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Mechanism {
+    /// The parallelogram arm.
+    #[non_exhaustive]
+    ParallelogramArm {
+        /// The turret's, the upper arm's and the forearm's axis.
+        axes: [usize; 3],
+        /// The lengths that place the tool.
+        arm: Arm,
+        /// The short links.
+        linkage: Linkage,
+        /// The lowest and highest angle from upper arm to forearm.
+        elbow_rad: [f64; 2],
+    },
+}
+
+/// A set of calibration weights.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Weights {
+    /// How far a load may be from its nominal value, as a share.
+    pub tolerance: f64,
+    /// The number of their certificate.
+    pub certificate: Option<String>,
+    /// The year, month and day when it runs out.
+    pub due: Option<(u16, u8, u8)>,
+}
+
+/// What is known of gravity at the rig.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named in full")]
+pub enum Gravity {
+    /// Nothing: the standard value is used.
+    Standard,
+    /// It was measured or looked up.
+    Given { m_s2: f64 },
+    /// It follows from the place.
+    AtSite { latitude_rad: f64, height_m: f64 },
+}
+
+/// The rig as one home sees it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Wiring {
+    /// Whose ports these are.
+    pub home: Home,
+    /// What the devices share.
+    pub bench: BenchConfig,
+    /// One for each of [`Rig::axes`].
+    pub axes: Vec<AxisConfig>,
+    /// One for each of [`Rig::gauges`].
+    pub gauges: Vec<GaugeConfig>,
+    /// How far the supply's reading may be off, as a share.
+    pub voltage_tolerance: f64,
+    /// Likewise for each axis's current.
+    pub current_tolerances: Vec<f64>,
+    /// What it asks of the home.
+    pub load: Load,
+}
+
+impl Rig {
+    /// Reads a rig file. A wiring that its home cannot serve is an error only in [`Rig::wiring`].
+    pub fn parse(document: Document) -> Result<Self, FileError> {
+        let file: schema::RigFile = document.root()?.parse_beside(&["format"])?;
+        let mut rig = devices::resolve(document, &file)?;
+        for (home, table) in &file.wiring {
+            let wiring = wiring::resolve(&rig, &file, *home, table)?;
+            let served = capacity::check(&rig, table, wiring);
+            rig.wirings.insert(*home, served);
+        }
+        if rig.wirings.is_empty() {
+            return Err(rig.document.error(
+                0..0,
+                "the rig has no wiring",
+                "add a [wiring.nucleo] or a [wiring.pi] table",
+            ));
+        }
+        Ok(rig)
+    }
+
+    /// The homes for which the file has wiring. There is at least one.
+    pub fn homes(&self) -> impl Iterator<Item = Home> {
+        self.wirings.keys().copied()
+    }
+
+    /// The wiring for `home`, if there is one and the home can serve it.
+    pub fn wiring(&self, home: Home) -> Result<&Wiring, FileError> {
+        let name = home.name();
+        let missing = || {
+            self.document.error(
+                0..0,
+                &format!("the rig has no wiring for the {name}"),
+                &format!("add a [wiring.{name}] table"),
+            )
+        };
+        self.wirings.get(&home).ok_or_else(missing)?.as_ref().map_err(Clone::clone)
+    }
+
+    /// The axis that `name`, in `document`, refers to.
+    pub fn find_axis(
+        &self,
+        document: &Document,
+        name: &Spanned<String>,
+    ) -> Result<usize, FileError> {
+        document.find_name(name, "axis", self.axes.iter().map(|axis| axis.name.as_str()))
+    }
+
+    /// The gauge that `name`, in `document`, refers to.
+    pub fn find_gauge(
+        &self,
+        document: &Document,
+        name: &Spanned<String>,
+    ) -> Result<usize, FileError> {
+        document.find_name(name, "gauge", self.gauges.iter().map(|gauge| gauge.name.as_str()))
+    }
+}

@@ -1,0 +1,313 @@
+//! Checks the parts of a rig file that do not depend on the home.
+
+use std::collections::BTreeMap;
+use std::f64::consts::{FRAC_PI_2, TAU};
+use std::fmt::Display;
+
+use twinbench_mechanics::arm::{Arm, Linkage};
+use twinbench_protocol::config::{ADS1115_RANGES_V, ADS1115_RATES_SPS};
+use twinbench_protocol::{MAX_AXES, MAX_GAUGES};
+
+use super::schema::{self, AngleRange, Converter, RigFile};
+use super::{Axis, Gauge, Gravity, Mechanism, Rig, Weights};
+use crate::{Document, FileError, Spanned, plain};
+
+/// A plain crystal.
+const DEFAULT_CLOCK_TOLERANCE: f64 = 100e-6;
+/// The default nudge, as a share of the axis's voltage limit.
+const NUDGE_SHARE: f64 = 0.125;
+
+pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
+    check_names(&document, file)?;
+    let supply_v = match (file.supply, file.axis.first()) {
+        (None, Some(axis)) => {
+            return Err(document.error(
+                axis.span(),
+                "a rig with motors needs its supply",
+                "add `supply = \"24 V\"` at the top",
+            ));
+        }
+        (supply, _) => supply.map_or(0.0, |supply| supply.si()),
+    };
+    let mut rig = Rig {
+        name: file.name.clone(),
+        supply_v,
+        axes: file
+            .axis
+            .iter()
+            .map(|table| axis(&document, table.get_ref(), supply_v))
+            .collect::<Result<_, _>>()?,
+        gauges: file
+            .gauge
+            .iter()
+            .map(|table| gauge(&document, table.get_ref()))
+            .collect::<Result<_, _>>()?,
+        mechanism: None,
+        weights: Weights {
+            tolerance: file.weights.tolerance.si(),
+            certificate: file.weights.certificate.clone(),
+            due: file.weights.due.map(|date| (date.year, date.month, date.day)),
+        },
+        gravity: file
+            .site
+            .as_ref()
+            .map_or(Ok(Gravity::Standard), |site| gravity(&document, site))?,
+        clock_tolerance: file
+            .clock_tolerance
+            .map_or(DEFAULT_CLOCK_TOLERANCE, |tolerance| tolerance.si()),
+        wirings: BTreeMap::new(),
+        document,
+    };
+    rig.mechanism = file.mechanism.as_ref().map(|table| mechanism(&rig, table)).transpose()?;
+    Ok(rig)
+}
+
+fn check_names(document: &Document, file: &RigFile) -> Result<(), FileError> {
+    let axes: Vec<_> = file.axis.iter().map(|axis| &axis.get_ref().name).collect();
+    let gauges: Vec<_> = file.gauge.iter().map(|gauge| &gauge.get_ref().name).collect();
+    for (names, most, what) in [(&axes, MAX_AXES, "axes"), (&gauges, MAX_GAUGES, "gauges")] {
+        if let Some(extra) = names.get(most) {
+            return Err(document.error(
+                extra.span(),
+                &format!("a controller serves at most {most} {what}"),
+                "split the rig",
+            ));
+        }
+    }
+    let mut seen = Vec::new();
+    for name in axes.into_iter().chain(gauges) {
+        let text = name.get_ref().to_lowercase();
+        if !text.starts_with(char::is_alphabetic)
+            || text.len() > 64
+            || !text.chars().all(|letter| letter.is_alphanumeric() || "-_".contains(letter))
+        {
+            let help = "start with a letter, and use at most 64 letters, digits, - and _";
+            return Err(document.error(
+                name.span(),
+                &format!("`{}` cannot name a device", plain(name.get_ref())),
+                help,
+            ));
+        }
+        if seen.contains(&text) {
+            return Err(document.error(
+                name.span(),
+                "two devices have this name",
+                "rename one of them",
+            ));
+        }
+        seen.push(text);
+    }
+    if seen.is_empty() {
+        return Err(document.error(
+            0..0,
+            "the rig has no devices",
+            "add an [[axis]] or a [[gauge]]",
+        ));
+    }
+    Ok(())
+}
+
+/// A plain number that is a count or a gain.
+pub fn from_one_up(document: &Document, number: &Spanned<f64>) -> Result<f64, FileError> {
+    let value = *number.get_ref();
+    if (1.0..=1e9).contains(&value) {
+        Ok(value)
+    } else {
+        Err(document.error(number.span(), "this must be from 1 to 1000000000", ""))
+    }
+}
+
+fn range(document: &Document, range: &AngleRange) -> Result<[f64; 2], FileError> {
+    let [low, high] = range.get_ref().map(|end| end.si());
+    if low < high {
+        Ok([low, high])
+    } else {
+        Err(document.error(range.span(), "this range is empty", "put the lower end first"))
+    }
+}
+
+fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis, FileError> {
+    let rad_per_count = |encoder: &schema::Encoder| {
+        from_one_up(document, &encoder.counts_per_turn)
+            .map(|counts| if encoder.reversed { -TAU } else { TAU } / counts)
+    };
+    let limits = &table.limits;
+    let max_voltage_v = limits.voltage.map_or(supply_v, |voltage| voltage.si().min(supply_v));
+    match (&table.home, &limits.travel) {
+        (Some(home), _) if table.gains.is_none() => {
+            return Err(document.error(
+                home.span(),
+                "homing needs the servo",
+                "add `gains` to this axis",
+            ));
+        }
+        (Some(home), _) => {
+            let speed = &home.get_ref().search_speed;
+            if !(home.get_ref().latch_speed.si()..=limits.speed.si())
+                .contains(&speed.get_ref().si().abs())
+            {
+                let help = "its sign points towards the switch";
+                return Err(document.error(
+                    speed.span(),
+                    "the search speed must be between the latch speed and the speed limit",
+                    help,
+                ));
+            }
+        }
+        (None, Some(travel)) => {
+            return Err(document.error(
+                travel.span(),
+                "travel limits hold only on a homed axis",
+                "add `home` to this axis",
+            ));
+        }
+        (None, None) => {}
+    }
+    Ok(Axis {
+        name: table.name.get_ref().clone(),
+        rad_per_count: rad_per_count(&table.encoder)?,
+        reference_rad_per_count: table.reference.as_ref().map(rad_per_count).transpose()?,
+        encoder_tolerance_rad: table.encoder.tolerance.si(),
+        reference_tolerance_rad: table
+            .reference
+            .as_ref()
+            .map_or(0.0, |reference| reference.tolerance.si()),
+        max_voltage_v,
+        peak_current_a: limits.peak_current.get_ref().si(),
+        max_speed_rad_s: limits.speed.si(),
+        max_following_error_rad: limits.following_error.si(),
+        travel_rad: limits.travel.as_ref().map(|travel| range(document, travel)).transpose()?,
+        home_rad: table.home.as_ref().map(|home| home.get_ref().position.si()),
+        has_gains: table.gains.is_some(),
+        nudge_v: table
+            .nudge
+            .map_or(NUDGE_SHARE * max_voltage_v, |nudge| nudge.si().min(max_voltage_v)),
+    })
+}
+
+/// The place of `value` among a chip's `settings`.
+pub fn setting<T: Copy + Display + Into<f64>>(
+    document: &Document,
+    span: std::ops::Range<usize>,
+    value: f64,
+    settings: &[T],
+    unit: &str,
+) -> Result<u8, FileError> {
+    (0..)
+        .zip(settings)
+        .find(|(_, known)| ((**known).into() / value - 1.0).abs() < 1e-9)
+        .map(|(code, _)| code)
+        .ok_or_else(|| {
+            let settings: Vec<_> = settings.iter().map(|known| format!("{known}{unit}")).collect();
+            document.error(
+                span,
+                "the chip has no such setting",
+                &format!("choose from {}", settings.join(", ")),
+            )
+        })
+}
+
+fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {
+    let (full_scale, full_scale_counts, rate) = match &table.converter {
+        Converter::Hx711 { gain, rate } => {
+            setting(document, gain.span(), (*gain.get_ref()).into(), &[128_u8, 64, 32], "")?;
+            setting(document, rate.span(), rate.get_ref().si(), &[10_u8, 80], " Hz")?;
+            (0.5 / f64::from(*gain.get_ref()), f64::from(1 << 23), rate)
+        }
+        Converter::Ads1115 { range, rate, amplifier_gain, excitation, .. } => {
+            setting(document, range.span(), range.get_ref().si(), &ADS1115_RANGES_V, " V")?;
+            setting(document, rate.span(), rate.get_ref().si(), &ADS1115_RATES_SPS, " Hz")?;
+            (
+                range.get_ref().si() / (from_one_up(document, amplifier_gain)? * excitation.si()),
+                f64::from(1 << 15),
+                rate,
+            )
+        }
+    };
+    let rated_output = table.rated_output.get_ref().si();
+    if rated_output == 0.0 || rated_output.abs() >= full_scale {
+        let message = format!(
+            "the rated output must be within the converter's ±{:.3} mV/V, and not zero",
+            full_scale * 1e3
+        );
+        return Err(document.error(
+            table.rated_output.span(),
+            &message,
+            "check the figure, or lower the gain",
+        ));
+    }
+    Ok(Gauge {
+        name: table.name.get_ref().clone(),
+        serial: table.serial.clone(),
+        capacity_n: table.capacity.si(),
+        rated_output,
+        output_per_count: full_scale / full_scale_counts,
+        gain_tolerance: table.gain_tolerance.si(),
+        rate_hz: rate.get_ref().si(),
+    })
+}
+
+fn gravity(document: &Document, site: &Spanned<schema::Site>) -> Result<Gravity, FileError> {
+    let schema::Site { gravity, latitude, height } = site.get_ref();
+    let height_m = height.map_or(0.0, |height| height.si());
+    match (gravity.map(|gravity| gravity.si()), latitude.map(|latitude| latitude.si())) {
+        (Some(m_s2), None) if height.is_none() && (9.7..9.9).contains(&m_s2) => {
+            Ok(Gravity::Given { m_s2 })
+        }
+        (None, Some(latitude_rad))
+            if latitude_rad.abs() <= FRAC_PI_2 && height_m.abs() < 9000.0 =>
+        {
+            Ok(Gravity::AtSite { latitude_rad, height_m })
+        }
+        _ => {
+            let help = "give either `gravity`, from 9.7 to 9.9 m/s^2, or `latitude` and `height`";
+            Err(document.error(site.span(), "this is no place on Earth", help))
+        }
+    }
+}
+
+fn mechanism(rig: &Rig, table: &schema::Mechanism) -> Result<Mechanism, FileError> {
+    let schema::Mechanism::ParallelogramArm {
+        axes: names,
+        shoulder_height,
+        upper_arm,
+        forearm,
+        tool_offset,
+        crank,
+        first_offset,
+        first_offset_angle,
+        second_offset,
+        second_offset_angle,
+        elbow,
+    } = table;
+    let document = &rig.document;
+    let mut axes = [usize::MAX; 3];
+    for (place, name) in names.get_ref().iter().enumerate() {
+        let index = rig.find_axis(document, name)?;
+        if axes.contains(&index) {
+            return Err(document.error(
+                name.span(),
+                "one axis cannot drive two joints",
+                "name three different axes",
+            ));
+        }
+        if rig.axes[index].travel_rad.is_none() {
+            return Err(document.error(
+                name.span(),
+                "an axis of a mechanism needs travel limits",
+                "add `limits.travel` to it",
+            ));
+        }
+        axes[place] = index;
+    }
+    Ok(Mechanism::ParallelogramArm {
+        axes,
+        arm: Arm::new(shoulder_height.si(), upper_arm.si(), forearm.si(), tool_offset.si()),
+        linkage: Linkage {
+            crank_m: crank.si(),
+            first_offset: (first_offset.si(), first_offset_angle.si()),
+            second_offset: (second_offset.si(), second_offset_angle.si()),
+        },
+        elbow_rad: range(document, elbow)?,
+    })
+}

@@ -1,0 +1,279 @@
+//! The rig file's keys. `docs/files.md` describes each.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use twinbench_protocol::Home;
+use twinbench_protocol::config::{MonitorChip, Stop};
+
+use crate::Spanned;
+use crate::quantity::{
+    Acceleration, AccelerationGain, Angle, AngularSpeed, Current, DerivativeGain, Force, Frequency,
+    IntegralGain, Length, NonNegative, Positive, ProportionalGain, Ratio, Resistance, SensorGain,
+    Signed, Time, Voltage,
+};
+
+pub type Name = Spanned<String>;
+pub type AngleRange = Spanned<[Signed<Angle>; 2]>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct RigFile {
+    pub name: String,
+    pub supply: Option<Positive<Voltage>>,
+    pub clock_tolerance: Option<NonNegative<Ratio>>,
+    #[serde(default)]
+    pub axis: Vec<Spanned<Axis>>,
+    #[serde(default)]
+    pub gauge: Vec<Spanned<Gauge>>,
+    pub mechanism: Option<Mechanism>,
+    #[serde(default)]
+    pub weights: Weights,
+    pub site: Option<Spanned<Site>>,
+    #[serde(default)]
+    pub wiring: BTreeMap<Home, Spanned<Wiring>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Axis {
+    pub name: Name,
+    pub stop: Spanned<Stop>,
+    pub encoder: Encoder,
+    pub reference: Option<Encoder>,
+    pub nudge: Option<Positive<Voltage>>,
+    pub gains: Option<Gains>,
+    pub limits: Limits,
+    pub home: Option<Spanned<HomeSwitch>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Encoder {
+    pub counts_per_turn: Spanned<f64>,
+    #[serde(default)]
+    pub reversed: bool,
+    #[serde(default)]
+    pub tolerance: NonNegative<Angle>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gains {
+    pub kp: Positive<ProportionalGain>,
+    #[serde(default)]
+    pub ki: NonNegative<IntegralGain>,
+    #[serde(default)]
+    pub kd: NonNegative<DerivativeGain>,
+    #[serde(default)]
+    pub kv: NonNegative<DerivativeGain>,
+    #[serde(default)]
+    pub ka: NonNegative<AccelerationGain>,
+    #[serde(default)]
+    pub friction: NonNegative<Voltage>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    pub voltage: Option<Positive<Voltage>>,
+    pub peak_current: Spanned<Positive<Current>>,
+    pub continuous_current: Positive<Current>,
+    pub thermal_time: Positive<Time>,
+    pub stall_current: Positive<Current>,
+    pub stall_time: Positive<Time>,
+    pub speed: Positive<AngularSpeed>,
+    pub following_error: Positive<Angle>,
+    pub travel: Option<AngleRange>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct HomeSwitch {
+    pub output: SwitchOutput,
+    pub contact: SwitchContact,
+    #[serde(default)]
+    pub inverted: bool,
+    pub position: Signed<Angle>,
+    pub search_speed: Spanned<Signed<AngularSpeed>>,
+    pub latch_speed: Positive<AngularSpeed>,
+    pub max_search: Positive<Angle>,
+    pub max_back_off: Positive<Angle>,
+    pub clearance: Positive<Angle>,
+    pub debounce: Option<NonNegative<Time>>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum SwitchOutput {
+    Npn,
+    Pnp,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum SwitchContact {
+    NormallyOpen,
+    NormallyClosed,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gauge {
+    pub name: Name,
+    pub serial: Option<String>,
+    pub capacity: Positive<Force>,
+    pub rated_output: Spanned<Signed<Ratio>>,
+    #[serde(default)]
+    pub gain_tolerance: NonNegative<Ratio>,
+    pub converter: Converter,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub enum Converter {
+    Hx711 {
+        gain: Spanned<u32>,
+        rate: Spanned<Positive<Frequency>>,
+    },
+    Ads1115 {
+        address: Spanned<u32>,
+        input: Name,
+        range: Spanned<Positive<Voltage>>,
+        rate: Spanned<Positive<Frequency>>,
+        amplifier_gain: Spanned<f64>,
+        excitation: Positive<Voltage>,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub enum Mechanism {
+    ParallelogramArm {
+        axes: Spanned<[Name; 3]>,
+        shoulder_height: Signed<Length>,
+        upper_arm: Positive<Length>,
+        forearm: Positive<Length>,
+        tool_offset: Signed<Length>,
+        crank: Positive<Length>,
+        first_offset: NonNegative<Length>,
+        first_offset_angle: Signed<Angle>,
+        second_offset: NonNegative<Length>,
+        second_offset_angle: Signed<Angle>,
+        elbow: AngleRange,
+    },
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Weights {
+    #[serde(default)]
+    pub tolerance: NonNegative<Ratio>,
+    pub certificate: Option<String>,
+    pub due: Option<toml::value::Date>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Site {
+    pub gravity: Option<Positive<Acceleration>>,
+    pub latitude: Option<Signed<Angle>>,
+    pub height: Option<Signed<Length>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Wiring {
+    pub model: Option<Spanned<u32>>,
+    pub emergency_stop: Option<Name>,
+    pub heartbeat: Option<Name>,
+    #[serde(default)]
+    pub waive_watchdog: bool,
+    pub supply: Option<Spanned<Supply>>,
+    #[serde(default)]
+    pub axis: BTreeMap<Name, Spanned<AxisWiring>>,
+    #[serde(default)]
+    pub gauge: BTreeMap<Name, Spanned<GaugeWiring>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub enum Supply {
+    Analog {
+        pin: Name,
+        divider: Spanned<f64>,
+        #[serde(default)]
+        tolerance: NonNegative<Ratio>,
+    },
+    Ina219(SupplyMonitor),
+    Ina226(SupplyMonitor),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SupplyMonitor {
+    pub address: Spanned<u32>,
+    #[serde(default)]
+    pub tolerance: NonNegative<Ratio>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AxisWiring {
+    pub bridge: Bridge,
+    pub encoder: Spanned<Counter>,
+    pub reference: Option<Spanned<Counter>>,
+    pub current: CurrentSensor,
+    pub switch: Option<Name>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub enum Bridge {
+    PwmDir { pwm: Name, direction: Name, enable: Option<Name>, zero_duty: Stop },
+    In1In2 { in1: Name, in2: Name, zero_duty: Stop },
+    HalfBridges { forward: Name, reverse: Name, enable: Name },
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub enum Counter {
+    Timer(Name),
+    Ls7366r(Name),
+    Edges([Name; 2]),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub enum CurrentSensor {
+    Analog {
+        pin: Name,
+        zero: NonNegative<Voltage>,
+        sensitivity: Signed<SensorGain>,
+        #[serde(default)]
+        tolerance: NonNegative<Ratio>,
+    },
+    Ina219(CurrentMonitor),
+    Ina226(CurrentMonitor),
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CurrentMonitor {
+    pub address: Spanned<u32>,
+    pub shunt: Positive<Resistance>,
+    #[serde(default)]
+    pub tolerance: NonNegative<Ratio>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct GaugeWiring {
+    pub data: Name,
+    pub clock: Name,
+}
+
+/// The largest shunt voltage and bus voltage that a monitor reads.
+pub fn monitor_ranges_v(chip: MonitorChip) -> (f64, f64) {
+    if chip == MonitorChip::Ina219 { (0.32, 26.0) } else { (0.081_92, 36.0) }
+}

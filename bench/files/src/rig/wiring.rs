@@ -1,0 +1,343 @@
+//! Joins the devices and one home's wiring into the controller's configuration.
+
+use std::collections::BTreeMap;
+
+use twinbench_protocol::config::{
+    ADS1115_RANGES_V, ADS1115_RATES_SPS, AxisConfig, BenchConfig, BridgeConfig, CurrentConfig,
+    EncoderConfig, Gains, GaugeConfig, HomeConfig, Limits, Monitor, MonitorChip, Port, Stop,
+    SupplyConfig,
+};
+use twinbench_protocol::{Home, nucleo};
+
+use super::devices::{from_one_up, setting};
+use super::pins::{I2C_BUS, Pins};
+use super::schema::{
+    self, Bridge, Converter, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v,
+};
+use super::{Axis, Load, Rig, Wiring};
+use crate::{Document, FileError, Spanned};
+
+/// Below this share of the nominal supply, motor power counts as off.
+const MIN_SUPPLY_SHARE: f64 = 0.5;
+/// How well a supply that nobody measures is known.
+const UNMEASURED_SUPPLY_TOLERANCE: f64 = 0.05;
+const DEFAULT_DEBOUNCE_S: f64 = 0.003;
+const MONITOR_ADDRESSES: std::ops::Range<u8> = 0x40..0x50;
+const ADS1115_INPUTS: [&str; 8] = ["A0-A1", "A0-A3", "A1-A3", "A2-A3", "A0", "A1", "A2", "A3"];
+
+pub fn resolve(
+    rig: &Rig,
+    file: &RigFile,
+    home: Home,
+    table: &Spanned<schema::Wiring>,
+) -> Result<Wiring, FileError> {
+    let document = &rig.document;
+    let mut pins = Pins::new(document, home);
+    let wires = table.get_ref();
+    let axis_wires = by_index(&wires.axis, |name| rig.find_axis(document, name))?;
+    let gauge_wires = by_index(&wires.gauge, |name| rig.find_gauge(document, name))?;
+    let unwired = |kind: &str, name: &str| {
+        document.error(
+            table.span(),
+            &format!("`{name}` is not wired here"),
+            &format!("add [wiring.{}.{kind}.{name}]", home.name()),
+        )
+    };
+
+    let (mut axes, mut current_tolerances) = (Vec::new(), Vec::new());
+    for (index, (device, axis)) in file.axis.iter().zip(&rig.axes).enumerate() {
+        let wires = axis_wires.get(&index).ok_or_else(|| unwired("axis", &axis.name))?;
+        let (current, tolerance) =
+            current(document, &mut pins, device.get_ref(), &wires.get_ref().current)?;
+        axes.push(axis_config(document, &mut pins, device.get_ref(), axis, wires, current)?);
+        current_tolerances.push(tolerance);
+    }
+
+    let mut gauges = Vec::new();
+    for (index, device) in file.gauge.iter().map(Spanned::get_ref).enumerate() {
+        gauges.push(match (&device.converter, gauge_wires.get(&index)) {
+            (Converter::Hx711 { .. }, None) => return Err(unwired("gauge", device.name.get_ref())),
+            (Converter::Hx711 { gain, rate }, Some(wires)) => GaugeConfig::Hx711 {
+                data: pins.digital(&wires.get_ref().data)?,
+                clock: pins.digital(&wires.get_ref().clock)?,
+                gain: *gain.get_ref() as u8,
+                rate_sps: rate.get_ref().si().round() as u8,
+            },
+            (Converter::Ads1115 { .. }, Some(wires)) => {
+                return Err(document.error(
+                    wires.span(),
+                    "an ADS1115 is found by its I2C address",
+                    "remove this table",
+                ));
+            }
+            (Converter::Ads1115 { address, input, range, rate, .. }, None) => {
+                GaugeConfig::Ads1115 {
+                    bus: I2C_BUS,
+                    address: pins.address(address, 0x48..0x4C, false)?,
+                    mux: document.find_name(input, "input", ADS1115_INPUTS)? as u8,
+                    pga: setting(
+                        document,
+                        range.span(),
+                        range.get_ref().si(),
+                        &ADS1115_RANGES_V,
+                        " V",
+                    )?,
+                    rate: setting(
+                        document,
+                        rate.span(),
+                        rate.get_ref().si(),
+                        &ADS1115_RATES_SPS,
+                        " Hz",
+                    )?,
+                }
+            }
+        });
+    }
+
+    // A rig without motors has no supply, but the controller wants a figure.
+    let nominal_v = if axes.is_empty() { 1.0 } else { rig.supply_v };
+    let (supply, voltage_tolerance) = match &wires.supply {
+        Some(sensor) => supply(rig, &mut pins, sensor, &axes)?,
+        None => (SupplyConfig::Assumed { volts: nominal_v as f32 }, UNMEASURED_SUPPLY_TOLERANCE),
+    };
+    let bench = BenchConfig {
+        emergency_stop: wires.emergency_stop.as_ref().map(|pin| pins.digital(pin)).transpose()?,
+        heartbeat: wires.heartbeat.as_ref().map(|pin| pins.digital(pin)).transpose()?,
+        supply,
+        min_supply_v: (MIN_SUPPLY_SHARE * nominal_v) as f32,
+    };
+    Ok(Wiring {
+        home,
+        bench,
+        axes,
+        gauges,
+        voltage_tolerance,
+        current_tolerances,
+        load: Load::default(),
+    })
+}
+
+fn by_index<T>(
+    tables: &BTreeMap<Name, T>,
+    find: impl Fn(&Name) -> Result<usize, FileError>,
+) -> Result<BTreeMap<usize, &T>, FileError> {
+    tables.iter().map(|(name, table)| Ok((find(name)?, table))).collect()
+}
+
+fn axis_config(
+    document: &Document,
+    pins: &mut Pins<'_>,
+    device: &schema::Axis,
+    axis: &Axis,
+    table: &Spanned<schema::AxisWiring>,
+    current: CurrentConfig,
+) -> Result<AxisConfig, FileError> {
+    let wires = table.get_ref();
+    for (fitted, wired, key, part) in [
+        (device.reference.is_some(), wires.reference.is_some(), "reference", "a reference encoder"),
+        (device.home.is_some(), wires.switch.is_some(), "switch", "a home switch"),
+    ] {
+        if fitted != wired {
+            let (has, mend) = if fitted { ("has", "add") } else { ("does not have", "remove") };
+            return Err(document.error(
+                table.span(),
+                &format!("`{}` {has} {part}", axis.name),
+                &format!("{mend} `{key}` here"),
+            ));
+        }
+    }
+    let limits = &device.limits;
+    let switch = wires.switch.as_ref().map(|pin| pins.digital(pin)).transpose()?;
+    Ok(AxisConfig {
+        bridge: bridge(document, pins, &wires.bridge, &device.stop)?,
+        stop: *device.stop.get_ref(),
+        encoder: counter(pins, wires.encoder.get_ref())?,
+        position_per_count: axis.rad_per_count as f32,
+        reference: wires
+            .reference
+            .as_ref()
+            .map(|reference| counter(pins, reference.get_ref()))
+            .transpose()?,
+        current,
+        gains: device.gains.as_ref().map_or_else(Gains::default, |gains| Gains {
+            kp: gains.kp.si() as f32,
+            ki: gains.ki.si() as f32,
+            kd: gains.kd.si() as f32,
+            kv: gains.kv.si() as f32,
+            ka: gains.ka.si() as f32,
+            friction_v: gains.friction.si() as f32,
+        }),
+        limits: Limits {
+            voltage_v: axis.max_voltage_v as f32,
+            peak_current_a: axis.peak_current_a as f32,
+            continuous_current_a: limits.continuous_current.si() as f32,
+            thermal_time_s: limits.thermal_time.si() as f32,
+            stall_current_a: limits.stall_current.si() as f32,
+            stall_time_s: limits.stall_time.si() as f32,
+            following_error: axis.max_following_error_rad as f32,
+            travel: axis.travel_rad.map(|travel| travel.map(|end| end as f32)),
+        },
+        home: device.home.as_ref().zip(switch).map(|(home, pin)| home_config(home.get_ref(), pin)),
+    })
+}
+
+fn home_config(home: &schema::HomeSwitch, pin: Port) -> HomeConfig {
+    HomeConfig {
+        pin,
+        sinks: (home.output == schema::SwitchOutput::Npn) != home.inverted,
+        normally_closed: home.contact == schema::SwitchContact::NormallyClosed,
+        debounce_us: (home.debounce.map_or(DEFAULT_DEBOUNCE_S, |debounce| debounce.si()) * 1e6)
+            .round() as u32,
+        position: home.position.si() as f32,
+        search_speed: home.search_speed.get_ref().si() as f32,
+        latch_speed: home.latch_speed.si() as f32,
+        max_search: home.max_search.si() as f32,
+        max_back_off: home.max_back_off.si() as f32,
+        clearance: home.clearance.si() as f32,
+    }
+}
+
+fn bridge(
+    document: &Document,
+    pins: &mut Pins<'_>,
+    table: &Bridge,
+    stop: &Spanned<Stop>,
+) -> Result<BridgeConfig, FileError> {
+    Ok(match table {
+        Bridge::PwmDir { pwm, direction, enable, zero_duty } => {
+            match (stop.get_ref(), zero_duty, enable) {
+                (Stop::Brake, Stop::Coast, _) => {
+                    return Err(document.error(
+                        pwm.span(),
+                        "this bridge cannot brake",
+                        "use another, or set the axis's `stop = \"coast\"`",
+                    ));
+                }
+                (Stop::Coast, Stop::Brake, None) => {
+                    return Err(document.error(
+                        pwm.span(),
+                        "this bridge cannot coast",
+                        "wire its `enable`, or set the axis's `stop = \"brake\"`",
+                    ));
+                }
+                _ => {}
+            }
+            let enable = enable.as_ref().map(|pin| pins.digital(pin)).transpose()?;
+            BridgeConfig::PwmDir {
+                pwm: pins.pwm(pwm)?,
+                direction: pins.digital(direction)?,
+                enable,
+                zero_duty: *zero_duty,
+            }
+        }
+        Bridge::In1In2 { in1, in2, zero_duty } => {
+            BridgeConfig::In1In2 { in1: pins.pwm(in1)?, in2: pins.pwm(in2)?, zero_duty: *zero_duty }
+        }
+        Bridge::HalfBridges { forward, reverse, enable } => BridgeConfig::HalfBridges {
+            forward: pins.pwm(forward)?,
+            reverse: pins.pwm(reverse)?,
+            enable: pins.digital(enable)?,
+        },
+    })
+}
+
+fn counter(pins: &mut Pins<'_>, table: &Counter) -> Result<EncoderConfig, FileError> {
+    Ok(match table {
+        Counter::Timer(timer) => EncoderConfig::Timer { timer: pins.timer(timer)? },
+        Counter::Ls7366r(pin) => EncoderConfig::Ls7366r { chip_select: pins.pi_encoder(pin)? },
+        Counter::Edges([a, b]) => {
+            EncoderConfig::Edges { a: pins.pi_encoder(a)?, b: pins.pi_encoder(b)? }
+        }
+    })
+}
+
+/// The sensor and its tolerance.
+fn current(
+    document: &Document,
+    pins: &mut Pins<'_>,
+    device: &schema::Axis,
+    table: &CurrentSensor,
+) -> Result<(CurrentConfig, f64), FileError> {
+    let (config, range_a, tolerance) = match table {
+        CurrentSensor::Analog { pin, zero, sensitivity, tolerance } => {
+            if sensitivity.si() == 0.0 {
+                return Err(document.error(
+                    pin.span(),
+                    "this sensor's sensitivity is zero",
+                    "give its volts for one ampere",
+                ));
+            }
+            let swing_v =
+                zero.si().min(f64::from(nucleo::ANALOG_FULL_SCALE_V) - zero.si()).max(0.0);
+            let config = CurrentConfig::Analog {
+                pin: pins.analog(pin)?,
+                zero_v: zero.si() as f32,
+                volts_per_amp: sensitivity.si() as f32,
+            };
+            (config, swing_v / sensitivity.si().abs(), tolerance)
+        }
+        CurrentSensor::Ina219(monitor) | CurrentSensor::Ina226(monitor) => {
+            let chip = if matches!(table, CurrentSensor::Ina219(_)) {
+                MonitorChip::Ina219
+            } else {
+                MonitorChip::Ina226
+            };
+            let address = pins.address(&monitor.address, MONITOR_ADDRESSES, false)?;
+            let config = CurrentConfig::Monitor {
+                monitor: Monitor { chip, bus: I2C_BUS, address },
+                shunt_ohm: monitor.shunt.si() as f32,
+            };
+            (config, monitor_ranges_v(chip).0 / monitor.shunt.si(), &monitor.tolerance)
+        }
+    };
+    let peak = &device.limits.peak_current;
+    if peak.get_ref().si() >= range_a {
+        let message = format!(
+            "a current sensor wired to this axis reads only ±{range_a:.1} A, so this limit could never trip"
+        );
+        return Err(document.error(
+            peak.span(),
+            &message,
+            "lower the limit, or fit a sensor with more range",
+        ));
+    }
+    Ok((config, tolerance.si()))
+}
+
+/// The sensor and its tolerance.
+fn supply(
+    rig: &Rig,
+    pins: &mut Pins<'_>,
+    table: &Spanned<Supply>,
+    axes: &[AxisConfig],
+) -> Result<(SupplyConfig, f64), FileError> {
+    let (config, range_v, tolerance) = match table.get_ref() {
+        Supply::Analog { pin, divider, tolerance } => {
+            let divider = from_one_up(&rig.document, divider)?;
+            let config = SupplyConfig::Analog { pin: pins.analog(pin)?, divider: divider as f32 };
+            (config, divider * f64::from(nucleo::ANALOG_FULL_SCALE_V), tolerance)
+        }
+        sensor @ (Supply::Ina219(table) | Supply::Ina226(table)) => {
+            let chip = if matches!(sensor, Supply::Ina219(_)) {
+                MonitorChip::Ina219
+            } else {
+                MonitorChip::Ina226
+            };
+            let monitor = Monitor {
+                chip,
+                bus: I2C_BUS,
+                address: pins.address(&table.address, MONITOR_ADDRESSES, true)?,
+            };
+            // An axis's monitor can read the supply too, at its bus input.
+            let shared = axes.iter().any(|axis| matches!(axis.current, CurrentConfig::Monitor { monitor: other, .. } if other == monitor));
+            pins.address(&table.address, MONITOR_ADDRESSES, shared)?;
+            (SupplyConfig::Monitor(monitor), monitor_ranges_v(chip).1, &table.tolerance)
+        }
+    };
+    if rig.supply_v >= range_v {
+        let message =
+            format!("this sensor reads up to {range_v:.1} V, and the supply is {} V", rig.supply_v);
+        return Err(rig.document.error(table.span(), &message, "fit a sensor with more range"));
+    }
+    Ok((config, tolerance.si()))
+}

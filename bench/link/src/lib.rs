@@ -1,0 +1,48 @@
+#![doc = include_str!("../README.md")]
+
+mod session;
+
+use std::time::Duration;
+
+pub use session::{Counts, Session};
+use twinbench_protocol::{Message, Refusal, Request};
+
+/// A way to a controller. It may lose messages, but never changes or reorders them.
+pub trait Link {
+    /// Sends a request without waiting for its reply.
+    fn send(&mut self, request: &Request) -> Result<(), LinkError>;
+
+    /// The next message, or `None` once [`Link::now`] has reached `deadline`.
+    fn receive(&mut self, deadline: Duration) -> Result<Option<Message>, LinkError>;
+
+    /// The time by which waits are measured: the wall's, or a twin's own.
+    fn now(&self) -> Duration;
+
+    /// Why nothing has answered the handshake, as far as the link can tell.
+    fn explain_silence(&self) -> String {
+        "the controller does not answer".to_owned()
+    }
+
+    /// What the run's record should say of how the link and its home behaved.
+    fn notes(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+/// Why the conversation cannot go on. The texts say what to do.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LinkError {
+    /// The controller could not be reached in the first place.
+    #[error("{0}")]
+    Unreachable(String),
+    /// It was reached, and is gone.
+    #[error("{0}")]
+    Lost(String),
+    /// It has restarted, and forgotten its configuration and its positions.
+    #[error("the controller restarted; check its power and its reset line, then run again")]
+    Restarted,
+    /// It would not run a command.
+    #[error("the controller refused a command: {0}")]
+    Refused(Refusal),
+}

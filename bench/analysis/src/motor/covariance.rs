@@ -9,6 +9,7 @@ use nalgebra::{DMatrix, DVector};
 use super::haar::{self, LEVELS, Noise, Spectrum};
 use super::model::Layout;
 use super::prepare::Data;
+use super::shaping::Shaping;
 use super::simulate::CHUNK;
 use super::sweep::{Normal, Sweep};
 use crate::stats::square;
@@ -74,7 +75,7 @@ impl Covariance {
                 let leverage = level.as_ref().map_or(0.0, |level| weight * inverse.dot(level));
                 *dof = (*dof - leverage).max(0.0);
             }
-            let noise = sums.spectrum.noise(data.from_position && channel == 0);
+            let noise = sums.spectrum.noise(data.differenced(channel));
             let mut last_group = None;
             for (level, noise) in sums.levels.iter().zip(noise) {
                 let Some(level) = level else { continue };
@@ -117,7 +118,7 @@ impl Sums {
     ) -> Self {
         let size = layout.free.len();
         let (spectrum, common) = residual_spectrum(data, fitted, channel);
-        let noise = spectrum.noise(data.from_position && channel == 0);
+        let noise = spectrum.noise(data.differenced(channel));
         let mut sums =
             Self { levels: vec![None; LEVELS], mismatch: DMatrix::zeros(size, size), spectrum };
         for index in 0..data.logs.len() {
@@ -191,7 +192,9 @@ fn residual_spectrum(
     let share = 1.0 / (data.logs.len() as f64).sqrt();
     for (log, fitted) in data.logs.iter().zip(fitted) {
         let pairs = log.signals[channel].iter().zip(&fitted[channel]);
-        let mut residuals = pairs.map(|(x, fitted)| if x.is_nan() { 0.0 } else { x - fitted });
+        let shaping = if channel == 0 { data.shaping } else { Shaping::default() };
+        let raw = pairs.map(|(x, fitted)| if x.is_nan() { 0.0 } else { x - fitted });
+        let mut residuals = raw.scan(0.0, |memory, x| Some(shaping.apply(memory, x)));
         if data.logs.len() > 1 {
             common.resize(common.len().max(log.rows()), 0.0);
             common.iter_mut().zip(residuals.clone()).for_each(|(sum, x)| *sum += share * x);

@@ -30,6 +30,12 @@ pub(super) struct State {
     pub direction: f64,
 }
 
+impl State {
+    pub fn new(current: f64, speed: f64) -> Self {
+        Self { current, speed, direction: if speed == 0.0 { 0.0 } else { speed.signum() } }
+    }
+}
+
 /// What each cause adds to (current, speed, travel) over one step.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Transition {
@@ -75,6 +81,21 @@ impl Dynamics {
     /// The acceleration before friction.
     pub fn drive(&self, current: f64, input: f64, load: f64) -> f64 {
         self.torque * current + self.push * input - load
+    }
+
+    /// As [`Self::advance`], but friction opposes `heading` whatever the speed is.
+    pub fn slide(
+        &self,
+        state: &mut State,
+        input: f64,
+        load: f64,
+        step_s: f64,
+        heading: f64,
+    ) -> f64 {
+        let [current, speed, travel] =
+            self.transition(step_s).apply(state, input, load + self.coulomb * heading);
+        *state = State::new(current, speed);
+        travel
     }
 
     /// Moves `state` on by `step_s`, and returns the travel.

@@ -102,7 +102,15 @@ impl Spectrum {
         let pooled: f64 = (pooled_from..LEVELS).map(|k| self.squares[k] / colour(k)).sum();
         std::array::from_fn(|level| {
             if level < pooled_from {
-                Noise { variance: own(level), dof: self.dof[level], group: level }
+                // Where noise grows with scale, neighbouring coefficients are correlated.
+                // The next level's variance makes up for that.
+                let chance = 1.0 + 3.0 * (2.0 / self.dof[level + 1]).sqrt();
+                let grows = level + 1 < pooled_from && own(level + 1) > chance * own(level);
+                Noise {
+                    variance: own(level + usize::from(grows)),
+                    dof: self.dof[level],
+                    group: level,
+                }
             } else {
                 Noise { variance: colour(level) * pooled / dof.max(1.0), dof, group: pooled_from }
             }

@@ -14,6 +14,7 @@ mod prepare;
 mod results;
 mod score;
 mod screen;
+mod shaping;
 mod simulate;
 mod solve;
 mod sweep;
@@ -26,12 +27,12 @@ pub use warning::{Signal, Warning, WarningKind};
 use crate::error::{check_fraction, check_size, require};
 use crate::{Error, Estimate};
 
-/// What drives the motion. Each value holds from its time stamp until the next.
+/// What drives the motion.
 #[derive(Debug, Clone, Copy)]
 pub enum Input<'a> {
-    /// Volts across the winding.
+    /// Volts across the winding. Each value holds from its time stamp until the next.
     Voltage(&'a [f64]),
-    /// Newtons, or newton metres on a shaft.
+    /// Newtons, or newton metres on a shaft. These are samples: between two, their mean acts.
     Force(&'a [f64]),
 }
 
@@ -201,8 +202,8 @@ pub fn identify(recordings: &[Recording<'_>], options: &Options) -> Result<Ident
     let plausible = options.winding_temperature_c.is_none_or(|t| (-100.0..=300.0).contains(&t));
     require(plausible, "the winding temperature", "from -100 to 300 °C")?;
 
-    let (data, warnings) = prepare::prepare(recordings, options.gravity)?;
+    let (mut data, warnings) = prepare::prepare(recordings, options.gravity)?;
     let (mut layout, mut values) = guess::first_guess(&data)?;
-    let converged = solve::fit(&data, &mut layout, &mut values);
+    let converged = solve::fit(&mut data, &mut layout, &mut values);
     results::assemble(data, &layout, &values, options, warnings, converged)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::shaping::Shaping;
 use super::{Input, Model, Motion, Recording, Signal, Warning, WarningKind, screen};
 use crate::Error;
 use crate::error::{check_column, check_count, require};
@@ -24,6 +25,7 @@ pub(super) struct Data<'a> {
     pub peak_input: f64,
     /// The size of the input, if the motor ran at only one.
     pub only_level: Option<f64>,
+    pub shaping: Shaping,
 }
 
 pub(super) struct Log<'a> {
@@ -37,6 +39,9 @@ pub(super) struct Log<'a> {
     pub noise: [f64; 2],
     /// cos θ and sin θ in the middle of the step before each row; empty without gravity.
     pub attitude: Vec<[f64; 2]>,
+    /// The measured direction in the step before each row, or 0 where it is unclear. If present,
+    /// friction follows it instead of the model's own speed.
+    pub heading: Vec<i8>,
     /// The mean step.
     pub step_s: f64,
     pub even: bool,
@@ -68,6 +73,11 @@ impl Log<'_> {
 impl Data<'_> {
     pub fn channels(&self) -> usize {
         self.logs[0].channels()
+    }
+
+    /// Whether the channel's residuals are steps of position, whose noise cancels over time.
+    pub fn differenced(&self, channel: usize) -> bool {
+        channel == 0 && self.from_position && !self.shaping.integrates()
     }
 
     pub fn shortest_step_s(&self) -> f64 {
@@ -132,8 +142,17 @@ pub(super) fn prepare<'a>(
         find_start(log, peaks, from_position);
     }
     let only_level = only_level(&logs, peak_input, peaks[0]);
-    let data =
-        Data { model, from_position, gravity, logs, polarity, peaks, peak_input, only_level };
+    let data = Data {
+        model,
+        from_position,
+        gravity,
+        logs,
+        polarity,
+        peaks,
+        peak_input,
+        only_level,
+        shaping: Shaping::default(),
+    };
     Ok((data, warnings))
 }
 
@@ -164,7 +183,11 @@ fn read<'a>(recording: &Recording<'a>, gravity: bool) -> Result<Log<'a>, Error> 
     }
     let (input, current) = match recording.input {
         Input::Voltage(volts) => (column("voltage", volts)?, recording.current_a),
-        Input::Force(newtons) => (column("force", newtons)?, None),
+        Input::Force(newtons) => {
+            let samples = column("force", newtons)?;
+            let next = samples.iter().skip(1).chain(samples.last());
+            (samples.iter().zip(next).map(|(a, b)| 0.5 * (a + b)).collect(), None)
+        }
     };
     let current = current.map(|amps| column("current", amps)).transpose()?.unwrap_or_default();
     let step_s = (time_s[time_s.len() - 1] - time_s[0]) / (time_s.len() - 1) as f64;
@@ -198,6 +221,7 @@ fn read<'a>(recording: &Recording<'a>, gravity: bool) -> Result<Log<'a>, Error> 
         left_out: Default::default(),
         noise: [0.0; 2],
         attitude,
+        heading: Vec::new(),
         step_s,
         even,
         earlier_input: 0.0,

@@ -10,7 +10,7 @@ use super::prepare::Data;
 use super::simulate::Simulation;
 use super::sweep::Misfit;
 use super::{Identification, Model, Options, Tolerances, Trace, Warning, WarningKind, score};
-use crate::stats::square;
+use crate::stats::{mean, square};
 use crate::uncertainty::Contribution;
 use crate::{Error, Estimate};
 
@@ -245,7 +245,11 @@ pub(super) fn assemble(
     if faint || essential.iter().any(|estimate| estimate.value().is_none()) {
         warnings.push(Warning::general(WarningKind::LittleExcitation));
     }
-    let unexplained = |k: usize| 1.0 / weights[k] - square(2.0 * noise(k));
+    let unexplained = |k: usize| {
+        let pairs =
+            data.logs.iter().zip(&fitted).flat_map(|(log, fit)| log.signals[k].iter().zip(&fit[k]));
+        mean(pairs.map(|(x, y)| square(x - y)).filter(|x| !x.is_nan())) - square(2.0 * noise(k))
+    };
     if !converged || (0..data.channels()).any(|k| unexplained(k) > square(0.05 * data.peaks[k])) {
         warnings.push(Warning::general(WarningKind::PoorFit));
     }

@@ -96,7 +96,7 @@ impl<'a> Run<'a> {
             Model::FirstOrder | Model::Mechanical => (values[OFFSET], 0.0),
         };
         let speed = values[model::first_speed(recording)];
-        let direction = if speed == 0.0 { 0.0 } else { speed.signum() };
+
         let delay_rows = (delay_s / log.step_s).min(log.rows() as f64) as usize;
         let older_s = (delay_s - delay_rows as f64 * log.step_s).min(log.step_s).max(0.0);
         Self {
@@ -106,7 +106,7 @@ impl<'a> Run<'a> {
             delay_s,
             load: [force_offset, values[GRAVITY_COS], values[GRAVITY_SIN]].map(|x| x / inertia),
             current_offset,
-            state: State { current: values[model::first_current(recording)], speed, direction },
+            state: State::new(values[model::first_current(recording)], speed),
             row: 0,
             applied: 0,
             delay_rows,
@@ -154,9 +154,23 @@ impl<'a> Run<'a> {
         }
     }
 
+    fn heading(&self, row: usize) -> f64 {
+        self.log.heading.get(row).map_or(0.0, |&heading| f64::from(heading))
+    }
+
+    /// Moves on by part of the present step, and returns the travel.
+    fn advance(&mut self, input: f64, load: f64, span_s: f64) -> f64 {
+        match self.heading(self.row) {
+            0.0 => self.dynamics.advance(&mut self.state, input, load, span_s),
+            heading => self.dynamics.slide(&mut self.state, input, load, span_s, heading),
+        }
+    }
+
     /// Takes cached steps until the shaft starts or stops, and returns how many.
     fn cruise(&mut self, speeds: &mut [f64], currents: &mut [f64]) -> usize {
         let State { mut current, mut speed, direction } = self.state;
+        let heading = self.heading(self.row);
+        let direction = if heading == 0.0 { direction } else { heading };
         let step = if direction == 0.0 { self.stuck } else { self.moving };
         let friction = self.dynamics.coulomb * direction;
         let rate_hz = 1.0 / self.log.step_s;
@@ -169,7 +183,11 @@ impl<'a> Run<'a> {
                     + step.whole.speed[k] * speed
             };
             let (next_current, next_speed) = (after(0), after(1));
-            let unbroken = if direction == 0.0 {
+            let unbroken = if self.heading(self.row + done) != heading {
+                false
+            } else if heading != 0.0 {
+                true
+            } else if direction == 0.0 {
                 let holds = |i, u| self.dynamics.drive(i, u, load).abs() <= self.dynamics.breakaway;
                 holds(current, older) && holds(next_current, newer)
             } else {
@@ -185,8 +203,9 @@ impl<'a> Run<'a> {
         }
         // A decay that never ends would reach the subnormal numbers, which are slow.
         let flush = |x: f64| if x.abs() < 1e-100 { 0.0 } else { x };
-        let direction = if flush(speed) == 0.0 { 0.0 } else { direction };
-        self.state = State { current: flush(current), speed: flush(speed), direction };
+        if done > 0 {
+            self.state = State::new(flush(current), flush(speed));
+        }
         self.row += done;
         done
     }
@@ -195,8 +214,8 @@ impl<'a> Run<'a> {
     fn step_even(&mut self) -> f64 {
         let (older, newer, load) = self.causes(self.row);
         let step_s = self.log.step_s;
-        let travel = self.dynamics.advance(&mut self.state, older, load, self.older_s)
-            + self.dynamics.advance(&mut self.state, newer, load, step_s - self.older_s);
+        let travel = self.advance(older, load, self.older_s)
+            + self.advance(newer, load, step_s - self.older_s);
         travel / step_s
     }
 
@@ -214,12 +233,12 @@ impl<'a> Run<'a> {
             }
             let input = self.input(self.applied);
             if input != self.input(self.applied + 1) && change_s > reached_s {
-                travel += self.dynamics.advance(&mut self.state, input, load, change_s - reached_s);
+                travel += self.advance(input, load, change_s - reached_s);
                 reached_s = change_s;
             }
             self.applied += 1;
         }
         let input = self.input(self.applied);
-        (travel + self.dynamics.advance(&mut self.state, input, load, step_s - reached_s)) / step_s
+        (travel + self.advance(input, load, step_s - reached_s)) / step_s
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! The solver crates want the whole Jacobian, which for a long log is most of the memory.
 
-use super::Model;
 use super::model::{COULOMB, CURRENT_DELAY, DELAY, Free, Layout, STICTION};
 use super::prepare::Data;
 use super::sweep::{Misfit, Normal};
+use super::{Model, shaping};
 use crate::stats::square;
 
 const MOST_ITERATIONS: usize = 60;
@@ -13,8 +13,12 @@ const MOST_ITERATIONS: usize = 60;
 const SIGNIFICANT: f64 = 25.0;
 
 /// Fits the model, then adds the effects that the data shows. Returns whether it converged.
-pub(super) fn fit(data: &Data<'_>, layout: &mut Layout, values: &mut Vec<f64>) -> bool {
+pub(super) fn fit(data: &mut Data<'_>, layout: &mut Layout, values: &mut Vec<f64>) -> bool {
     let mut best = minimise(data, layout, values);
+    shaping::choose(data, layout, values);
+    if !data.shaping.is_flat() {
+        best = minimise(data, layout, values);
+    }
     for extension in [with_lag, with_stiction] {
         let Some((wider, mut moved)) = extension(data, layout, values, &best.misfit) else {
             continue;

@@ -4,6 +4,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::model::Layout;
 use super::prepare::{Data, Log};
+use super::shaping::Shaping;
 use super::simulate::{CHUNK, Chunk, Simulation};
 use crate::stats::{dot, square};
 
@@ -53,9 +54,12 @@ pub(super) struct Sweep<'a> {
     base: Simulation<'a>,
     nudged: Vec<(Simulation<'a>, f64)>,
     row: usize,
+    shaping: Shaping,
+    /// The filter's state for each slope, then for the residual.
+    memories: Vec<f64>,
     /// The free values that `slopes` belong to.
     pub columns: Vec<usize>,
-    /// Measured minus model. This and the slopes are zero in rows that are left out.
+    /// Measured minus model. Rows that are left out count as zero, here and in the slopes.
     pub residual: Chunk,
     pub slopes: Vec<Chunk>,
 }
@@ -79,6 +83,8 @@ impl<'a> Sweep<'a> {
             base: Simulation::new(data, recording, layout, values),
             nudged: columns.iter().map(nudge).collect(),
             row: 0,
+            shaping: data.shaping,
+            memories: vec![0.0; columns.len() + 1],
             residual: [[0.0; CHUNK]; 2],
             slopes: vec![[[0.0; CHUNK]; 2]; columns.len()],
             columns,
@@ -106,6 +112,13 @@ impl<'a> Sweep<'a> {
                     *x = 0.0;
                     self.slopes.iter_mut().for_each(|slope| slope[channel][k] = 0.0);
                 }
+            }
+        }
+        if !self.shaping.is_flat() {
+            for (chunk, memory) in
+                self.slopes.iter_mut().chain([&mut self.residual]).zip(&mut self.memories)
+            {
+                chunk[0][..rows].iter_mut().for_each(|x| *x = self.shaping.apply(memory, *x));
             }
         }
         self.row += rows;

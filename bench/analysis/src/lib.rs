@@ -2,6 +2,7 @@
 
 pub mod calibration;
 mod error;
+pub mod motion;
 pub mod motor;
 mod stats;
 pub mod uncertainty;

@@ -1,5 +1,8 @@
 //! Small statistics. Sums run in a fixed order, so every machine gets the same bits.
 
+/// Correlated readings are averaged in this many batches, which are then nearly independent.
+pub(crate) const BATCHES: usize = 8;
+
 pub(crate) fn square(x: f64) -> f64 {
     x * x
 }
@@ -70,6 +73,19 @@ pub(crate) fn white_noise(values: &[f64]) -> f64 {
     let bend = |w: &[f64]| (w[0] - 2.0 * w[1] + w[2]).abs();
     let mut bends: Vec<f64> = values.windows(3).step_by(stride).map(bend).collect();
     quantile(&mut bends, 0.9) / (1.645 * 6f64.sqrt())
+}
+
+/// The variance that white noise would need to move a mean as much as this noise does, and its
+/// degrees of freedom. `fitted` parameters have been taken out of the residuals.
+pub(crate) fn long_run_variance(residuals: &[f64], fitted: usize) -> (f64, f64) {
+    let n = residuals.len();
+    let squares = dot(residuals, residuals);
+    let correlated = dot(&residuals[1..], &residuals[..n - 1]) > 2.0 * squares / (n as f64).sqrt();
+    let batches = if correlated { BATCHES.min(n) } else { n };
+    let batch = |k: usize| &residuals[k * n / batches..(k + 1) * n / batches];
+    let power = |batch: &[f64]| square(batch.iter().sum()) / batch.len() as f64;
+    let dof = (batches - fitted) as f64;
+    ((0..batches).map(batch).map(power).sum::<f64>() / dof, dof)
 }
 
 /// The smallest change between neighbours that is more than rounding; zero if there is none.

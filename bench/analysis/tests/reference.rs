@@ -4,6 +4,7 @@ mod common;
 
 use common::{assert_near, assert_within, value};
 use twinbench_analysis::calibration::{self, Calibration, Point};
+use twinbench_analysis::motion::{self, Run, Visit};
 use twinbench_analysis::motor::{
     self, Identification, Input, Motion, Recording, Signal, WarningKind,
 };
@@ -37,26 +38,7 @@ fn calibrate(loads: &[f64], readings: &[f64], degree: usize) -> Calibration {
 }
 
 fn identify(recording: Recording<'_>) -> Identification {
-    let found = motor::identify(&[recording], &motor::Options::default()).unwrap();
-    for (name, estimate) in [
-        ("R", &found.resistance),
-        ("L", &found.inductance),
-        ("K", &found.torque_constant),
-        ("J", &found.inertia),
-        ("B", &found.viscous_friction),
-        ("Tc", &found.coulomb_friction),
-        ("offset", &found.force_offset),
-        ("gain", &found.gain),
-        ("tau", &found.time_constant),
-        ("delay", &found.delay),
-        ("fit", &found.fit),
-    ] {
-        if let Some((value, half_width)) = estimate.value().zip(estimate.half_width_95()) {
-            println!("{name} {value:.5e} ± {half_width:.1e}");
-        }
-    }
-    found.warnings.iter().for_each(|warning| println!("{warning}"));
-    found
+    motor::identify(&[recording], &motor::Options::default()).unwrap()
 }
 
 #[test]
@@ -189,4 +171,30 @@ fn ga25_faults_are_named_by_row() {
     let rows = |kind| found.warnings.iter().find(|w| w.kind == kind).map(|w| w.rows.clone());
     assert_eq!(rows(WarningKind::TimeStamp), Some(vec![0]));
     assert_eq!(rows(WarningKind::Glitch(Signal::Motion)), Some(vec![499, 500]));
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn emps_tracking_error() {
+    let data = columns("motor/emps.csv", 0);
+    let run = Run::new(&data[0], &data[1..2], &data[2..3]);
+    let found = motion::tracking(&[run], &motion::Options::default()).unwrap();
+    assert_near(&found.rms_error, 0.577759e-3, 0.5e-9);
+    assert_near(&found.max_error, 0.852248e-3, 0.5e-9);
+    assert!(value(&found.lag) > 0.0);
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn axis_x_by_iso_230_2() {
+    let visit = |line: &str| {
+        let cells: Vec<&str> = line.split(',').collect();
+        Visit::new(cells[0].parse().unwrap(), cells[2].parse().unwrap(), cells[1] == "up")
+    };
+    let visits: Vec<Visit> = text("positioning/axis_x.csv").lines().skip(1).map(visit).collect();
+    let found = motion::positioning(&visits, &motion::Options::default()).unwrap();
+    assert_near(&found.reversal, 0.03505, 0.5e-5);
+    assert_near(&found.accuracy, 0.20114, 0.5e-5);
+    assert_near(&found.repeatability, 0.20115, 0.5e-5);
+    assert_near(&found.systematic_error, 0.05703, 0.5e-5);
 }

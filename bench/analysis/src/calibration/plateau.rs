@@ -1,7 +1,7 @@
 //! The mean, noise and drift of readings under a constant load.
 
 use crate::error::{check_column, check_count, check_positive, check_time, require};
-use crate::stats::{Line, dot, mean, quantile, resolution, square, variance, white_noise};
+use crate::stats::{Line, long_run_variance, mean, quantile, resolution, variance, white_noise};
 use crate::uncertainty::{Contribution, Pooled};
 use crate::{Error, Estimate};
 
@@ -9,8 +9,6 @@ use crate::{Error, Estimate};
 const NEIGHBOURS: usize = 5;
 /// A glitch is this many standard deviations from its neighbours; real knocks reach half of it.
 const GLITCH: f64 = 25.0;
-/// Correlated readings are averaged in this many batches, which are then nearly independent.
-const BATCHES: usize = 8;
 
 /// A stretch of readings under one load.
 #[derive(Debug, Clone, PartialEq)]
@@ -57,19 +55,6 @@ pub(super) fn cleaned(time_s: &[f64], readings: &[f64]) -> (Vec<f64>, Vec<f64>, 
     let kept = (0..readings.len()).filter(|k| glitches.binary_search(k).is_err());
     let (time_s, readings) = kept.map(|k| (time_s[k], readings[k])).unzip();
     (time_s, readings, glitches)
-}
-
-/// The variance that white noise would need to move a mean as much as this noise does, and its
-/// degrees of freedom. `fitted` parameters have been taken out of the residuals.
-fn long_run_variance(residuals: &[f64], fitted: usize) -> (f64, f64) {
-    let n = residuals.len();
-    let squares = dot(residuals, residuals);
-    let correlated = dot(&residuals[1..], &residuals[..n - 1]) > 2.0 * squares / (n as f64).sqrt();
-    let batches = if correlated { BATCHES.min(n) } else { n };
-    let batch = |k: usize| &residuals[k * n / batches..(k + 1) * n / batches];
-    let power = |batch: &[f64]| square(batch.iter().sum()) / batch.len() as f64;
-    let dof = (batches - fitted) as f64;
-    ((0..batches).map(batch).map(power).sum::<f64>() / dof, dof)
 }
 
 /// Sums up readings under a constant load, without their glitches.

@@ -47,9 +47,6 @@ impl Coverage {
     #[track_caller]
     pub fn count(&mut self, name: &'static str, estimate: &Estimate, truth: f64) {
         let held = (value(estimate) - truth).abs() <= estimate.half_width_95().unwrap();
-        if std::env::var("Z").is_ok() {
-            println!("Z {name} {} {}", value(estimate) - truth, estimate.sd().unwrap());
-        }
         let (hits, trials) = self.0.entry(name).or_default();
         (*hits, *trials) = (*hits + u32::from(held), *trials + 1);
     }
@@ -58,7 +55,6 @@ impl Coverage {
     pub fn assert_between(&self, low: f64, high: f64) {
         let rate = |&(hits, trials): &(u32, u32)| f64::from(hits) / f64::from(trials);
         let rates: Vec<_> = self.0.iter().map(|(name, counts)| (name, rate(counts))).collect();
-        println!("{rates:.3?}");
         assert!(rates.iter().all(|(_, rate)| (low..=high).contains(rate)), "{rates:.3?}");
     }
 }

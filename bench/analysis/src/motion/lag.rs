@@ -1,0 +1,123 @@
+//! The delay of the target that best matches the motion, by least squares.
+
+use std::ops::Range;
+
+use super::Run;
+use super::vector::{Vector, length};
+use crate::stats::{BATCHES, mean, square};
+
+/// Golden sections, which narrow the bracket to 10⁻⁶ of itself.
+const SECTIONS: usize = 28;
+
+#[derive(Clone, Copy)]
+pub(super) struct Lag {
+    pub lag_s: f64,
+    pub sd_s: f64,
+    pub dof: f64,
+    /// The speed that turns an error along the path into one of lag.
+    pub speed: f64,
+}
+
+/// One row beside the delayed target.
+pub(super) struct Delayed {
+    pub row: usize,
+    /// The row of the target that begins the segment, and the share of it that has passed.
+    pub segment: usize,
+    pub part: f64,
+    /// The actual position minus the delayed target.
+    pub miss: Vector,
+}
+
+/// The rows for which the log holds the target under every delay from `least_s` to `most_s`.
+pub(super) fn rows_within(run: &Run<'_>, least_s: f64, most_s: f64) -> Range<usize> {
+    let (first_s, last_s) = (run.time_s[0], run.time_s[run.rows() - 1]);
+    run.time_s.partition_point(|t| t - most_s < first_s)
+        ..run.time_s.partition_point(|t| t - least_s <= last_s)
+}
+
+pub(super) fn delayed(
+    run: &Run<'_>,
+    rows: Range<usize>,
+    lag_s: f64,
+) -> impl Iterator<Item = Delayed> {
+    let mut segment = 0;
+    rows.map(move |row| {
+        let (time_s, then_s) = (run.time_s, run.time_s[row] - lag_s);
+        while segment + 2 < time_s.len() && time_s[segment + 1] <= then_s {
+            segment += 1;
+        }
+        let part = (then_s - time_s[segment]) / (time_s[segment + 1] - time_s[segment]);
+        let (from, to) = (run.target_at(segment), run.target_at(segment + 1));
+        Delayed { row, segment, part, miss: run.actual_at(row) - from - (to - from) * part }
+    })
+}
+
+fn cost(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> f64 {
+    mean(delayed(run, rows, lag_s).map(|at| at.miss.norm_squared()))
+}
+
+/// Brackets the minimum nearest to no delay, since a periodic path has one in each period.
+fn bracket(run: &Run<'_>) -> Option<(f64, f64)> {
+    let duration_s = run.time_s[run.rows() - 1] - run.time_s[0];
+    let period_s = duration_s / (run.rows() - 1) as f64;
+    // Delays are compared on the same rows, or dropping a bad row would pass for a better match.
+    let improves = |from_s: f64, to_s: f64| {
+        let rows = rows_within(run, from_s.min(to_s), from_s.max(to_s));
+        cost(run, rows.clone(), to_s) < cost(run, rows, from_s)
+    };
+    let Some(first_s) = [period_s, -period_s].into_iter().find(|&to_s| improves(0.0, to_s)) else {
+        return Some((-period_s, period_s));
+    };
+    let (mut before_s, mut best_s) = (0.0, first_s);
+    while best_s.abs() <= 0.25 * duration_s {
+        if !improves(best_s, 2.0 * best_s) {
+            return Some((f64::min(before_s, 2.0 * best_s), f64::max(before_s, 2.0 * best_s)));
+        }
+        (before_s, best_s) = (best_s, 2.0 * best_s);
+    }
+    None
+}
+
+/// Absent if either position stands still, or the match lies beyond about a quarter of the run.
+pub(super) fn find(run: &Run<'_>) -> Option<Lag> {
+    let moves = |columns: &[Vec<f64>]| columns.iter().any(|c| c.iter().any(|&x| x != c[0]));
+    if !moves(run.target) || !moves(run.actual) {
+        return None;
+    }
+    let (mut far_s, mut near_s) = bracket(run)?;
+    let rows = rows_within(run, far_s, near_s);
+    let golden = 0.5 * (3.0 - 5f64.sqrt());
+    let mut lag_s = near_s + golden * (far_s - near_s);
+    let mut least = cost(run, rows.clone(), lag_s);
+    for _ in 0..SECTIONS {
+        let trial_s = lag_s + golden * (far_s - lag_s);
+        let trial = cost(run, rows.clone(), trial_s);
+        if trial < least {
+            (near_s, lag_s, least) = (lag_s, trial_s, trial);
+        } else {
+            (far_s, near_s) = (near_s, trial_s);
+        }
+    }
+    with_scatter(run, rows, lag_s)
+}
+
+/// Each batch holds an equal share of the motion, and its pull on the lag counts as independent.
+fn with_scatter(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> Option<Lag> {
+    let velocity =
+        |k: usize| (run.target_at(k + 1) - run.target_at(k)) / (run.time_s[k + 1] - run.time_s[k]);
+    let (mut speeds, mut weight) = (0.0, 0.0);
+    for at in delayed(run, rows.clone(), lag_s) {
+        let speed = length(velocity(at.segment));
+        (speeds, weight) = (speeds + speed, weight + square(speed));
+    }
+    let (mut pulls, mut passed) = ([0.0; BATCHES], 0.0);
+    for at in delayed(run, rows, lag_s) {
+        let velocity = velocity(at.segment);
+        let batch = ((passed / weight * BATCHES as f64) as usize).min(BATCHES - 1);
+        pulls[batch] += at.miss.dot(&velocity);
+        passed += velocity.norm_squared();
+    }
+    let dof = (BATCHES - 1) as f64;
+    let sd_s = (pulls.map(square).iter().sum::<f64>() * BATCHES as f64 / dof).sqrt() / weight;
+    sd_s.is_finite().then_some(Lag { lag_s, sd_s, dof, speed: weight / speeds })
+}

@@ -5,6 +5,7 @@ mod error;
 pub mod motion;
 pub mod motor;
 mod stats;
+pub mod tuning;
 pub mod uncertainty;
 
 pub use error::Error;

@@ -5,6 +5,7 @@
 
 mod figures;
 mod gravity;
+mod indication;
 mod iso376;
 mod plateau;
 mod polynomial;
@@ -12,6 +13,7 @@ mod runs;
 mod settling;
 
 pub use gravity::local_gravity_m_s2;
+pub use indication::{Zero, indication_error, load_from_reading};
 pub use iso376::{Class, Iso376, Iso376Load};
 pub use plateau::{Plateau, creep, glitches, plateau};
 pub use settling::{Settling, SettlingRule};
@@ -146,11 +148,16 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// The offset, the sensitivity and any higher factors, as [`load_from_reading`] takes them.
+    pub fn coefficients(&self) -> Vec<f64> {
+        let higher = self.quadratic.iter().chain(&self.cubic);
+        let terms = [&self.offset, &self.sensitivity].into_iter().chain(higher);
+        terms.map(|term| term.value().unwrap_or(f64::NAN)).collect()
+    }
+
     /// The polynomial's value at a load.
     pub fn reading_at(&self, load: f64) -> f64 {
-        let terms = [self.cubic.as_ref(), self.quadratic.as_ref(), Some(&self.sensitivity)];
-        let terms = terms.into_iter().flatten().chain([&self.offset]);
-        terms.fold(0.0, |sum, term| sum * load + term.value().unwrap_or(f64::NAN))
+        self.coefficients().iter().rfold(0.0, |sum, factor| sum * load + factor)
     }
 }
 
@@ -172,6 +179,20 @@ pub struct FittedPoint {
     pub run: Option<usize>,
 }
 
+fn check(points: &[Point], fewest: usize, options: &Options) -> Result<(), Error> {
+    check_fraction("the tolerance of the weights", options.weight_tolerance)?;
+    check_fraction("the tolerance of the gain", options.gain_tolerance)?;
+    check_size("the resolution", options.resolution)?;
+    check_numbers("load", points.iter().map(|p| p.load))?;
+    check_numbers("reading", points.iter().map(|p| p.reading))?;
+    check_numbers("standard error", points.iter().map(|p| p.standard_error.unwrap_or(0.0)))?;
+    check_count("points", points.len(), fewest)?;
+    if range(points.iter().map(|p| p.load)) < 1e-30 {
+        return Err(Error::Constant { column: "load" });
+    }
+    Ok(())
+}
+
 /// Fits the polynomial to all points, unweighted, and works out the errors that the order allows.
 ///
 /// With standard errors, the uncertainties come from those, enlarged if repeated runs scatter
@@ -183,19 +204,11 @@ pub struct FittedPoint {
 /// changes, and options that are out of range.
 pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Error> {
     require((1..=3).contains(&options.degree), "the degree", "1, 2 or 3")?;
-    check_fraction("the tolerance of the weights", options.weight_tolerance)?;
-    check_fraction("the tolerance of the gain", options.gain_tolerance)?;
-    check_size("the resolution", options.resolution)?;
-    check_numbers("load", points.iter().map(|p| p.load))?;
-    check_numbers("reading", points.iter().map(|p| p.reading))?;
-    check_numbers("standard error", points.iter().map(|p| p.standard_error.unwrap_or(0.0)))?;
-    check_count("points", points.len(), options.degree + 1)?;
+    check(points, options.degree + 1, options)?;
     let loads: Vec<f64> = points.iter().map(|p| p.load).collect();
     let readings: Vec<f64> = points.iter().map(|p| p.reading).collect();
-    for (column, values) in [("load", &loads), ("reading", &readings)] {
-        if range(values.iter().copied()) < 1e-30 {
-            return Err(Error::Constant { column });
-        }
+    if range(readings.iter().copied()) < 1e-30 {
+        return Err(Error::Constant { column: "reading" });
     }
     let fit = polynomial::Polynomial::fit(&loads, &readings, options.degree);
     check_count("different loads", fit.terms(), options.degree + 1)?;

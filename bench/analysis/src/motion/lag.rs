@@ -52,14 +52,17 @@ pub(super) fn delayed(
     })
 }
 
+fn period_s(run: &Run<'_>) -> f64 {
+    (run.time_s[run.rows() - 1] - run.time_s[0]) / (run.rows() - 1) as f64
+}
+
 fn cost(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> f64 {
     mean(delayed(run, rows, lag_s).map(|at| at.miss.norm_squared()))
 }
 
 /// Brackets the minimum nearest to no delay, since a periodic path has one in each period.
 fn bracket(run: &Run<'_>) -> Option<(f64, f64)> {
-    let duration_s = run.time_s[run.rows() - 1] - run.time_s[0];
-    let period_s = duration_s / (run.rows() - 1) as f64;
+    let period_s = period_s(run);
     // Delays are compared on the same rows, or dropping a bad row would pass for a better match.
     let improves = |from_s: f64, to_s: f64| {
         let rows = rows_within(run, from_s.min(to_s), from_s.max(to_s));
@@ -69,7 +72,7 @@ fn bracket(run: &Run<'_>) -> Option<(f64, f64)> {
         return Some((-period_s, period_s));
     };
     let (mut before_s, mut best_s) = (0.0, first_s);
-    while best_s.abs() <= 0.25 * duration_s {
+    while best_s.abs() <= 0.25 * period_s * run.rows() as f64 {
         if !improves(best_s, 2.0 * best_s) {
             return Some((f64::min(before_s, 2.0 * best_s), f64::max(before_s, 2.0 * best_s)));
         }
@@ -98,26 +101,33 @@ pub(super) fn find(run: &Run<'_>) -> Option<Lag> {
             (far_s, near_s) = (near_s, trial_s);
         }
     }
-    with_scatter(run, rows, lag_s)
+    refined(run, rows, lag_s)
 }
 
-/// Each batch holds an equal share of the motion, and its pull on the lag counts as independent.
-fn with_scatter(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> Option<Lag> {
-    let velocity =
-        |k: usize| (run.target_at(k + 1) - run.target_at(k)) / (run.time_s[k + 1] - run.time_s[k]);
-    let (mut speeds, mut weight) = (0.0, 0.0);
-    for at in delayed(run, rows.clone(), lag_s) {
-        let speed = length(velocity(at.segment));
-        (speeds, weight) = (speeds + speed, weight + square(speed));
-    }
+/// Corrects a lag until the misses no longer point along the path, and finds its scatter.
+///
+/// Least squares alone is drawn to the kinks between the target's rows, so the direction of the
+/// path is smoothed. Each batch holds an equal share of the motion and counts as independent.
+fn refined(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> Option<Lag> {
+    let velocity = |from: usize, to: usize| {
+        (run.target_at(to) - run.target_at(from)) / (run.time_s[to] - run.time_s[from])
+    };
+    let at_row = |row: usize| velocity(row.saturating_sub(1), (row + 1).min(run.rows() - 1));
+    // How hard a row pulls at the lag, how much it weighs, and its speed.
+    let terms = |at: Delayed| {
+        let smooth = at_row(at.segment) * (1.0 - at.part) + at_row(at.segment + 1) * at.part;
+        (at.miss.dot(&smooth), velocity(at.segment, at.segment + 1).dot(&smooth), length(smooth))
+    };
+    let (pull, weight, speeds) = (delayed(run, rows.clone(), lag_s).map(terms))
+        .fold((0.0, 0.0, 0.0), |sum, row| (sum.0 + row.0, sum.1 + row.1, sum.2 + row.2));
     let (mut pulls, mut passed) = ([0.0; BATCHES], 0.0);
-    for at in delayed(run, rows, lag_s) {
-        let velocity = velocity(at.segment);
+    for (own_pull, own_weight, _) in delayed(run, rows, lag_s).map(terms) {
         let batch = ((passed / weight * BATCHES as f64) as usize).min(BATCHES - 1);
-        pulls[batch] += at.miss.dot(&velocity);
-        passed += velocity.norm_squared();
+        pulls[batch] += own_pull - pull * own_weight / weight;
+        passed += own_weight;
     }
     let dof = (BATCHES - 1) as f64;
     let sd_s = (pulls.map(square).iter().sum::<f64>() * BATCHES as f64 / dof).sqrt() / weight;
-    sd_s.is_finite().then_some(Lag { lag_s, sd_s, dof, speed: weight / speeds })
+    let lag_s = lag_s - (pull / weight).clamp(-period_s(run), period_s(run));
+    (weight > 0.0 && sd_s.is_finite()).then_some(Lag { lag_s, sd_s, dof, speed: weight / speeds })
 }

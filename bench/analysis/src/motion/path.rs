@@ -5,8 +5,8 @@ use super::lag::{delayed, rows_within};
 use super::nearest::Path;
 use super::vector::{Vector, jitter, length, stretches};
 use crate::Estimate;
-use crate::stats::{extent, mean};
-use crate::uncertainty::{Candidate, largest};
+use crate::stats::{extent, mean, peak};
+use crate::uncertainty::{Contribution, lift_sd};
 
 /// A station keeps the worst row near it, so no peak is lost to this limit.
 const MOST_STATIONS: usize = 1 << 14;
@@ -68,11 +68,17 @@ pub(super) fn accuracy(runs: &[Run<'_>], lags_s: &[f64]) -> Estimate {
     if means.is_empty() {
         return Estimate::undetermined("nothing moved along a path; record a moving target");
     }
-    let single = (runs.len() == 1).then(|| jitter(means.len(), |k| means[k].0));
-    // Neighbouring stations share their errors, so each stretch puts up one candidate.
-    let candidates = stretches(means.len()).map(|stretch| Candidate {
-        value: extent(means[stretch.clone()].iter().map(|station| length(station.0))).1,
-        sd: single.map_or_else(|| mean(means[stretch].iter().map(|s| s.1)).sqrt(), |run| run.0),
-    });
-    largest(candidates, single.map_or(count - 1.0, |run| run.1))
+    let distances = || means.iter().map(|station| length(station.0));
+    let top = peak(distances());
+    let mut estimate = Estimate::new(top);
+    let (mut noise, dof) = jitter(means.len(), |k| means[k].0);
+    if runs.len() > 1 {
+        let worst = distances().position(|distance| distance == top).unwrap_or(0);
+        let near = stretches(means.len()).find(|stretch| stretch.contains(&worst));
+        let sd = mean(means[near.unwrap_or_default()].iter().map(|station| station.1)).sqrt();
+        estimate = estimate.with(Contribution::normal("scatter", sd, count - 1.0));
+        // Wiggles that every run repeats are not noise.
+        noise = noise.min(sd);
+    }
+    estimate.with(Contribution::normal("noise", lift_sd(distances(), top, noise), dof))
 }

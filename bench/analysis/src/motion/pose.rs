@@ -61,10 +61,10 @@ fn repeatability(offsets: &[Vector]) -> Estimate {
     let (n, centre) = (distances.len() as f64, mean(distances.iter().copied()));
     let sd = variance(&distances).sqrt();
     // Distances are skewed, so their mean and their spread move together. Few visits seldom show
-    // that, and the variance for normal distances is the floor.
+    // all of that, and a round normal cloud is the floor: 1 + 3·skew + 9·(kurtosis − 1)/4 = 7.2.
     let influence = |distance: &f64| distance + 1.5 * square(distance - centre) / sd;
     let seen =
         if sd > 0.0 { variance(&distances.iter().map(influence).collect::<Vec<_>>()) } else { 0.0 };
-    let scatter = (seen / n).max(square(sd) * (1.0 / n + 4.5 / (n - 1.0))).sqrt();
+    let scatter = (seen / n).max(square(sd) * 7.2 / (n - 1.0)).sqrt();
     Estimate::new(centre + 3.0 * sd).with(Contribution::normal("scatter", scatter, n - 1.0))
 }

@@ -3,7 +3,7 @@
 use super::{Options, instrument};
 use crate::error::{check_column, check_count, check_time, require, usable};
 use crate::stats::{Line, extent, long_run_variance, mean, peak, square};
-use crate::uncertainty::{Candidate, Contribution, largest};
+use crate::uncertainty::{Contribution, lift_sd};
 use crate::{Error, Estimate};
 
 /// The share of the time after the step that counts as the steady state.
@@ -153,8 +153,7 @@ fn overshoot(repeats: &[Repeat<'_>]) -> Estimate {
     let peaks: Vec<f64> = repeats.iter().map(|repeat| beyond(repeat).max(0.0)).collect();
     // Noise lifts the peak of every repeat alike, so averaging does not remove it.
     let lift = |repeat: &Repeat<'_>| {
-        let rows = repeat.shares.iter().map(|&value| Candidate { value, sd: repeat.noise });
-        largest(rows, repeat.dof()).sd().unwrap_or(f64::NAN)
+        lift_sd(repeat.shares.iter().copied(), 1.0 + beyond(repeat).max(0.0), repeat.noise)
     };
     let noise = Contribution::normal("noise", mean(repeats.iter().map(lift)), repeats[0].dof());
     match peaks[..] {

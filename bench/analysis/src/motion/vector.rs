@@ -9,7 +9,7 @@ use crate::stats::{Line, square};
 pub(super) type Vector = Vector3<f64>;
 
 /// Error that changes faster than one such share of a run counts as chance.
-const STRETCHES: usize = 64;
+const STRETCHES: usize = 16;
 /// Fewer rows than this say too little about a trend.
 const SHORTEST: usize = 8;
 

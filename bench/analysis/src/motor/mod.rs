@@ -135,6 +135,8 @@ pub struct Identification {
     pub viscous_friction: Estimate,
     /// Tc, in N·m or N.
     pub coulomb_friction: Estimate,
+    /// The voltage that overcomes Coulomb friction, in V. It needs no current.
+    pub friction_voltage: Estimate,
     /// The force that the input shows when none acts, in N.
     pub force_offset: Estimate,
     /// The slope of steady speed against the input; with one voltage, their ratio.

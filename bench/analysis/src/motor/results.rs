@@ -130,6 +130,16 @@ impl Solution<'_> {
         })
     }
 
+    fn friction_voltage(&self) -> Estimate {
+        match self.data.model {
+            Model::Mechanical => Estimate::undetermined("record the voltage as the input"),
+            _ if !self.layout.has(COULOMB) => Estimate::undetermined(NEEDS_LEVELS),
+            _ => self.estimate(Dimension::INPUT, NEEDS_LEVELS, |values| {
+                values[COULOMB] / self.drive_and_damping(values).0
+            }),
+        }
+    }
+
     fn time_constant(&self) -> Estimate {
         let of = |values: &[f64]| positives(values)[3] / self.drive_and_damping(values).1;
         let quick = of(self.values).abs() < 2.0 * self.data.shortest_step_s();
@@ -182,6 +192,7 @@ impl Solution<'_> {
             } else {
                 coulomb
             }),
+            friction_voltage: self.friction_voltage(),
             force_offset: match model {
                 Model::Mechanical if one_way => Estimate::undetermined(NEEDS_REVERSAL),
                 Model::Mechanical => self.estimate(torque, NEEDS_REVERSAL, |v| v[OFFSET]),

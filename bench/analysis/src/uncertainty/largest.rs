@@ -35,6 +35,14 @@ pub(crate) fn largest(candidates: impl IntoIterator<Item = Candidate>, dof: f64)
     Estimate::new(top.value).with(Contribution::normal("scatter", sd, dof))
 }
 
+/// The standard uncertainty that covers how far noise may lift the `top` of a sampled curve.
+///
+/// The highest of n rivals seldom passes √(2·ln(n/0.05)) standard deviations, correlated or not.
+pub(crate) fn lift_sd(curve: impl IntoIterator<Item = f64>, top: f64, noise: f64) -> f64 {
+    let rivals = curve.into_iter().filter(|value| top - value <= 6.0 * noise).count().max(1);
+    0.5 * noise * (2.0 * libm::log(rivals as f64 / 0.05)).sqrt()
+}
+
 /// The largest magnitude among the candidates.
 pub(crate) fn largest_magnitude(
     candidates: impl IntoIterator<Item = Candidate>,

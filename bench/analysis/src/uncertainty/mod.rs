@@ -11,7 +11,7 @@
 mod distribution;
 mod largest;
 
-pub(crate) use largest::{Candidate, largest, largest_magnitude};
+pub(crate) use largest::{Candidate, largest, largest_magnitude, lift_sd};
 
 use crate::stats::{mean, square, variance};
 

@@ -1,0 +1,162 @@
+//! Hands out ports. Each leads to whatever the rig file wires to it, or to nothing.
+
+mod buses;
+mod pins;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use buses::{I2cBus, Spi};
+use pins::{Analog, AnalogSource, Input, Output, Quadrature, Sink, Source, Time};
+use twinbench_controller::{Board, Pull};
+use twinbench_protocol::config::{CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig};
+use twinbench_protocol::{Action, Home, PortError};
+
+use crate::world::World;
+
+pub struct TwinBoard {
+    world: Rc<World>,
+}
+
+impl TwinBoard {
+    pub fn new(world: Rc<World>) -> Self {
+        Self { world }
+    }
+
+    fn world(&self) -> Rc<World> {
+        Rc::clone(&self.world)
+    }
+
+    fn sink(&self, pin: Port) -> Output {
+        let bridge = self.world.axes.iter().enumerate().find_map(|(axis, chips)| {
+            let input = chips.borrow().bridge.pins().iter().position(|own| *own == Some(pin))?;
+            Some(Sink::Bridge { axis, input })
+        });
+        let hx711 =
+            self.world.wiring.gauges.iter().position(
+                |gauge| matches!(gauge, GaugeConfig::Hx711 { clock, .. } if *clock == pin),
+            );
+        let output = Output { world: self.world(), sink: bridge.or(hx711.map(Sink::Hx711)) };
+        output.set(0.0);
+        output
+    }
+
+    fn quadrature(&self, wanted: EncoderConfig) -> Quadrature {
+        let place = self.world.wiring.axes.iter().enumerate().find_map(|(index, axis)| {
+            let side =
+                [Some(axis.encoder), axis.reference].iter().position(|own| *own == Some(wanted));
+            Some((index, side?))
+        });
+        Quadrature { world: self.world(), place }
+    }
+}
+
+impl Board for TwinBoard {
+    type Clock = Time;
+    type Delay = Time;
+    type Output = Output;
+    type Input = Input;
+    type Pwm = Output;
+    type Counter = Quadrature;
+    type Edges = Quadrature;
+    type Analog = Analog;
+    type I2c = I2cBus;
+    type Spi = Spi;
+
+    fn home(&self) -> Home {
+        self.world.wiring.home
+    }
+
+    fn boot_id(&self) -> u32 {
+        1
+    }
+
+    fn reclaim_ports(&mut self) {}
+
+    fn clock(&self) -> Time {
+        Time(self.world())
+    }
+
+    fn delay(&self) -> Time {
+        Time(self.world())
+    }
+
+    fn output(&mut self, pin: Port) -> Result<Output, PortError> {
+        Ok(self.sink(pin))
+    }
+
+    fn pwm(&mut self, pin: Port) -> Result<Output, PortError> {
+        Ok(self.sink(pin))
+    }
+
+    fn input(&mut self, pin: Port, pull: Pull) -> Result<Input, PortError> {
+        let wiring = &self.world.wiring;
+        let switch =
+            wiring.axes.iter().position(|axis| axis.home.is_some_and(|home| home.pin == pin));
+        let hx711 = (wiring.gauges.iter())
+            .position(|gauge| matches!(gauge, GaugeConfig::Hx711 { data, .. } if *data == pin));
+        let stop = (wiring.bench.emergency_stop == Some(pin)).then_some(Source::EmergencyStop);
+        let source = switch.map(Source::Switch).or(hx711.map(Source::Hx711)).or(stop);
+        Ok(Input { world: self.world(), source, pull })
+    }
+
+    fn counter(&mut self, timer: Port) -> Result<Quadrature, PortError> {
+        Ok(self.quadrature(EncoderConfig::Timer { timer }))
+    }
+
+    fn edges(&mut self, a: Port, b: Port) -> Result<Quadrature, PortError> {
+        let edges = self.quadrature(EncoderConfig::Edges { a, b });
+        edges.with(|encoder, _| encoder.restart_edges());
+        Ok(edges)
+    }
+
+    fn analog(&mut self, wanted: Port) -> Result<Analog, PortError> {
+        let wiring = &self.world.wiring;
+        let current =
+            wiring.axes.iter().enumerate().find_map(|(axis, config)| match config.current {
+                CurrentConfig::Analog { pin, zero_v, volts_per_amp } if pin == wanted => {
+                    Some(AnalogSource::Current { axis, zero_v, volts_per_amp })
+                }
+                _ => None,
+            });
+        let supply = match wiring.bench.supply {
+            SupplyConfig::Analog { pin, divider } if pin == wanted => {
+                Some(AnalogSource::Supply { divider })
+            }
+            _ => None,
+        };
+        Ok(Analog { world: self.world(), source: current.or(supply) })
+    }
+
+    fn i2c(&mut self, _bus: Port) -> Result<I2cBus, PortError> {
+        Ok(I2cBus::new(self.world()))
+    }
+
+    fn spi(&mut self, chip_select: Port) -> Result<Spi, PortError> {
+        Ok(Spi(self.quadrature(EncoderConfig::Ls7366r { chip_select })))
+    }
+
+    fn is_simulated(&self) -> bool {
+        true
+    }
+
+    fn act(&mut self, action: Action) -> bool {
+        let world = &self.world;
+        match action {
+            Action::Load { gauge, force_n } if force_n.is_finite() => {
+                let gauge = world.gauges.get(usize::from(gauge)).map(RefCell::borrow_mut);
+                gauge.map(|mut gauge| gauge.1.hang(force_n.into(), world.now_ns())).is_some()
+            }
+            Action::CoverSwitch { axis, covered } => {
+                let mut chips = world.axes.get(usize::from(axis)).map(RefCell::borrow_mut);
+                let switch = chips.as_mut().and_then(|chips| chips.switch.as_mut());
+                switch.map(|switch| switch.covered = covered).is_some()
+            }
+            Action::EmergencyStop { pressed } => {
+                world.machine().powered = !pressed;
+                true
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! Pins, timers and the ADC, behind their traits.
+
+use std::convert::Infallible;
+use std::rc::Rc;
+
+use embedded_hal::delay::DelayNs;
+use embedded_hal::{digital, pwm};
+use twinbench_controller::{EdgeQueue, EdgesLost, Pull};
+use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
+use twinbench_traits::{AnalogInput, Clock, Counter};
+
+use crate::chips::Encoder;
+use crate::world::{Converter, World};
+
+/// 20 kHz from a 168 MHz timer.
+const PWM_STEPS: u16 = 8400;
+const ADC_TOP_CODE: f64 = 4095.0;
+const ADC_READ_NS: u64 = 5000;
+
+pub struct Time(pub Rc<World>);
+
+impl Clock for Time {
+    fn now_us(&mut self) -> u64 {
+        self.0.now_ns() / 1000
+    }
+}
+
+impl DelayNs for Time {
+    fn delay_ns(&mut self, ns: u32) {
+        self.0.spend(ns.into());
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Sink {
+    Bridge { axis: usize, input: usize },
+    Hx711(usize),
+}
+
+pub struct Output {
+    pub world: Rc<World>,
+    pub sink: Option<Sink>,
+}
+
+impl Output {
+    /// `level` is the share of the time that the pin is high.
+    pub fn set(&self, level: f64) {
+        let now_ns = self.world.now_ns();
+        match self.sink {
+            Some(Sink::Bridge { axis, input }) => {
+                let bridge = &mut self.world.axes[axis].borrow_mut().bridge;
+                if bridge.set(input, level) || level == 0.0 {
+                    self.world.machine().axes[axis].motor.drive(now_ns, bridge.duty());
+                }
+            }
+            Some(Sink::Hx711(gauge)) => {
+                if let Converter::Hx711(chip) = &mut self.world.gauges[gauge].borrow_mut().0 {
+                    chip.set_clock(level > 0.0, now_ns);
+                }
+            }
+            None => {}
+        }
+    }
+}
+
+impl digital::ErrorType for Output {
+    type Error = Infallible;
+}
+
+impl digital::OutputPin for Output {
+    fn set_low(&mut self) -> Result<(), Infallible> {
+        self.set(0.0);
+        Ok(())
+    }
+
+    fn set_high(&mut self) -> Result<(), Infallible> {
+        self.set(1.0);
+        Ok(())
+    }
+}
+
+impl pwm::ErrorType for Output {
+    type Error = Infallible;
+}
+
+impl pwm::SetDutyCycle for Output {
+    fn max_duty_cycle(&self) -> u16 {
+        PWM_STEPS
+    }
+
+    fn set_duty_cycle(&mut self, duty: u16) -> Result<(), Infallible> {
+        self.set(f64::from(duty) / f64::from(PWM_STEPS));
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Switch(usize),
+    Hx711(usize),
+    EmergencyStop,
+}
+
+pub struct Input {
+    pub world: Rc<World>,
+    pub source: Option<Source>,
+    pub pull: Pull,
+}
+
+impl Input {
+    /// `None` if nothing drives the pin.
+    fn level(&self) -> Option<bool> {
+        let world = &self.world;
+        match self.source? {
+            Source::Switch(axis) => {
+                let load_rad = world.machine().axes[axis].load_rad();
+                Some(world.axes[axis].borrow_mut().switch.as_mut()?.is_high(load_rad))
+            }
+            Source::Hx711(gauge) => match &mut *world.gauges[gauge].borrow_mut() {
+                (Converter::Hx711(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),
+                _ => None,
+            },
+            Source::EmergencyStop => world.machine().powered.then_some(false),
+        }
+    }
+}
+
+impl digital::ErrorType for Input {
+    type Error = Infallible;
+}
+
+impl digital::InputPin for Input {
+    fn is_high(&mut self) -> Result<bool, Infallible> {
+        Ok(self.level().unwrap_or(self.pull == Pull::Up))
+    }
+
+    fn is_low(&mut self) -> Result<bool, Infallible> {
+        Ok(!self.is_high()?)
+    }
+}
+
+/// An encoder's two wires.
+pub struct Quadrature {
+    pub world: Rc<World>,
+    /// The axis, and 0 for its motor or 1 for its load.
+    pub place: Option<(usize, usize)>,
+}
+
+impl Quadrature {
+    /// Hands `job` the encoder and the angle of its shaft, if the wires lead to one.
+    pub fn with<T>(&self, job: impl FnOnce(&mut Encoder, f64) -> T) -> Option<T> {
+        let (index, side) = self.place?;
+        let axis = &self.world.machine().axes[index];
+        let angle_rad = if side == 0 { axis.motor.angle_rad() } else { axis.load_rad() };
+        Some(job(&mut self.world.axes[index].borrow_mut().encoders[side], angle_rad))
+    }
+}
+
+impl Counter for Quadrature {
+    type Error = Infallible;
+
+    fn width_bits(&self) -> u32 {
+        16
+    }
+
+    fn count(&mut self) -> Result<u32, Infallible> {
+        Ok(self.with(|encoder, angle_rad| encoder.counts(angle_rad) as u16).unwrap_or(0).into())
+    }
+}
+
+impl EdgeQueue for Quadrature {
+    fn next_levels(&mut self) -> Result<Option<(bool, bool)>, EdgesLost> {
+        Ok(self.with(Encoder::next_levels).flatten())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum AnalogSource {
+    Current { axis: usize, zero_v: f32, volts_per_amp: f32 },
+    Supply { divider: f32 },
+}
+
+pub struct Analog {
+    pub world: Rc<World>,
+    pub source: Option<AnalogSource>,
+}
+
+impl AnalogInput for Analog {
+    type Error = Infallible;
+
+    fn read_volts(&mut self) -> Result<f32, Infallible> {
+        let world = &self.world;
+        let volts = match self.source {
+            Some(AnalogSource::Current { axis, zero_v, volts_per_amp }) => {
+                let true_a = world.machine().axes[axis].motor.current_a();
+                let sensed_a = world.axes[axis].borrow_mut().current.read(true_a);
+                f64::from(zero_v) + f64::from(volts_per_amp) * sensed_a
+            }
+            Some(AnalogSource::Supply { divider }) => {
+                world.supply_sensor.borrow_mut().read(world.machine().supply_v())
+                    / f64::from(divider)
+            }
+            None => 0.0,
+        };
+        world.spend(ADC_READ_NS);
+        let step_v = f64::from(ANALOG_FULL_SCALE_V) / ADC_TOP_CODE;
+        let code = ((volts / step_v + 0.5) as u16).min(ADC_TOP_CODE as u16);
+        Ok((f64::from(code) * step_v) as f32)
+    }
+}

@@ -1,0 +1,86 @@
+//! The HX711, by its two pins.
+
+use crate::physics::Gauge;
+
+const POWER_DOWN_NS: u64 = 60_000;
+/// The first conversion after waking takes this many periods.
+const SETTLING_PERIODS: u64 = 4;
+const DATA_PULSES: u32 = 24;
+
+pub struct Hx711 {
+    period_ns: u64,
+    /// The gain of the channel that the bridge is wired to: 32 is channel B.
+    wired_gain: u8,
+    stuck_at: Option<bool>,
+    high_since_ns: Option<u64>,
+    next_conversion_ns: u64,
+    /// The conversion that waits to be read, or is being read.
+    code: Option<i32>,
+    pulses: u32,
+    gain: u8,
+}
+
+impl Hx711 {
+    pub fn new(rate_sps: u8, wired_gain: u8, stuck_at: Option<bool>) -> Self {
+        let period_ns = 1_000_000_000 / u64::from(rate_sps);
+        Self {
+            period_ns,
+            wired_gain,
+            stuck_at,
+            high_since_ns: None,
+            next_conversion_ns: SETTLING_PERIODS * period_ns,
+            code: None,
+            pulses: 0,
+            gain: 128,
+        }
+    }
+
+    fn is_powered_down(&self, now_ns: u64) -> bool {
+        self.high_since_ns.is_some_and(|since_ns| now_ns - since_ns > POWER_DOWN_NS)
+    }
+
+    fn convert_if_due(&mut self, now_ns: u64, gauge: &mut Gauge) {
+        let mid_frame = (1..=DATA_PULSES).contains(&self.pulses);
+        if now_ns < self.next_conversion_ns || mid_frame {
+            return;
+        }
+        let ended_ns = now_ns - (now_ns - self.next_conversion_ns) % self.period_ns;
+        self.next_conversion_ns = ended_ns + self.period_ns;
+        self.gain = match std::mem::take(&mut self.pulses) {
+            0 => self.gain,
+            26 => 32,
+            27 => 64,
+            _ => 128,
+        };
+        let on_wired_channel = (self.gain == 32) == (self.wired_gain == 32);
+        let output =
+            if on_wired_channel { gauge.convert(ended_ns - self.period_ns / 2) } else { 0.0 };
+        let code = (output * f64::from(self.gain) * f64::from(1 << 24)).round() as i32;
+        self.code = Some(code.clamp(-0x80_0000, 0x7F_FFFF));
+    }
+
+    pub fn set_clock(&mut self, high: bool, now_ns: u64) {
+        if high && self.high_since_ns.is_none() {
+            self.high_since_ns = Some(now_ns);
+            self.pulses += u32::from(self.code.is_some());
+        } else if !high {
+            if self.is_powered_down(now_ns) {
+                (self.code, self.pulses, self.gain) = (None, 0, 128);
+                self.next_conversion_ns = now_ns + SETTLING_PERIODS * self.period_ns;
+            }
+            self.high_since_ns = None;
+        }
+    }
+
+    pub fn data_is_high(&mut self, now_ns: u64, gauge: &mut Gauge) -> bool {
+        if let Some(level) = self.stuck_at.or(self.is_powered_down(now_ns).then_some(true)) {
+            return level;
+        }
+        self.convert_if_due(now_ns, gauge);
+        match (self.code, self.pulses) {
+            (Some(_), 0) => false,
+            (Some(code), 1..=DATA_PULSES) => code >> (DATA_PULSES - self.pulses) & 1 == 1,
+            _ => true,
+        }
+    }
+}

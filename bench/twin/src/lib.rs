@@ -1,0 +1,92 @@
+#![doc = include_str!("../README.md")]
+
+mod board;
+mod chips;
+mod faults;
+mod link;
+mod noise;
+mod physics;
+mod schema;
+mod truth;
+mod world;
+
+use std::rc::Rc;
+
+pub use faults::fault_names;
+pub use link::TwinLink;
+pub use truth::Truth;
+use twinbench_controller::{Controller, Device};
+use twinbench_protocol::{Message, Request, Status, TICK_US};
+
+use board::TwinBoard;
+use world::World;
+
+const TICK_NS: u64 = TICK_US as u64 * 1000;
+
+/// The controller on a simulated board. Each tick moves the twin's clock on by one period.
+pub struct Twin {
+    controller: Controller<TwinBoard>,
+    world: Rc<World>,
+    next_tick_ns: u64,
+}
+
+impl Twin {
+    /// A rig that has just been switched on. The seed changes the noise, never the truth.
+    pub fn new(truth: &Truth, seed: u64) -> Self {
+        let world = Rc::new(World::new(truth, seed));
+        let controller = Controller::new(TwinBoard::new(Rc::clone(&world)));
+        Self { controller, world, next_tick_ns: TICK_NS }
+    }
+
+    /// A view of the true state, for tests.
+    pub fn probe(&self) -> Probe {
+        Probe(Rc::clone(&self.world))
+    }
+}
+
+impl Device for Twin {
+    fn tick(&mut self, emit: &mut dyn FnMut(Message)) {
+        self.world.wait_until(self.next_tick_ns);
+        self.next_tick_ns += TICK_NS;
+        self.controller.tick(emit);
+        // So that an idle twin leaves no backlog of physics for its next host.
+        self.world.machine();
+    }
+
+    fn handle(&mut self, request: &Request) -> Message {
+        self.controller.handle(request)
+    }
+
+    fn receive(&mut self, byte: u8) -> Option<Message> {
+        self.controller.receive(byte)
+    }
+
+    fn stop(&mut self) {
+        self.controller.stop();
+    }
+
+    fn status(&mut self) -> Status {
+        self.controller.status()
+    }
+}
+
+/// What no sensor shows. Axes are numbered as in the rig file.
+#[derive(Clone)]
+pub struct Probe(Rc<World>);
+
+impl Probe {
+    /// The twin's clock.
+    pub fn time_s(&self) -> f64 {
+        self.0.now_ns() as f64 * 1e-9
+    }
+
+    /// The true angle of each axis's output.
+    pub fn angles_rad(&self) -> Vec<f64> {
+        self.0.machine().axes.iter().map(physics::Axis::load_rad).collect()
+    }
+
+    /// Whether any bridge is set to apply a voltage.
+    pub fn is_driving(&self) -> bool {
+        self.0.machine().axes.iter().any(|axis| axis.motor.is_driven())
+    }
+}

@@ -1,0 +1,34 @@
+//! Seeded noise.
+
+use rand::SeedableRng;
+use rand_distr::{Distribution, StandardNormal};
+use rand_pcg::Pcg64Mcg;
+
+/// Every source has its own stream, so that reading one more often does not change another.
+#[derive(Clone, Copy)]
+pub enum Source {
+    Supply,
+    Current,
+    Switch,
+    Converter,
+    Placement,
+}
+
+pub struct Noise {
+    stream: Pcg64Mcg,
+    sd: f64,
+}
+
+impl Noise {
+    pub fn new(seed: u64, source: Source, device: usize, sd: f64) -> Self {
+        let stream_number = (source as u64) << 8 | device as u64;
+        // An odd factor spreads the seeds out, so that no two share a stream.
+        let mixed = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ stream_number;
+        Self { stream: Pcg64Mcg::seed_from_u64(mixed), sd }
+    }
+
+    pub fn draw(&mut self) -> f64 {
+        let normal: f64 = StandardNormal.sample(&mut self.stream);
+        self.sd * normal
+    }
+}

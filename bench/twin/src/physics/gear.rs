@@ -1,0 +1,82 @@
+//! Dry friction on both sides of a gear with play, and the load's hard stops.
+
+/// A shaft as one step sees it: its end speed is `free_rad_s + give · torque`.
+#[derive(Clone, Copy)]
+pub struct Body {
+    pub free_rad_s: f64,
+    pub give: f64,
+}
+
+impl Body {
+    /// The end speed under dry friction, which is zero if the friction can hold it.
+    fn rubbing(self, friction_nm: f64) -> f64 {
+        let most = self.give * friction_nm;
+        self.free_rad_s - self.free_rad_s.max(-most).min(most)
+    }
+}
+
+pub struct Gear {
+    pub half_play_rad: f64,
+    pub sliding_nm: f64,
+    pub static_nm: f64,
+    pub load_friction_nm: f64,
+    pub stops_rad: [f64; 2],
+}
+
+impl Gear {
+    /// The motor's and the load's speed at the end of a step.
+    pub fn end_speeds(
+        &self,
+        motor: Body,
+        load: Body,
+        at_rest: bool,
+        [gap_rad, load_rad]: [f64; 2],
+        step_s: f64,
+    ) -> (f64, f64) {
+        let per_s = 1.0 / step_s;
+        let slips = [-self.half_play_rad, self.half_play_rad].map(|end| (end - gap_rad) * per_s);
+        // A load that has sunk into a stop is held, and not thrown back.
+        let [low, high] = self.stops_rad.map(|stop| (stop - load_rad) * per_s);
+        let stops = [low.min(0.0), high.max(0.0)];
+        let with = |friction_nm| self.solve(motor, load, friction_nm, slips, stops);
+        at_rest
+            .then(|| with(self.static_nm))
+            .filter(|(motor_rad_s, _)| *motor_rad_s == 0.0)
+            .unwrap_or_else(|| with(self.sliding_nm))
+    }
+
+    /// `slips` bounds the load's speed less the motor's, and `stops` the load's own.
+    fn solve(
+        &self,
+        motor: Body,
+        load: Body,
+        friction_nm: f64,
+        slips: [f64; 2],
+        stops: [f64; 2],
+    ) -> (f64, f64) {
+        let apart = (
+            motor.rubbing(friction_nm),
+            load.rubbing(self.load_friction_nm).max(stops[0]).min(stops[1]),
+        );
+        let slip = (apart.1 - apart.0).max(slips[0]).min(slips[1]);
+        if slip == apart.1 - apart.0 {
+            return apart;
+        }
+        // In contact they are one body, with a step in its friction where either part stands still.
+        let share = motor.give / (motor.give + load.give);
+        let free = motor.free_rad_s + share * (load.free_rad_s - slip - motor.free_rad_s);
+        let give = share * load.give;
+        let mut steps = [(0.0, give * friction_nm), (-slip, give * self.load_friction_nm)];
+        if slip > 0.0 {
+            steps.swap(0, 1);
+        }
+        let [(lower, first), (upper, second)] = steps;
+        let speed = (free + first + second)
+            .min(lower)
+            .max(free - first + second)
+            .min(upper)
+            .max(free - first - second);
+        let speed = speed.max(stops[0] - slip).min(stops[1] - slip);
+        (speed, speed + slip)
+    }
+}

@@ -1,0 +1,170 @@
+//! The winding and the rotor: L·di/dt = V − R·i − K·ω and J·dω/dt = K·i − B·ω + T.
+
+use std::collections::VecDeque;
+
+use super::gear::Body;
+use crate::schema;
+
+/// Places in the state: current, speed, angle, and the two inputs, which a step holds constant.
+const CURRENT: usize = 0;
+const SPEED: usize = 1;
+const ANGLE: usize = 2;
+const VOLTS: usize = 3;
+const TORQUE: usize = 4;
+
+type Matrix = [[f64; 5]; 5];
+
+pub struct Motor {
+    /// Current, speed and angle.
+    state: [f64; 3],
+    /// Where the step under way would end with no dry friction and no load.
+    free: [f64; 3],
+    /// The current at its end if the rotor stands still.
+    stalled_a: f64,
+    /// The share of the supply across the winding, or `None` while the bridge leaves it open.
+    duty: Option<f64>,
+    changes: VecDeque<(u64, Option<f64>)>,
+    lead_broken: bool,
+    delay_ns: u64,
+
+    rates: Matrix,
+    closed_step: Matrix,
+    open_step: Matrix,
+    stalled_decay: f64,
+    step_ns: u64,
+    /// Changes come at the same moment of every tick, so the last part-step is worth keeping.
+    part_step: (u64, Matrix, f64),
+    resistance_ohm: f64,
+}
+
+impl Motor {
+    pub fn new(truth: &schema::Axis, step_ns: u64, lead_broken: bool) -> Self {
+        let (r, l) = (truth.resistance.si(), truth.inductance.si());
+        let (k, j) = (truth.torque_constant.si(), truth.inertia.si());
+        let mut rates = [[0.0; 5]; 5];
+        rates[SPEED] = [0.0, -truth.viscous_friction.si() / j, 0.0, 0.0, 1.0 / j];
+        rates[ANGLE][SPEED] = 1.0;
+        let open_step = exponential(&rates, step_ns);
+        rates[CURRENT] = [-r / l, -k / l, 0.0, 1.0 / l, 0.0];
+        rates[SPEED][CURRENT] = k / j;
+        let (closed_step, stalled_decay) = responses(&rates, step_ns);
+        Self {
+            state: [0.0, 0.0, truth.start.si()],
+            free: [0.0; 3],
+            stalled_a: 0.0,
+            // Until a controller drives it, a bridge's pull-downs brake the motor.
+            duty: (!lead_broken).then_some(0.0),
+            changes: VecDeque::new(),
+            lead_broken,
+            delay_ns: (truth.delay.si() * 1e9) as u64,
+            rates,
+            closed_step,
+            open_step,
+            stalled_decay,
+            step_ns,
+            part_step: (step_ns, closed_step, stalled_decay),
+            resistance_ohm: r,
+        }
+    }
+
+    pub fn current_a(&self) -> f64 {
+        self.state[CURRENT]
+    }
+
+    pub fn angle_rad(&self) -> f64 {
+        self.state[ANGLE]
+    }
+
+    pub fn supply_current_a(&self) -> f64 {
+        self.duty.unwrap_or(0.0) * self.current_a()
+    }
+
+    pub fn is_at_rest(&self) -> bool {
+        self.state[SPEED] == 0.0
+    }
+
+    pub fn is_driven(&self) -> bool {
+        self.changes.back().map_or(self.duty, |(_, duty)| *duty).is_some_and(|duty| duty != 0.0)
+    }
+
+    /// The bridge's inputs changed at `now_ns`.
+    pub fn drive(&mut self, now_ns: u64, duty: Option<f64>) {
+        let change = (now_ns + self.delay_ns, duty.filter(|_| !self.lead_broken));
+        self.changes.pop_back_if(|(at_ns, _)| *at_ns == change.0);
+        self.changes.push_back(change);
+    }
+
+    pub fn begin_step(&mut self, end_ns: u64, supply_v: f64) {
+        let volts = |duty: Option<f64>| duty.unwrap_or(0.0) * supply_v;
+        let [current_a, speed, angle] = self.state;
+        let start = [current_a, speed, angle, volts(self.duty)];
+        let row = |step: &Matrix, row: usize| step[row].iter().zip(start).map(|(a, x)| a * x).sum();
+        self.free = std::array::from_fn(|place| row(&self.closed_step, place));
+        let settled_a = start[VOLTS] / self.resistance_ohm;
+        self.stalled_a = settled_a + (current_a - settled_a) * self.stalled_decay;
+
+        // The system is linear, so a change within the step adds its own step response.
+        while let Some((at_ns, duty)) = self.changes.pop_front_if(|(at_ns, _)| *at_ns < end_ns) {
+            let (jump_v, left_ns) = (volts(duty) - volts(self.duty), end_ns - at_ns);
+            self.duty = duty;
+            if self.part_step.0 != left_ns {
+                let (step, decay) = responses(&self.rates, left_ns.min(self.step_ns));
+                self.part_step = (left_ns, step, decay);
+            }
+            let (_, step, decay) = &self.part_step;
+            for (value, row) in self.free.iter_mut().zip(step) {
+                *value += row[VOLTS] * jump_v;
+            }
+            self.stalled_a += jump_v / self.resistance_ohm * (1.0 - decay);
+        }
+        if self.duty.is_none() {
+            // The bridge's diodes return the current to the supply within about a step.
+            self.free = [0.0, row(&self.open_step, SPEED), row(&self.open_step, ANGLE)];
+            self.stalled_a = 0.0;
+        }
+    }
+
+    pub fn body(&self) -> Body {
+        Body { free_rad_s: self.free[SPEED], give: self.step()[SPEED][TORQUE] }
+    }
+
+    /// Ends the step with whatever constant torque gives this speed.
+    pub fn finish_step(&mut self, speed_rad_s: f64) {
+        if self.is_at_rest() && speed_rad_s == 0.0 {
+            // Subnormal numbers are slow, and a decaying current would reach them.
+            self.state[CURRENT] = if self.stalled_a.abs() < 1e-12 { 0.0 } else { self.stalled_a };
+            return;
+        }
+        let step = self.step();
+        let torque_nm = (speed_rad_s - self.free[SPEED]) / step[SPEED][TORQUE];
+        let end = |place: usize| self.free[place] + step[place][TORQUE] * torque_nm;
+        self.state = [end(CURRENT), speed_rad_s, end(ANGLE)];
+    }
+
+    fn step(&self) -> &Matrix {
+        if self.duty.is_some() { &self.closed_step } else { &self.open_step }
+    }
+}
+
+/// Over `span_ns`: the state's transition, and the decay of a stalled winding's current.
+fn responses(rates: &Matrix, span_ns: u64) -> (Matrix, f64) {
+    (exponential(rates, span_ns), libm::exp(rates[CURRENT][CURRENT] * span_ns as f64 * 1e-9))
+}
+
+/// By scaling and squaring. nalgebra has this only with `std`, whose kernels differ between CPUs.
+fn exponential(rates: &Matrix, span_ns: u64) -> Matrix {
+    const TERMS: u8 = 10;
+    let product = |a: &Matrix, b: &Matrix| -> Matrix {
+        a.map(|row| std::array::from_fn(|column| (0..5).map(|k| row[k] * b[k][column]).sum()))
+    };
+    let span_s = span_ns as f64 * 1e-9;
+    let size: f64 = rates.as_flattened().iter().map(|rate| rate.abs() * span_s).sum();
+    let halvings = (libm::frexp(size).1 + 3).max(0);
+    let mut sum = [[0.0; 5]; 5];
+    for term in (1..=TERMS).rev() {
+        let factor = libm::ldexp(span_s, -halvings) / f64::from(term);
+        sum = product(&rates.map(|row| row.map(|rate| rate * factor)), &sum);
+        (0..5).for_each(|place| sum[place][place] += 1.0);
+    }
+    (0..halvings).fold(sum, |sum, _| product(&sum, &sum))
+}

@@ -1,0 +1,133 @@
+//! The twin file, checked against its rig.
+
+use std::collections::BTreeMap;
+
+use twinbench_files::rig::{Mechanism, Rig, Wiring};
+use twinbench_files::units::STANDARD_GRAVITY_M_S2;
+use twinbench_files::{Document, FileError, Spanned};
+use twinbench_mechanics::arm::{Dynamics, Masses};
+use twinbench_protocol::Home;
+
+use crate::faults::Injected;
+use crate::{TICK_NS, schema};
+
+const DEFAULT_STEP_NS: u64 = 500_000;
+const SHORTEST_STEP_NS: u64 = 10_000;
+const LONGEST_DELAY_S: f64 = 1.0;
+
+/// What the simulated rig is really like.
+#[derive(Clone, Debug)]
+pub struct Truth {
+    pub(crate) rig: Rig,
+    pub(crate) wiring: Wiring,
+    pub(crate) step_ns: u64,
+    pub(crate) supply: schema::Supply,
+    pub(crate) axes: Vec<schema::Axis>,
+    pub(crate) gauges: Vec<schema::Gauge>,
+    pub(crate) arm: Option<([usize; 3], Dynamics)>,
+    pub(crate) weights: schema::Weights,
+    pub(crate) faults: Injected,
+}
+
+impl Truth {
+    /// Reads a twin file, which must describe every device of `rig`.
+    pub fn parse(document: &Document, rig: &Rig) -> Result<Self, FileError> {
+        let file: schema::TwinFile = document.root()?.parse_beside(&["format"])?;
+        let home = file.wiring.or(rig.homes().next()).unwrap_or(Home::Nucleo);
+        let axis_names: Vec<_> = rig.axes.iter().map(|axis| axis.name.as_str()).collect();
+        let gauge_names: Vec<_> = rig.gauges.iter().map(|gauge| gauge.name.as_str()).collect();
+        let axes = in_rig_order(document, "axis", &file.axis, &axis_names)?;
+        axes.iter().try_for_each(|axis| check_axis(document, axis))?;
+        let gauges = in_rig_order(document, "gauge", &file.gauge, &gauge_names)?;
+        Ok(Self {
+            rig: rig.clone(),
+            wiring: rig.wiring(home)?.clone(),
+            step_ns: step_ns(document, &file)?,
+            axes: axes.into_iter().map(|axis| axis.get_ref().clone()).collect(),
+            gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),
+            arm: arm(document, &file, rig)?,
+            supply: file.supply,
+            weights: file.weights,
+            faults: Injected::default(),
+        })
+    }
+
+    /// The home whose wiring the twin plays.
+    pub fn home(&self) -> Home {
+        self.wiring.home
+    }
+}
+
+fn in_rig_order<'a, T>(
+    document: &Document,
+    kind: &str,
+    tables: &'a BTreeMap<Spanned<String>, T>,
+    names: &[&str],
+) -> Result<Vec<&'a T>, FileError> {
+    let mut found = vec![None; names.len()];
+    for (name, table) in tables {
+        let what = format!("{kind} in the rig");
+        found[document.find_name(name, &what, names.iter().copied())?] = Some(table);
+    }
+    let missing = |name| {
+        let message = format!("the twin does not describe the rig's {kind} `{name}`");
+        document.error(0..0, &message, &format!("add a [{kind}.{name}] table"))
+    };
+    found.into_iter().zip(names).map(|(table, name)| table.ok_or_else(|| missing(name))).collect()
+}
+
+fn check_axis(document: &Document, table: &Spanned<schema::Axis>) -> Result<(), FileError> {
+    let axis = table.get_ref();
+    let refuse = |message, help| Err(document.error(table.span(), message, help));
+    if axis.stops.is_some_and(|[low, high]| !(low.si()..=high.si()).contains(&axis.start.si())) {
+        refuse(
+            "this axis does not start between its stops",
+            "move `start`; the lower stop comes first",
+        )
+    } else if axis.static_friction.is_some_and(|at_rest| at_rest.si() < axis.coulomb_friction.si())
+    {
+        refuse("the static friction is below the Coulomb friction", "raise it, or leave it out")
+    } else if axis.delay.si() > LONGEST_DELAY_S {
+        refuse("the delay is over 1 s", "check its unit")
+    } else {
+        Ok(())
+    }
+}
+
+fn step_ns(document: &Document, file: &schema::TwinFile) -> Result<u64, FileError> {
+    let Some(step) = &file.step else { return Ok(DEFAULT_STEP_NS) };
+    let step_ns = (step.get_ref().si() * 1e9).round() as u64;
+    if step_ns >= SHORTEST_STEP_NS && TICK_NS.is_multiple_of(step_ns) {
+        return Ok(step_ns);
+    }
+    let message = "the step must divide 1 ms, and be at least 10 us";
+    Err(document.error(step.span(), message, "try \"0.25 ms\""))
+}
+
+fn arm(
+    document: &Document,
+    file: &schema::TwinFile,
+    rig: &Rig,
+) -> Result<Option<([usize; 3], Dynamics)>, FileError> {
+    match (&rig.mechanism, &file.mechanism) {
+        (None, None) => Ok(None),
+        (Some(Mechanism::ParallelogramArm { axes, arm, linkage, .. }), Some(table)) => {
+            let schema::Mechanism::ParallelogramArm { turret_inertia, link_masses, payload } =
+                table.get_ref();
+            let masses = Masses {
+                turret_kg_m2: turret_inertia.si(),
+                links_kg: link_masses.map(|mass| mass.si()),
+                payload_kg: payload.si(),
+            };
+            Ok(Some((*axes, Dynamics::new(arm, linkage, &masses, STANDARD_GRAVITY_M_S2))))
+        }
+        (None, Some(table)) => {
+            Err(document.error(table.span(), "the rig has no mechanism", "remove this table"))
+        }
+        (Some(_), _) => Err(document.error(
+            0..0,
+            "the twin does not describe the rig's mechanism",
+            "add a [mechanism.parallelogram-arm] table with its masses",
+        )),
+    }
+}

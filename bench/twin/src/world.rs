@@ -1,0 +1,155 @@
+//! The clock, and everything that is wired to the controller.
+
+use std::cell::{Cell, RefCell, RefMut};
+
+use twinbench_files::rig::Wiring;
+use twinbench_protocol::config::{
+    ADS1115_RANGES_V, CurrentConfig, GaugeConfig, Monitor, SupplyConfig,
+};
+
+use crate::Truth;
+use crate::chips::{Ads1115, Bridge, Encoder, Hx711, Ina2xx, Sensor, Switch};
+use crate::faults::Fault;
+use crate::noise::{Noise, Source};
+use crate::physics::{Gauge, Machine};
+
+pub struct World {
+    now_ns: Cell<u64>,
+    pub wiring: Wiring,
+    machine: RefCell<Machine>,
+    pub axes: Vec<RefCell<AxisChips>>,
+    pub gauges: Vec<RefCell<(Converter, Gauge)>>,
+    pub monitors: Vec<RefCell<MonitorChip>>,
+    pub supply_sensor: RefCell<Sensor>,
+}
+
+pub struct AxisChips {
+    pub bridge: Bridge,
+    /// On the motor, and on the load.
+    pub encoders: [Encoder; 2],
+    pub current: Sensor,
+    pub switch: Option<Switch>,
+}
+
+pub enum Converter {
+    Hx711(Hx711),
+    Ads1115(Ads1115),
+    Absent,
+}
+
+pub struct MonitorChip {
+    pub place: Monitor,
+    /// The motor whose current flows through its shunt.
+    pub axis: Option<usize>,
+    pub chip: Ina2xx,
+}
+
+impl World {
+    pub fn new(truth: &Truth, seed: u64) -> Self {
+        let gauge = |index| RefCell::new((converter(truth, index), Gauge::new(truth, index, seed)));
+        Self {
+            now_ns: Cell::new(0),
+            wiring: truth.wiring.clone(),
+            machine: RefCell::new(Machine::new(truth)),
+            axes: (0..truth.axes.len())
+                .map(|index| axis_chips(truth, index, seed).into())
+                .collect(),
+            gauges: (0..truth.gauges.len()).map(gauge).collect(),
+            monitors: monitors(&truth.wiring).into_iter().map(RefCell::new).collect(),
+            supply_sensor: RefCell::new(Sensor {
+                gain: 1.0 + truth.supply.gain_error.si(),
+                offset: 0.0,
+                noise: Noise::new(seed, Source::Supply, 0, truth.supply.noise.si()),
+            }),
+        }
+    }
+
+    pub fn now_ns(&self) -> u64 {
+        self.now_ns.get()
+    }
+
+    pub fn spend(&self, span_ns: u64) {
+        self.now_ns.set(self.now_ns() + span_ns);
+    }
+
+    pub fn wait_until(&self, time_ns: u64) {
+        self.now_ns.set(self.now_ns().max(time_ns));
+    }
+
+    /// The machine, at the last step that the clock has passed.
+    pub fn machine(&self) -> RefMut<'_, Machine> {
+        let mut machine = self.machine.borrow_mut();
+        while machine.time_ns + machine.step_ns <= self.now_ns() {
+            machine.step();
+            for mut monitor in self.monitors.iter().map(RefCell::borrow_mut) {
+                let current_a =
+                    monitor.axis.map_or(0.0, |axis| machine.axes[axis].motor.current_a());
+                monitor.chip.feel(machine.time_ns, current_a);
+            }
+        }
+        machine
+    }
+}
+
+fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
+    let (own, nominal) = (&truth.axes[index], &truth.rig.axes[index]);
+    let config = &truth.wiring.axes[index];
+    let has = |fault| truth.faults.has(fault, index);
+    let counting = match (has(Fault::EncoderDead), has(Fault::EncoderReversed)) {
+        (true, _) => 0.0,
+        (_, true) => -1.0,
+        _ => 1.0,
+    };
+    let reference = nominal.reference_rad_per_count.map_or(0.0, f64::recip);
+    let stuck_at =
+        has(Fault::SwitchStuck).then_some(true).or(has(Fault::SwitchDead).then_some(false));
+    AxisChips {
+        bridge: Bridge::new(config.bridge),
+        encoders: [counting / nominal.rad_per_count, reference]
+            .map(|counts_per_rad| Encoder::new(counts_per_rad, own.start.si())),
+        current: Sensor {
+            gain: if has(Fault::CurrentDead) { 0.0 } else { 1.0 + own.current.gain_error.si() },
+            offset: own.current.offset.si(),
+            noise: Noise::new(seed, Source::Current, index, own.current.noise.si()),
+        },
+        switch: config.home.map(|home| {
+            let scatter = Noise::new(seed, Source::Switch, index, own.switch.scatter.si());
+            Switch::new(&own.switch, &home, scatter, stuck_at)
+        }),
+    }
+}
+
+fn converter(truth: &Truth, index: usize) -> Converter {
+    let has = |fault| truth.faults.has(fault, index);
+    match truth.wiring.gauges[index] {
+        GaugeConfig::Hx711 { gain, rate_sps, .. } if !has(Fault::GaugeAbsent) => {
+            Converter::Hx711(Hx711::new(rate_sps, gain, has(Fault::GaugeStuckLow).then_some(false)))
+        }
+        GaugeConfig::Ads1115 { mux, pga, .. } if !has(Fault::AdcAbsent) => {
+            let volts_per_count = ADS1115_RANGES_V[usize::from(pga)] / 32768.0;
+            let output_per_count = truth.rig.gauges[index].output_per_count;
+            Converter::Ads1115(Ads1115::new(mux, volts_per_count / output_per_count))
+        }
+        _ => Converter::Absent,
+    }
+}
+
+fn monitors(wiring: &Wiring) -> Vec<MonitorChip> {
+    let new = |place: Monitor, axis, shunt_ohm: f32| MonitorChip {
+        place,
+        axis,
+        chip: Ina2xx::new(place.chip, shunt_ohm.into()),
+    };
+    let mut monitors = Vec::new();
+    for (index, axis) in wiring.axes.iter().enumerate() {
+        if let CurrentConfig::Monitor { monitor, shunt_ohm } = axis.current {
+            monitors.push(new(monitor, Some(index), shunt_ohm));
+        }
+    }
+    if let SupplyConfig::Monitor(place) = wiring.bench.supply
+        && monitors.iter().all(|monitor| monitor.place != place)
+    {
+        monitors.push(new(place, None, 0.0));
+    }
+    monitors
+}

@@ -1,0 +1,100 @@
+//! Finds serial ports, and says why one would not open.
+
+use std::{fmt, io};
+
+use serialport::{ErrorKind, SerialPortType};
+
+/// A serial port of this computer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PortInfo {
+    /// What to open.
+    pub path: String,
+    /// What a USB adapter calls itself.
+    pub product: Option<String>,
+    /// A USB adapter's serial number, which a Nucleo's port shares with its probe.
+    pub usb_serial: Option<String>,
+}
+
+impl fmt::Display for PortInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.product {
+            Some(product) => write!(f, "{} ({})", self.path, product.escape_debug()),
+            None => f.write_str(&self.path),
+        }
+    }
+}
+
+/// The ports that the system lists, USB adapters first. Pseudo-terminals are not among them.
+pub fn ports() -> Vec<PortInfo> {
+    // `serialport` panics without this folder, which a container may lack.
+    if cfg!(target_os = "linux") && std::fs::read_dir("/sys/class/tty").is_err() {
+        return Vec::new();
+    }
+    let describe = |port: serialport::SerialPortInfo| {
+        let (product, usb_serial) = match port.port_type {
+            SerialPortType::UsbPort(usb) => (usb.product, usb.serial_number),
+            _ => (None, None),
+        };
+        PortInfo { path: port.port_name, product, usb_serial }
+    };
+    let found = serialport::available_ports().unwrap_or_default();
+    let mut ports: Vec<_> = found.into_iter().map(describe).collect();
+    ports.sort_by_key(|port| (port.product.is_none(), port.path.clone()));
+    ports
+}
+
+pub fn explain_refusal(port: &str, error: &serialport::Error) -> String {
+    match error.kind() {
+        ErrorKind::Io(io::ErrorKind::NotFound) => {
+            format!("there is no serial port {port}; plug the board in{}", choices(&ports()))
+        }
+        ErrorKind::Io(io::ErrorKind::PermissionDenied) => format!(
+            "you may not open {port}; join the group that owns it \
+             (`sudo usermod -aG dialout $USER` on Debian), then log in again"
+        ),
+        // This is how `serialport` reports either kind of lock.
+        ErrorKind::NoDevice => format!(
+            "{port} is busy; close the program that has it open, such as another twinbench, \
+             a terminal or ModemManager"
+        ),
+        _ => format!(
+            "{port} does not open as a serial port ({error}); check its name{}",
+            choices(&ports())
+        ),
+    }
+}
+
+fn choices(ports: &[PortInfo]) -> String {
+    const MOST: usize = 6;
+    if ports.is_empty() {
+        return " (this computer lists no serial port now)".to_owned();
+    }
+    let names: Vec<_> = ports.iter().take(MOST).map(PortInfo::to_string).collect();
+    format!(", or choose from {}{}", names.join(", "), if ports.len() > MOST { ", …" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    // The tests may run as root, whom no port refuses.
+    #[test]
+    fn a_forbidden_port_names_the_group_to_join() {
+        let error = serialport::Error::from(io::Error::from(io::ErrorKind::PermissionDenied));
+        assert!(explain_refusal("/dev/ttyACM0", &error).contains("usermod -aG dialout"));
+    }
+
+    #[test]
+    fn the_ports_that_exist_are_offered() {
+        let port = |path: &str, product: Option<&str>| PortInfo {
+            path: path.to_owned(),
+            product: product.map(str::to_owned),
+            usb_serial: None,
+        };
+        assert_eq!(
+            choices(&[port("/dev/ttyACM0", Some("STM32 STLink")), port("/dev/ttyS0", None)]),
+            ", or choose from /dev/ttyACM0 (STM32 STLink), /dev/ttyS0"
+        );
+    }
+}

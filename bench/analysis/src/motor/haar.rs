@@ -100,20 +100,23 @@ impl Spectrum {
         let per_level = if drifts { 2.0 } else { usual };
         let colour = |level: usize| libm::pow(per_level, (level - pooled_from) as f64);
         let pooled: f64 = (pooled_from..LEVELS).map(|k| self.squares[k] / colour(k)).sum();
-        std::array::from_fn(|level| {
+        let plain: [Noise; LEVELS] = std::array::from_fn(|level| {
             if level < pooled_from {
-                // Where noise grows with scale, neighbouring coefficients are correlated.
-                // The next level's variance makes up for that.
-                let chance = 1.0 + 3.0 * (2.0 / self.dof[level + 1]).sqrt();
-                let grows = level + 1 < pooled_from && own(level + 1) > chance * own(level);
-                Noise {
-                    variance: own(level + usize::from(grows)),
-                    dof: self.dof[level],
-                    group: level,
-                }
+                Noise { variance: own(level), dof: self.dof[level], group: level }
             } else {
                 Noise { variance: colour(level) * pooled / dof.max(1.0), dof, group: pooled_from }
             }
+        });
+        // Where noise grows with scale, neighbouring coefficients are correlated, and the next
+        // level's variance makes up for that. Coarse levels have too few coefficients to show
+        // growth, so what the finer ones have shown is taken to go on.
+        let mut growing = false;
+        std::array::from_fn(|level| {
+            let (here, next) = (plain[level], plain[(level + 1).min(LEVELS - 1)]);
+            let chance = 1.0 + 3.0 * (2.0 / next.dof).sqrt();
+            growing |= here.dof > 0.0 && next.variance > chance * here.variance;
+            let raised = growing && level < pooled_from && next.variance > here.variance;
+            if raised { next } else { here }
         })
     }
 }

@@ -112,6 +112,24 @@ pub(crate) fn dot(a: &[f64], b: &[f64]) -> f64 {
     (sums[0] + sums[2]) + (sums[1] + sums[3]) + rest
 }
 
+/// The mean and the scatter of a stream, by Welford's method.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Moments {
+    pub count: f64,
+    pub mean: f64,
+    /// Σ(x − mean)².
+    pub squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64) {
+        let step = value - self.mean;
+        self.count += 1.0;
+        self.mean += step / self.count;
+        self.squares += step * (value - self.mean);
+    }
+}
+
 /// The least-squares line through points.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Line {

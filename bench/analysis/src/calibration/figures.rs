@@ -6,7 +6,7 @@ use super::polynomial::Polynomial;
 use super::runs::{Run, Survey};
 use super::{Direction, Options, WeightErrors};
 use crate::Estimate;
-use crate::stats::{Line, mean, range, square, variance};
+use crate::stats::{Line, Moments, extent, range, square};
 use crate::uncertainty::{Candidate, Contribution, largest, largest_magnitude};
 
 /// The variance of each reading.
@@ -17,35 +17,34 @@ pub(super) struct Noise {
     pub declared: bool,
 }
 
-/// The points that repeat one load in one direction, each once.
-fn repeats(survey: &Survey<'_>) -> Vec<Vec<usize>> {
-    let mut groups: BTreeMap<(usize, usize), Vec<usize>> = BTreeMap::new();
+/// For each load that is repeated in one direction: its departures, and their declared variances.
+fn repeats(survey: &Survey<'_>) -> Vec<[Moments; 2]> {
+    let mut groups: BTreeMap<(usize, usize), [Moments; 2]> = BTreeMap::new();
     let mut seen = vec![false; survey.points.len()];
     for run in &survey.runs {
         // The first zero has a different past from the others, so zeros are no repeats.
         for &k in run.points.iter().filter(|&&k| !survey.unloaded(k)) {
             if !std::mem::replace(&mut seen[k], true) {
-                groups.entry((run.direction as usize, survey.levels[k])).or_default().push(k);
+                let group = groups.entry((run.direction as usize, survey.levels[k])).or_default();
+                group[0].add(survey.departure(k));
+                group[1].add(survey.points[k].standard_error.map_or(0.0, square));
             }
         }
     }
-    groups.into_values().filter(|group| group.len() > 1).collect()
+    groups.into_values().filter(|group| group[0].count > 1.0).collect()
 }
 
 impl Noise {
     pub fn new(survey: &Survey<'_>) -> Self {
         let groups = repeats(survey);
-        let dof_of = |group: &Vec<usize>| (group.len() - 1) as f64;
-        let squares = |group: &Vec<usize>| {
-            dof_of(group)
-                * variance(&group.iter().map(|&k| survey.departure(k)).collect::<Vec<_>>())
-        };
-        let dof: f64 = groups.iter().map(dof_of).sum();
-        let repeated = groups.iter().map(squares).sum::<f64>() / dof.max(1.0);
+        let count: f64 = groups.iter().map(|group| group[0].count).sum();
+        let dof = count - groups.len() as f64;
+        let repeated = groups.iter().map(|group| group[0].squares).sum::<f64>() / dof.max(1.0);
 
         let declared = survey.points.iter().map(|p| p.standard_error.map(square));
         if let Some(mut variances) = declared.collect::<Option<Vec<f64>>>() {
-            let excess = repeated - mean(groups.iter().flatten().map(|&k| variances[k]));
+            let expected = groups.iter().map(|group| group[1].mean * group[1].count).sum::<f64>();
+            let excess = repeated - expected / count;
             // Chance alone moves a variance by √(2/dof) of itself.
             let scatters_more =
                 dof >= 1.0 && excess > 2.0 * (2.0 / dof).sqrt() * (repeated - excess);
@@ -69,9 +68,8 @@ impl Noise {
         }
         let (mut squares, mut dof) = (0.0, 0.0);
         for set in sets {
-            let (x, y): (Vec<f64>, Vec<f64>) =
-                set.iter().map(|&k| (survey.points[k].load, survey.points[k].reading)).unzip();
-            let fit = Polynomial::fit(&x, &y, (set.len() / 2).clamp(1, 3));
+            let points = set.iter().map(|&k| (survey.points[k].load, survey.points[k].reading));
+            let fit = Polynomial::fit(points, (set.len() / 2).clamp(1, 3));
             squares += fit.residual_variance() * fit.dof();
             dof += fit.dof();
         }
@@ -140,16 +138,24 @@ impl<'a> Figures<'a> {
     }
 
     fn means(&self, points: impl IntoIterator<Item = usize>) -> Vec<Mean> {
-        let levels = &self.survey.levels;
-        let mut points: Vec<usize> = points.into_iter().collect();
-        points.sort_by_key(|&k| levels[k]);
-        let average = |same: &[usize]| Mean {
-            level: levels[same[0]],
-            load: mean(same.iter().map(|&k| self.survey.points[k].load)),
-            departure: mean(same.iter().map(|&k| self.survey.departure(k))),
-            variance: mean(same.iter().map(|&k| self.noise.variances[k])) / same.len() as f64,
+        let mut levels: BTreeMap<usize, [f64; 4]> = BTreeMap::new();
+        for k in points {
+            let terms = [
+                1.0,
+                self.survey.points[k].load,
+                self.survey.departure(k),
+                self.noise.variances[k],
+            ];
+            let sums = levels.entry(self.survey.levels[k]).or_default();
+            sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
+        }
+        let average = |(level, [count, load, departure, variance]): (usize, [f64; 4])| Mean {
+            level,
+            load: load / count,
+            departure: departure / count,
+            variance: variance / square(count),
         };
-        points.chunk_by(|&a, &b| levels[a] == levels[b]).map(average).collect()
+        levels.into_iter().map(average).collect()
     }
 
     fn percent(&self, estimate: Estimate) -> Estimate {
@@ -208,8 +214,8 @@ impl<'a> Figures<'a> {
         [best_fit, self.end_point_line(), through_zero].map(|line| self.departures(&line, &[]))
     }
 
-    pub fn combined_error(&self) -> Estimate {
-        if self.curve.len() < 3 || self.hysteresis().value().is_none() {
+    pub fn combined_error(&self, hysteresis: &Estimate) -> Estimate {
+        if self.curve.len() < 3 || hysteresis.value().is_none() {
             return Estimate::undetermined("take the load up and down again, in several steps");
         }
         self.departures(&self.end_point_line(), &self.means(self.points_going(Direction::Falling)))
@@ -245,32 +251,40 @@ impl<'a> Figures<'a> {
                 && self.survey.levels[down.points[0]] == self.survey.levels[up.points[0]]
         };
         let cycles = self.survey.cycles().filter(|(up, down)| loaded(down) && !returns(up, down));
-        let mut gaps: Vec<_> = cycles.flat_map(|(up, down)| self.gaps(up, down)).collect();
-        if gaps.is_empty() {
+        let mut levels: BTreeMap<usize, [Moments; 2]> = BTreeMap::new();
+        for (level, gap, variance) in cycles.flat_map(|(up, down)| self.gaps(up, down)) {
+            let [gaps, variances] = levels.entry(level).or_default();
+            gaps.add(gap);
+            variances.add(variance);
+        }
+        if levels.is_empty() {
             return Estimate::undetermined("take the load up and down again, in several steps");
         }
-        gaps.sort_by_key(|gap| gap.0);
-        let candidates = gaps.chunk_by(|a, b| a.0 == b.0).map(|same| Candidate {
-            value: mean(same.iter().map(|gap| gap.1)),
-            sd: (mean(same.iter().map(|gap| gap.2)) / same.len() as f64).sqrt(),
+        let candidates = levels.values().map(|[gaps, variances]| Candidate {
+            value: gaps.mean,
+            sd: (variances.mean / gaps.count).sqrt(),
         });
         self.percent(largest_magnitude(candidates, self.noise.dof))
     }
 
     pub fn repeatability(&self) -> Estimate {
-        let mut groups: BTreeMap<(usize, usize), Vec<Mean>> = BTreeMap::new();
+        let mut groups: BTreeMap<(usize, usize), ((f64, f64), Moments)> = BTreeMap::new();
         for run in self.survey.runs.iter().filter(|run| self.survey.level_span(run) > 1) {
             for mean in self.means(run.points.iter().copied()) {
-                groups.entry((run.direction as usize, mean.level)).or_default().push(mean);
+                let first = ((mean.departure, mean.departure), Moments::default());
+                let (ends, variances) =
+                    groups.entry((run.direction as usize, mean.level)).or_insert(first);
+                *ends = extent([ends.0, ends.1, mean.departure]);
+                variances.add(mean.variance);
             }
         }
-        groups.retain(|_, group| group.len() > 1);
+        groups.retain(|_, (_, variances)| variances.count > 1.0);
         if groups.is_empty() {
             return Estimate::undetermined("repeat the run, with the same loads");
         }
-        let candidates = groups.values().map(|group| Candidate {
-            value: range(group.iter().map(|m| m.departure)),
-            sd: (2.0 * mean(group.iter().map(|m| m.variance))).sqrt(),
+        let candidates = groups.values().map(|((low, high), variances)| Candidate {
+            value: high - low,
+            sd: (2.0 * variances.mean).sqrt(),
         });
         self.percent(largest(candidates, self.noise.dof))
     }

@@ -115,7 +115,7 @@ pub(super) fn evaluate(survey: &Survey<'_>, options: &Options) -> Option<Iso376>
         });
     }
     let (x, y): (Vec<f64>, Vec<f64>) = loads.iter().map(|l| (l.load, l.deflection)).unzip();
-    let fit = Polynomial::fit(&x, &y, options.degree);
+    let fit = Polynomial::fit(loads.iter().map(|l| (l.load, l.deflection)), options.degree);
     let drifts = cycles.iter().filter_map(|(up, down)| {
         Some(survey.points[zero_of(down)?].reading - survey.points[zero_of(up)?].reading)
     });
@@ -123,7 +123,8 @@ pub(super) fn evaluate(survey: &Survey<'_>, options: &Options) -> Option<Iso376>
     let zero_percent = worst_drift.map(|drift| 100.0 * drift / y[y.len() - 1]);
 
     let mut class = Some(Class::DoubleZero);
-    for (load, residual) in loads.iter_mut().zip(&fit.residuals).rev() {
+    for load in loads.iter_mut().rev() {
+        let residual = fit.residual(load.load, load.deflection);
         load.interpolation_percent = 100.0 * residual / (load.deflection - residual);
         let errors = [
             load.reproducibility_percent,

@@ -21,6 +21,7 @@ pub use settling::{Settling, SettlingRule};
 use crate::error::{check_count, check_fraction, check_numbers, check_size, require};
 use crate::stats::range;
 use crate::{Error, Estimate};
+use polynomial::Polynomial;
 
 /// Whether the size of the load was growing or shrinking, whatever its sign.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -205,12 +206,10 @@ fn check(points: &[Point], fewest: usize, options: &Options) -> Result<(), Error
 pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Error> {
     require((1..=3).contains(&options.degree), "the degree", "1, 2 or 3")?;
     check(points, options.degree + 1, options)?;
-    let loads: Vec<f64> = points.iter().map(|p| p.load).collect();
-    let readings: Vec<f64> = points.iter().map(|p| p.reading).collect();
-    if range(readings.iter().copied()) < 1e-30 {
+    if range(points.iter().map(|p| p.reading)) < 1e-30 {
         return Err(Error::Constant { column: "reading" });
     }
-    let fit = polynomial::Polynomial::fit(&loads, &readings, options.degree);
+    let fit = Polynomial::fit(points.iter().map(|p| (p.load, p.reading)), options.degree);
     check_count("different loads", fit.terms(), options.degree + 1)?;
 
     let survey = runs::Survey::new(points);
@@ -218,18 +217,7 @@ pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Err
     let coefficient = |power: usize| fit.coefficient(power, &survey, &noise, options);
     let figures = figures::Figures::new(&survey, &noise, options);
     let [nonlinearity, nonlinearity_end_point, nonlinearity_through_zero] = figures.nonlinearity();
-    let mut fitted: Vec<FittedPoint> = (points.iter().zip(&fit.residuals))
-        .map(|(&Point { load, reading, .. }, &residual)| {
-            let fitted = reading - residual;
-            FittedPoint { load, reading, fitted, residual, direction: None, run: None }
-        })
-        .collect();
-    // A turning point that two runs share is drawn with the earlier one.
-    for (index, run) in survey.runs.iter().enumerate().rev() {
-        for &k in &run.points {
-            (fitted[k].direction, fitted[k].run) = (Some(run.direction), Some(index));
-        }
-    }
+    let hysteresis = figures.hysteresis();
     Ok(Calibration {
         offset: coefficient(0),
         sensitivity: coefficient(1),
@@ -240,11 +228,28 @@ pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Err
         nonlinearity,
         nonlinearity_end_point,
         nonlinearity_through_zero,
-        hysteresis: figures.hysteresis(),
+        combined_error: figures.combined_error(&hysteresis),
+        hysteresis,
         repeatability: figures.repeatability(),
         zero_return: figures.zero_return(),
-        combined_error: figures.combined_error(),
         iso376: iso376::evaluate(&survey, options),
-        points: fitted,
+        points: fitted_points(&survey, &fit),
     })
+}
+
+fn fitted_points(survey: &runs::Survey<'_>, fit: &Polynomial) -> Vec<FittedPoint> {
+    let mut fitted: Vec<FittedPoint> = (survey.points.iter())
+        .map(|&Point { load, reading, .. }| {
+            let residual = fit.residual(load, reading);
+            let fitted = reading - residual;
+            FittedPoint { load, reading, fitted, residual, direction: None, run: None }
+        })
+        .collect();
+    // A turning point that two runs share is drawn with the earlier one.
+    for (index, run) in survey.runs.iter().enumerate().rev() {
+        for &k in &run.points {
+            (fitted[k].direction, fitted[k].run) = (Some(run.direction), Some(index));
+        }
+    }
+    fitted
 }

@@ -1,7 +1,7 @@
 //! The mean, noise and drift of readings under a constant load.
 
 use crate::error::{check_column, check_count, check_positive, check_time, require};
-use crate::stats::{Line, long_run_variance, mean, quantile, resolution, variance, white_noise};
+use crate::stats::{Line, dot, long_run_variance, mean, quantile, resolution, square, white_noise};
 use crate::uncertainty::{Contribution, Pooled};
 use crate::{Error, Estimate};
 
@@ -77,11 +77,31 @@ pub fn plateau(time_s: &[f64], readings: &[f64]) -> Result<Plateau, Error> {
     let n = readings.len() as f64;
     Ok(Plateau {
         mean: Estimate::new(line.mean_y).with(scatter(long_run_variance(&about_mean, 1), n)),
-        noise: Estimate::from_sd((variance(&about_trend) * (n - 1.0) / (n - 2.0)).sqrt(), n - 2.0),
+        noise: noise(&about_trend),
         drift_per_s: Estimate::new(line.slope)
             .with(scatter(long_run_variance(&about_trend, 2), line.spread)),
         glitches,
     })
+}
+
+/// The squares have their own scatter, which allows for correlation and for heavy tails.
+fn noise(about_trend: &[f64]) -> Estimate {
+    let n = about_trend.len() as f64;
+    let mean_square = mean(about_trend.iter().copied().map(square));
+    // The trend took some of the noise with it, and more if that is correlated.
+    let sd = (mean_square + 2.0 * long_run_variance(about_trend, 2).0 / n).sqrt();
+    let excesses: Vec<f64> = about_trend.iter().map(|x| square(*x) - mean_square).collect();
+    let (variance, dof) = long_run_variance(&excesses, 1);
+    let seen = (variance / n).sqrt() / (2.0 * sd);
+    // A few batches can agree by chance. The floor is that of normal noise through a simple filter.
+    let memory =
+        square(dot(&about_trend[1..], &about_trend[..about_trend.len() - 1]) / (n * mean_square));
+    let effective_dof = ((n - 2.0) * (1.0 - memory) / (1.0 + memory)).max(1.0);
+    if seen > sd / (2.0 * effective_dof).sqrt() {
+        Estimate::new(sd).with(Contribution::normal("scatter", seen, dof))
+    } else {
+        Estimate::from_sd(sd, effective_dof)
+    }
 }
 
 /// The change of reading under a constant load, in % of `full_scale`.

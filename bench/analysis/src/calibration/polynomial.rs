@@ -7,10 +7,10 @@ use crate::Estimate;
 use crate::stats::{dot, mean, peak, square};
 use crate::uncertainty::Contribution;
 
-/// One of the orthogonal polynomials.
+/// One of the orthogonal polynomials: the one before times the load, less its overlaps.
+#[derive(Clone, Copy, Default)]
 struct Term {
-    /// Its value at each load.
-    values: Vec<f64>,
+    overlaps: [f64; 3],
     /// Its factors of 1, x, x² and x³.
     powers: [f64; 4],
     norm: f64,
@@ -18,39 +18,67 @@ struct Term {
     amount: f64,
 }
 
+/// Nothing is kept for each point, so a long log costs no memory here.
 pub(super) struct Polynomial {
+    centre: f64,
+    per_reach: f64,
     terms: Vec<Term>,
-    pub residuals: Vec<f64>,
+    points: usize,
+    squares: f64,
 }
 
 impl Polynomial {
-    /// Stops short of `degree` if there are too few different loads.
-    pub fn fit(loads: &[f64], readings: &[f64], degree: usize) -> Self {
-        let centre = mean(loads.iter().copied());
-        let reach = peak(loads.iter().map(|x| x - centre));
-        let mut fit = Self { terms: Vec::new(), residuals: readings.to_vec() };
-        let (mut values, mut powers) = (vec![1.0; loads.len()], [1.0, 0.0, 0.0, 0.0]);
-        while fit.terms.len() <= degree {
-            if let Some(last) = fit.terms.last() {
-                values =
-                    last.values.iter().zip(loads).map(|(p, x)| p * (x - centre) / reach).collect();
+    /// Fits pairs of load and reading. Stops short of `degree` if too few loads differ.
+    pub fn fit(points: impl Iterator<Item = (f64, f64)> + Clone, degree: usize) -> Self {
+        let centre = mean(points.clone().map(|(x, _)| x));
+        let per_reach = 1.0 / peak(points.clone().map(|(x, _)| x - centre));
+        let count = points.clone().count();
+        let mut fit = Self { centre, per_reach, terms: Vec::new(), points: count, squares: 0.0 };
+        for order in 0..=degree {
+            let powers = fit.terms.last().map_or([1.0, 0.0, 0.0, 0.0], |last| {
                 let raised = [0.0, last.powers[0], last.powers[1], last.powers[2]];
-                powers = std::array::from_fn(|k| (raised[k] - centre * last.powers[k]) / reach);
+                std::array::from_fn(|k| (raised[k] - centre * last.powers[k]) * per_reach)
+            });
+            fit.terms.push(Term { powers, ..Term::default() });
+            for lower in 0..order {
+                let products = points.clone().map(|(x, _)| fit.values(x));
+                let Term { powers, norm, .. } = fit.terms[lower];
+                let overlap = products.map(|p| p[order] * p[lower]).sum::<f64>() / norm;
+                let term = &mut fit.terms[order];
+                term.overlaps[lower] = overlap;
+                term.powers.iter_mut().zip(powers).for_each(|(x, p)| *x -= overlap * p);
             }
-            for term in &fit.terms {
-                let overlap = dot(&values, &term.values) / term.norm;
-                values.iter_mut().zip(&term.values).for_each(|(x, p)| *x -= overlap * p);
-                powers.iter_mut().zip(term.powers).for_each(|(x, p)| *x -= overlap * p);
-            }
-            let norm = dot(&values, &values);
-            if norm < 1e-20 * loads.len() as f64 || norm.is_nan() {
+            let (norm, along) = points.clone().fold((0.0, 0.0), |(norm, along), (x, y)| {
+                let values = fit.values(x);
+                (norm + square(values[order]), along + fit.left(y, values) * values[order])
+            });
+            if norm < 1e-20 * count as f64 || !norm.is_finite() {
+                fit.terms.pop();
                 break;
             }
-            let amount = dot(&fit.residuals, &values) / norm;
-            fit.residuals.iter_mut().zip(&values).for_each(|(r, p)| *r -= amount * p);
-            fit.terms.push(Term { values: std::mem::take(&mut values), powers, norm, amount });
+            (fit.terms[order].norm, fit.terms[order].amount) = (norm, along / norm);
         }
+        fit.squares = points.map(|(x, y)| square(fit.residual(x, y))).sum();
         fit
+    }
+
+    /// Each term's value at a load.
+    fn values(&self, load: f64) -> [f64; 4] {
+        let (x, mut values) = ((load - self.centre) * self.per_reach, [1.0, 0.0, 0.0, 0.0]);
+        for (order, term) in self.terms.iter().enumerate().skip(1) {
+            let lower = values[..order].iter().zip(term.overlaps);
+            values[order] =
+                lower.fold(values[order - 1] * x, |left, (p, overlap)| left - overlap * p);
+        }
+        values
+    }
+
+    fn left(&self, reading: f64, values: [f64; 4]) -> f64 {
+        self.terms.iter().zip(values).fold(reading, |left, (term, p)| left - term.amount * p)
+    }
+
+    pub fn residual(&self, load: f64, reading: f64) -> f64 {
+        self.left(reading, self.values(load))
     }
 
     pub fn terms(&self) -> usize {
@@ -58,20 +86,21 @@ impl Polynomial {
     }
 
     pub fn dof(&self) -> f64 {
-        self.residuals.len() as f64 - self.terms.len() as f64
+        self.points as f64 - self.terms.len() as f64
     }
 
     pub fn residual_variance(&self) -> f64 {
-        dot(&self.residuals, &self.residuals) / self.dof().max(1.0)
+        self.squares / self.dof().max(1.0)
     }
 
     fn factor(&self, power: usize) -> f64 {
         self.terms.iter().map(|term| term.amount * term.powers[power]).sum()
     }
 
-    /// How much the factor of `power` moves with one reading.
-    fn influence(&self, power: usize, point: usize) -> f64 {
-        self.terms.iter().map(|term| term.powers[power] * term.values[point] / term.norm).sum()
+    /// How much the factor of `power` moves with a reading at `load`.
+    fn influence(&self, power: usize, load: f64) -> f64 {
+        let terms = self.terms.iter().zip(self.values(load));
+        terms.map(|(term, value)| term.powers[power] * value / term.norm).sum()
     }
 
     pub fn coefficient(
@@ -81,8 +110,7 @@ impl Polynomial {
         noise: &Noise,
         options: &Options,
     ) -> Estimate {
-        let points = 0..self.residuals.len();
-        let squares = points.clone().map(|k| square(self.influence(power, k)));
+        let squares = survey.points.iter().map(|p| square(self.influence(power, p.load)));
         let mut estimate = Estimate::new(self.factor(power));
         estimate = if noise.declared {
             let variance: f64 = squares.zip(&noise.variances).map(|(w, v)| w * v).sum();
@@ -96,9 +124,9 @@ impl Polynomial {
         // Without declared errors, the residuals already hold what differs from load to load.
         if options.weight_errors == WeightErrors::EachLoad && noise.declared {
             let mut effects = vec![0.0; survey.level_count];
-            for k in points {
-                let error = options.weight_tolerance * survey.points[k].load * survey.line.slope;
-                effects[survey.levels[k]] += self.influence(power, k) * error;
+            for (point, &level) in survey.points.iter().zip(&survey.levels) {
+                let error = options.weight_tolerance * point.load * survey.line.slope;
+                effects[level] += self.influence(power, point.load) * error;
             }
             let largest = peak(effects.iter().copied());
             let others = (dot(&effects, &effects) - square(largest)).max(0.0) / 3.0;

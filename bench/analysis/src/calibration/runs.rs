@@ -26,20 +26,23 @@ pub(super) struct Survey<'a> {
     no_load: f64,
 }
 
+/// The lowest load of each level, in order.
+fn level_floors(loads: &[f64]) -> Vec<f64> {
+    let width = SAME_LOAD * range(loads.iter().copied());
+    let mut floors = loads.to_vec();
+    floors.sort_unstable_by(f64::total_cmp);
+    floors.dedup_by(|load, floor| *load - *floor <= width);
+    floors.shrink_to_fit();
+    floors
+}
+
 impl<'a> Survey<'a> {
     pub fn new(points: &'a [Point]) -> Self {
         let (loads, readings): (Vec<f64>, Vec<f64>) =
             points.iter().map(|p| (p.load, p.reading)).unzip();
-        let mut order: Vec<usize> = (0..points.len()).collect();
-        order.sort_by(|&a, &b| loads[a].total_cmp(&loads[b]));
-        let width = SAME_LOAD * range(loads.iter().copied());
-        let (mut levels, mut level_count, mut from) = (vec![0; points.len()], 0, f64::NEG_INFINITY);
-        for k in order {
-            if loads[k] - from > width {
-                (level_count, from) = (level_count + 1, loads[k]);
-            }
-            levels[k] = level_count - 1;
-        }
+        let floors = level_floors(&loads);
+        let level = |load: &f64| floors.partition_point(|floor| floor <= load) - 1;
+        let (levels, level_count) = (loads.iter().map(level).collect(), floors.len());
         let line = Line::fit(&loads, &readings);
         let no_load = NO_LOAD * peak(loads);
         let mut survey = Self { points, levels, level_count, runs: Vec::new(), line, no_load };

@@ -1,6 +1,6 @@
 //! Shapes the loop for one crossover after another, from the top, until the limits are met.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_PI_2, TAU};
 
 use super::nyquist::{HIGHEST_RAD_S, Nyquist};
 use super::response::{Plant, delayed, kick_v, servo};
@@ -17,6 +17,10 @@ const STEPS: usize = 280;
 pub(super) fn fastest(nyquist: &Nyquist, options: &Options) -> Option<Proposal> {
     let mut crossover_rad_s = (TAU * options.crossover_limit_hz).min(0.5 * HIGHEST_RAD_S);
     let mut limit = Limit::Crossover;
+    // No lead makes up for a quarter of a cycle of dead time.
+    if crossover_rad_s * nyquist.plant.delay_s > FRAC_PI_2 {
+        (crossover_rad_s, limit) = (FRAC_PI_2 / nyquist.plant.delay_s, Limit::Margins);
+    }
     for _ in 0..STEPS {
         match attempt(nyquist, crossover_rad_s, options) {
             Ok(proposal) => return Some(Proposal { limit, ..proposal }),

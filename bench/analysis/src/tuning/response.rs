@@ -20,7 +20,7 @@ pub(super) struct Plant {
     pub gain: f64,
     pub lag_s: f64,
     curvature_s2: f64,
-    delay_s: f64,
+    pub delay_s: f64,
 }
 
 impl Plant {

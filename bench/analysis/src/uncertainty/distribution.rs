@@ -53,8 +53,9 @@ fn incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
 pub(super) fn half_width_95(scale: f64, dof: f64, tolerances: &[f64]) -> f64 {
     let student = scale * bisect(1.9, 12.8, |t| student_cdf(t, dof) >= 0.975);
     let worst: f64 = tolerances.iter().sum();
-    if worst == 0.0 {
-        return student;
+    // The table's cells would underflow.
+    if worst < 1e-290 {
+        return student + worst;
     }
     // The answer is below `student + worst`, and smoothing looks up to `worst` further.
     let cell = (student + 2.0 * worst) / (CELLS / 2 - 2) as f64;

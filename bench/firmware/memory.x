@@ -1,0 +1,9 @@
+/* STM32F446RE */
+MEMORY
+{
+  FLASH : ORIGIN = 0x08000000, LENGTH = 512K
+  RAM   : ORIGIN = 0x20000000, LENGTH = 128K
+}
+
+/* Only `twinbench flash` reads it. */
+EXTERN(TWINBENCH_VERSION)

@@ -1,0 +1,64 @@
+//! The firmware's ELF file.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use object::read::elf::ElfFile32;
+use object::{Architecture, LittleEndian, Object, ObjectSection, ObjectSymbol};
+
+use crate::FlashError;
+
+/// Many times the chip's flash, to leave room for debugging information.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+/// The firmware's version, as text.
+const VERSION_SYMBOL: &str = "TWINBENCH_VERSION";
+const BUILD_IT: &str = "build it with `cargo build --release` in bench/firmware";
+
+/// An ELF file that is Twinbench's firmware.
+#[derive(Clone, Debug)]
+pub struct Firmware {
+    pub(crate) elf: Vec<u8>,
+    version: [u16; 3],
+}
+
+impl Firmware {
+    /// Reads the file, and refuses any other program.
+    pub fn read(path: &Path) -> Result<Self, FlashError> {
+        let refuse =
+            |why: String| FlashError::BadFirmware(format!("{} {why}; {BUILD_IT}", path.display()));
+        let elf = read_file(path).map_err(|error| refuse(format!("cannot be read: {error}")))?;
+        let version = version(&elf).map_err(|why| refuse(why.to_owned()))?;
+        Ok(Self { elf, version })
+    }
+
+    /// The major, minor and patch version that it will give in the handshake.
+    pub fn version(&self) -> [u16; 3] {
+        self.version
+    }
+}
+
+fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+    // A serial port or a pipe, given by mistake, would never end.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a file"));
+    }
+    let mut bytes = Vec::new();
+    File::open(path)?.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn version(bytes: &[u8]) -> Result<[u16; 3], &'static str> {
+    let elf = ElfFile32::<LittleEndian>::parse(bytes).ok();
+    let elf = elf.filter(|elf| elf.architecture() == Architecture::Arm);
+    let elf = elf.ok_or("is not an ELF file for a Cortex-M")?;
+    let stamp = || {
+        let symbol = elf.symbol_by_name(VERSION_SYMBOL)?;
+        let section = elf.section_by_index(symbol.section_index()?).ok()?;
+        let text =
+            str::from_utf8(section.data_range(symbol.address(), symbol.size()).ok()??).ok()?;
+        let mut parts = text.split(['.', '-', '+']).map(|part| part.parse().ok());
+        Some([parts.next()??, parts.next()??, parts.next()??])
+    };
+    stamp().ok_or("is not Twinbench's firmware, or its symbols were stripped")
+}

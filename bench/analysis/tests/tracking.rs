@@ -169,6 +169,25 @@ fn intervals_allow_for_correlated_errors() {
 }
 
 #[test]
+fn many_laps_in_one_run_are_not_taken_for_noise() {
+    let log = Log::new(even_times(40_000, 1e-3), |t| circle(1.0, t), |t| circle(0.99, t - 0.01));
+    let found = analyse(&[log]);
+    for figure in [found.rms_error, found.max_error, found.path_accuracy, found.lag] {
+        assert!(figure.half_width_95().unwrap() < 0.01 * value(&figure), "{figure:?}");
+    }
+}
+
+#[test]
+fn the_interval_of_a_path_that_only_jitters_reaches_zero() {
+    let (mut random, mut coverage) = (Random::new(3), Coverage::default());
+    for _ in 0..100 {
+        let log = Log::new(even_times(1000, 1e-3), |t| [t, 0.0], |t| [t, 1e-4 * random.normal()]);
+        coverage.count("path", &analyse(&[log]).path_accuracy, 0.0);
+    }
+    coverage.assert_between(0.92, 1.0);
+}
+
+#[test]
 fn a_faulty_run_is_named() {
     let log = || Log::new(even_times(10, 1e-3), |t| [t], |t| [t]);
     let (good, mut bad) = (log(), log());

@@ -5,7 +5,7 @@ use std::fmt;
 use super::polynomial::Polynomial;
 use super::runs::{Run, Survey};
 use super::{Direction, Options};
-use crate::stats::{mean, peak, range};
+use crate::stats::{Moments, mean, peak, range};
 
 /// A class of force-proving instrument. Better classes compare as less.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -95,21 +95,27 @@ pub(super) fn evaluate(survey: &Survey<'_>, options: &Options) -> Option<Iso376>
     marks.dedup_by_key(|k| survey.levels[*k]);
     let cycles: Vec<_> = survey.cycles().filter(|(up, _)| survey.side(up) == side).collect();
 
+    let mut reversals = vec![Moments::default(); marks.len()];
+    for (up, down) in &cycles {
+        for (&at, reversals) in marks.iter().zip(&mut reversals) {
+            if let Some((rise, fall)) = deflection(up, up, at).zip(deflection(down, up, at)) {
+                reversals.add(100.0 * ((fall - rise) / rise).abs());
+            }
+        }
+    }
+
     let mut loads = Vec::new();
-    for at in marks {
+    for (at, reversals) in marks.into_iter().zip(reversals) {
         let [a, b, c] = rotations.map(|run| deflection(run, run, at));
         let (turned, again) = ([a?, b?, c?], deflection(rising[1], rising[1], at)?);
-        let reversals = cycles.iter().filter_map(|(up, down)| {
-            let (rise, fall) = (deflection(up, up, at)?, deflection(down, up, at)?);
-            Some(100.0 * ((fall - rise) / rise).abs())
-        });
         loads.push(Iso376Load {
             load: survey.points[at].load,
             deflection: mean(turned),
             reproducibility_percent: 100.0 * range(turned) / mean(turned).abs(),
             repeatability_percent: 200.0 * ((again - turned[0]) / (again + turned[0])).abs(),
             interpolation_percent: 0.0,
-            reversibility_percent: Some(mean(reversals)).filter(|v| v.is_finite()),
+            reversibility_percent: Some(reversals.mean)
+                .filter(|v| reversals.count > 0.0 && v.is_finite()),
             class: None,
             range_class: None,
         });

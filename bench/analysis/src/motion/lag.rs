@@ -8,6 +8,8 @@ use crate::stats::{BATCHES, mean, square};
 
 /// Golden sections, which narrow the bracket to 10⁻⁶ of itself.
 const SECTIONS: usize = 28;
+/// The search reads at most this many rows of a run. The correction after it reads them all.
+const MOST_SEARCHED: usize = 1 << 17;
 
 #[derive(Clone, Copy)]
 pub(super) struct Lag {
@@ -37,7 +39,7 @@ pub(super) fn rows_within(run: &Run<'_>, least_s: f64, most_s: f64) -> Range<usi
 
 pub(super) fn delayed(
     run: &Run<'_>,
-    rows: Range<usize>,
+    rows: impl Iterator<Item = usize>,
     lag_s: f64,
 ) -> impl Iterator<Item = Delayed> {
     let mut segment = 0;
@@ -56,8 +58,12 @@ fn period_s(run: &Run<'_>) -> f64 {
     (run.time_s[run.rows() - 1] - run.time_s[0]) / (run.rows() - 1) as f64
 }
 
+fn stride(run: &Run<'_>) -> usize {
+    run.rows().div_ceil(MOST_SEARCHED)
+}
+
 fn cost(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> f64 {
-    mean(delayed(run, rows, lag_s).map(|at| at.miss.norm_squared()))
+    mean(delayed(run, rows.step_by(stride(run)), lag_s).map(|at| at.miss.norm_squared()))
 }
 
 /// Brackets the minimum nearest to no delay, since a periodic path has one in each period.
@@ -128,6 +134,7 @@ fn refined(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> Option<Lag> {
     }
     let dof = (BATCHES - 1) as f64;
     let sd_s = (pulls.map(square).iter().sum::<f64>() * BATCHES as f64 / dof).sqrt() / weight;
-    let lag_s = lag_s - (pull / weight).clamp(-period_s(run), period_s(run));
+    let reach_s = period_s(run) * stride(run) as f64;
+    let lag_s = lag_s - (pull / weight).clamp(-reach_s, reach_s);
     (weight > 0.0 && sd_s.is_finite()).then_some(Lag { lag_s, sd_s, dof, speed: weight / speeds })
 }

@@ -5,7 +5,7 @@ use super::lag::{delayed, rows_within};
 use super::nearest::Path;
 use super::vector::{Vector, jitter, length, stretches};
 use crate::Estimate;
-use crate::stats::{extent, mean, peak};
+use crate::stats::{extent, mean, peak, square};
 use crate::uncertainty::{Contribution, lift_sd};
 
 /// A station keeps the worst row near it, so no peak is lost to this limit.
@@ -15,6 +15,8 @@ const MOST_STATIONS: usize = 1 << 14;
 const REACH: f64 = 4.0;
 /// Repeats of one path differ in length by less than this share.
 const SAME_LENGTH: f64 = 0.05;
+/// The size of normal noise scatters by this share of the noise: √(1 − 2/π).
+const FOLDED_SD: f64 = 0.6028;
 
 /// The length of a run's path, and its offset from the path at each station that it passed.
 fn offsets(run: &Run<'_>, lag_s: f64, stations: usize) -> (f64, Vec<Option<Vector>>) {
@@ -71,7 +73,10 @@ pub(super) fn accuracy(runs: &[Run<'_>], lags_s: &[f64]) -> Estimate {
     let distances = || means.iter().map(|station| length(station.0));
     let top = peak(distances());
     let mut estimate = Estimate::new(top);
-    let (mut noise, dof) = jitter(means.len(), |k| means[k].0);
+    // An offset that turns with the path inflates the first figure, but not the second.
+    let of_axes = [0, 1, 2].map(|axis| square(jitter(means.len(), |k| means[k].0[axis]).0));
+    let (of_distance, dof) = jitter(means.len(), |k| length(means[k].0));
+    let mut noise = of_axes.iter().sum::<f64>().sqrt().min(of_distance / FOLDED_SD);
     if runs.len() > 1 {
         let worst = distances().position(|distance| distance == top).unwrap_or(0);
         let near = stretches(means.len()).find(|stretch| stretch.contains(&worst));

@@ -1,6 +1,8 @@
 //! The errors of following a moving target.
 
-use super::vector::{self, Vector, jitter, length};
+use std::ops::Range;
+
+use super::vector::{self, Vector, jitter, length, stretches};
 use super::{Options, instrument, lag, path};
 use crate::error::{check_column, check_count, check_time, require};
 use crate::stats::{BATCHES, mean, peak, variance};
@@ -55,7 +57,7 @@ impl<'a> Run<'a> {
         self.actual_at(row) - self.target_at(row)
     }
 
-    fn mean_square(&self, rows: std::ops::Range<usize>) -> f64 {
+    fn mean_square(&self, rows: Range<usize>) -> f64 {
         mean(rows.map(|k| self.error_at(k).norm_squared()))
     }
 }
@@ -118,13 +120,21 @@ fn rms_error(runs: &[Run<'_>]) -> Estimate {
 }
 
 fn max_error(runs: &[Run<'_>]) -> Estimate {
-    let worst = |run: &Run<'_>| peak((0..run.rows()).map(|k| length(run.error_at(k))));
-    let peaks: Vec<f64> = runs.iter().map(worst).collect();
-    // The figure comes from one run, so repeats do not average its scatter away.
-    let (sd, dof) = match runs {
-        [run] => jitter(run.rows(), |k| run.error_at(k)),
-        _ => (variance(&peaks).sqrt(), peaks.len() as f64 - 1.0),
+    let distance = |run: &Run<'_>, row: usize| length(run.error_at(row));
+    let worst = |run: &Run<'_>, rows: Range<usize>| peak(rows.map(|row| distance(run, row)));
+    let peaks: Vec<f64> = match runs {
+        [run] => stretches(run.rows()).map(|rows| worst(run, rows)).collect(),
+        _ => runs.iter().map(|run| worst(run, 0..run.rows())).collect(),
     };
+    // The figure is one of these peaks, so having more of them does not average its scatter away.
+    let (mut sd, mut dof) = (variance(&peaks).sqrt(), peaks.len() as f64 - 1.0);
+    // Stretches are only repeats if the path has many laps. Otherwise their jitter says more.
+    if let [run] = runs {
+        let within = jitter(run.rows(), |row| distance(run, row));
+        if dof < 1.0 || within.0 < sd {
+            (sd, dof) = within;
+        }
+    }
     Estimate::new(peak(peaks)).with(Contribution::normal("scatter", sd, dof))
 }
 

@@ -1,4 +1,4 @@
-//! Points in up to three dimensions, and how much a series of them jitters.
+//! Points in up to three dimensions, and how much a series jitters.
 
 use std::ops::Range;
 
@@ -30,19 +30,16 @@ pub(super) fn stretches(rows: usize) -> impl ExactSizeIterator<Item = Range<usiz
     (0..count).map(move |k| k * rows / count..(k + 1) * rows / count)
 }
 
-/// The RMS distance of points from the trend of their stretch, and its degrees of freedom.
+/// The RMS distance of values from the trend of their stretch, and its degrees of freedom.
 ///
-/// The points of a stretch may be correlated, so each stretch counts once.
-pub(super) fn jitter(rows: usize, point: impl Fn(usize) -> Vector) -> (f64, f64) {
+/// The values of a stretch may be correlated, so each stretch counts once.
+pub(super) fn jitter(rows: usize, value: impl Fn(usize) -> f64) -> (f64, f64) {
     let (mut squares, mut dof) = (0.0, 0);
     for stretch in stretches(rows) {
-        let order: Vec<f64> = stretch.clone().map(|k| k as f64).collect();
-        for axis in 0..3 {
-            let values: Vec<f64> = stretch.clone().map(|k| point(k)[axis]).collect();
-            let trend = Line::fit(&order, &values);
-            squares += order.iter().zip(values).map(|(k, y)| square(y - trend.at(*k))).sum::<f64>();
-        }
         dof += stretch.len().saturating_sub(2);
+        let (order, values): (Vec<f64>, Vec<f64>) = stretch.map(|k| (k as f64, value(k))).unzip();
+        let trend = Line::fit(&order, &values);
+        squares += order.iter().zip(values).map(|(k, y)| square(y - trend.at(*k))).sum::<f64>();
     }
     ((squares / dof.max(1) as f64).sqrt(), stretches(rows).len() as f64)
 }

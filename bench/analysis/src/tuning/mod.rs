@@ -113,8 +113,8 @@ pub struct Proposal {
 ///
 /// # Errors
 ///
-/// Refuses a motor that was driven by force, runs backwards or is not determined well enough,
-/// and options that are out of range or that no gains meet.
+/// Refuses a motor that was driven by force, runs backwards, is over a second late or is not
+/// determined well enough, and options that are out of range or that no gains meet.
 pub fn propose(motor: &Identification, options: &Options) -> Result<Proposal, Error> {
     let Options { phase_margin_deg, gain_margin, noise_share, .. } = *options;
     require((10.0..=80.0).contains(&phase_margin_deg), "the phase margin", "from 10° to 80°")?;

@@ -13,6 +13,8 @@ pub(super) const PERIOD_S: f64 = 1e-3;
 const SPEED_FILTER_S: f64 = 2e-3;
 /// Aliases on each side. They fall with the cube of their number.
 const ALIASES: i32 = 24;
+/// Beyond this, the phase turns too fast for the grid of frequencies.
+const LONGEST_DELAY_S: f64 = 1.0;
 
 /// From volts to position: gain·e^(−s·delay) / (s·(1 + lag·s + curvature·s²)).
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +40,9 @@ impl Plant {
             return Err(Error::NoSolution(
                 "the position runs against the voltage; reverse the motor or the encoder",
             ));
+        }
+        if plant.is_some_and(|plant| plant.delay_s > LONGEST_DELAY_S) {
+            return Err(Error::NoSolution("the delay is over a second; check the unit of time"));
         }
         plant.filter(|plant| plant.gain > 0.0 && plant.lag_s > 0.0).ok_or(Error::NoSolution(
             "the motor is not known well enough to tune; record steps from rest to two voltages",

@@ -18,6 +18,11 @@ pub trait Link {
     /// The time by which waits are measured: the wall's, or a twin's own.
     fn now(&self) -> Duration;
 
+    /// Whether that time passes by itself, and not only while the host waits.
+    fn is_real_time(&self) -> bool {
+        true
+    }
+
     /// Why nothing has answered the handshake, as far as the link can tell.
     fn explain_silence(&self) -> String {
         "the controller does not answer".to_owned()

@@ -41,4 +41,8 @@ impl Link for TwinLink {
     fn now(&self) -> Duration {
         Duration::from_nanos(self.twin.world.now_ns())
     }
+
+    fn is_real_time(&self) -> bool {
+        false
+    }
 }

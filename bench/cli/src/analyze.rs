@@ -1,0 +1,243 @@
+//! `analyze`.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use twinbench_logs::{DecimalMark, Options};
+use twinbench_results::Step;
+use twinbench_runner::analyze::{
+    self, CalibrationColumns, LogError, Logs, MotorColumns, PositioningColumns, TrackingColumns,
+};
+use twinbench_runner::file_name;
+
+use crate::failure::{Failure, Outcome};
+use crate::record::{self, Keeping};
+use crate::terminal::shown;
+
+const COLUMNS: &str = "COL is a header name or a number from 1, with an optional unit after a colon, which may carry a \
+    factor: --time 1:ms, --speed 6:322.67rad/s. A column that is left out is found by its name, where that is plain.";
+
+#[derive(Subcommand)]
+pub enum Analyze {
+    /// Fit a gauge's curve, with its non-linearity and hysteresis
+    #[command(after_help = COLUMNS)]
+    Calibration {
+        /// CSV, TSV, text or xlsx; several files are parts of one experiment, in order
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// The applied load
+        #[arg(long, value_name = "COL")]
+        load: Option<String>,
+        /// The reading; give it twice for a rising and a falling column
+        #[arg(long, value_name = "COL")]
+        reading: Vec<String>,
+        /// The polynomial's degree
+        #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=3))]
+        degree: u8,
+        /// How far the loads may be off, such as 0.02%
+        #[arg(long, value_name = "SHARE")]
+        weight_tolerance: Option<String>,
+        /// How far the readout's gain may be off
+        #[arg(long, value_name = "SHARE")]
+        gain_tolerance: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Identify a motor or a linear axis from its response
+    #[command(after_help = COLUMNS)]
+    Motor {
+        /// CSV, TSV, text or xlsx; several files are parts of one experiment
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        #[command(flatten)]
+        columns: Box<Motor>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Measure how closely a path was followed
+    #[command(after_help = COLUMNS)]
+    Tracking {
+        /// CSV, TSV, text or xlsx
+        file: PathBuf,
+        /// The time stamps
+        #[arg(long, value_name = "COL")]
+        time: Option<String>,
+        /// The commanded position, as up to three columns
+        #[arg(long, value_name = "COL", num_args = 1..)]
+        target: Vec<String>,
+        /// The measured position, in as many columns
+        #[arg(long, value_name = "COL", num_args = 1..)]
+        actual: Vec<String>,
+        #[command(flatten)]
+        instrument: Instrument,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Work out an axis's accuracy and repeatability, in the manner of ISO 230-2
+    #[command(after_help = COLUMNS)]
+    Positioning {
+        /// CSV, TSV, text or xlsx
+        file: PathBuf,
+        /// The commanded position
+        #[arg(long, value_name = "COL")]
+        target: Option<String>,
+        /// Where the axis stopped
+        #[arg(long, value_name = "COL")]
+        actual: Option<String>,
+        /// The way that it was moving: up or down, + or -, 1 or -1
+        #[arg(long, value_name = "COL")]
+        direction: Option<String>,
+        #[command(flatten)]
+        instrument: Instrument,
+        #[command(flatten)]
+        common: Common,
+    },
+}
+
+#[derive(Args)]
+pub struct Motor {
+    /// The time stamps
+    #[arg(long, value_name = "COL")]
+    time: Option<String>,
+    /// The voltage: a column, or a constant such as 9V
+    #[arg(long, value_name = "COL|VALUE", allow_hyphen_values = true)]
+    voltage: Option<String>,
+    /// The force or torque, where that is the input
+    #[arg(long, value_name = "COL", conflicts_with_all = ["voltage", "current"])]
+    force: Option<String>,
+    /// The speed
+    #[arg(long, value_name = "COL")]
+    speed: Option<String>,
+    /// The position, in place of the speed
+    #[arg(long, value_name = "COL", conflicts_with = "speed")]
+    position: Option<String>,
+    /// The winding's current
+    #[arg(long, value_name = "COL")]
+    current: Option<String>,
+    /// The winding's temperature, such as 35degC, to state R at 20 °C too
+    #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
+    temperature: Option<String>,
+    /// How far the voltage's or the force's gain may be off, such as 0.5%
+    #[arg(long, value_name = "SHARE")]
+    input_tolerance: Option<String>,
+    /// How far the current's gain may be off
+    #[arg(long, value_name = "SHARE")]
+    current_tolerance: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Instrument {
+    /// How far the position instrument may be off, such as 5um
+    #[arg(long, value_name = "VALUE")]
+    tolerance: Option<String>,
+    /// The log is from the rig's own encoders, not from an outside instrument
+    #[arg(long)]
+    own_encoders: bool,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Pass over N leading lines
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    skip: usize,
+    /// The decimal mark, point or comma, where the file leaves it open
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<DecimalMark>,
+    /// A workbook's sheet, by name or number
+    #[arg(long)]
+    sheet: Option<String>,
+    #[command(flatten)]
+    keeping: Keeping,
+}
+
+impl Analyze {
+    pub fn run(self, json: bool) -> Outcome {
+        match self {
+            Self::Calibration {
+                files,
+                load,
+                reading,
+                degree,
+                weight_tolerance,
+                gain_tolerance,
+                common,
+            } => {
+                let mut given = CalibrationColumns::default();
+                (given.load, given.readings, given.degree) = (load, reading, Some(degree.into()));
+                (given.weight_tolerance, given.gain_tolerance) = (weight_tolerance, gain_tolerance);
+                common.run(files, json, |logs| analyze::calibration(logs, &given))
+            }
+            Self::Motor { files, columns, common } => {
+                let mut given = MotorColumns::default();
+                (given.time, given.voltage, given.force) =
+                    (columns.time, columns.voltage, columns.force);
+                (given.speed, given.position, given.current) =
+                    (columns.speed, columns.position, columns.current);
+                given.temperature = columns.temperature;
+                (given.input_tolerance, given.current_tolerance) =
+                    (columns.input_tolerance, columns.current_tolerance);
+                common.run(files, json, |logs| analyze::motor(logs, &given))
+            }
+            Self::Tracking { file, time, target, actual, instrument, common } => {
+                let mut given = TrackingColumns::default();
+                (given.time, given.target, given.actual) = (time, target, actual);
+                (given.tolerance, given.own_encoders) =
+                    (instrument.tolerance, instrument.own_encoders);
+                common.run(vec![file], json, |logs| analyze::tracking(logs, &given))
+            }
+            Self::Positioning { file, target, actual, direction, instrument, common } => {
+                let mut given = PositioningColumns::default();
+                (given.target, given.actual, given.direction) = (target, actual, direction);
+                (given.tolerance, given.own_encoders) =
+                    (instrument.tolerance, instrument.own_encoders);
+                common.run(vec![file], json, |logs| analyze::positioning(logs, &given))
+            }
+        }
+    }
+}
+
+impl Common {
+    fn run(
+        self,
+        files: Vec<PathBuf>,
+        json: bool,
+        analyse: impl FnOnce(&Logs) -> Result<Step, LogError>,
+    ) -> Outcome {
+        let logs = Logs::new(
+            files,
+            Options::default().skip(self.skip).decimal(self.decimal).sheet(self.sheet),
+        );
+        let names: Vec<_> = logs
+            .paths
+            .iter()
+            .map(|path| shown(path.file_name().map_or(path.as_path(), AsRef::as_ref)))
+            .collect();
+        let mut run = self.keeping.begin(&format!("Analysis of {}", names.join(", ")));
+        run.steps.push(analyse(&logs).map_err(Failure::usage)?);
+        run.simulated = logs.paths.iter().any(|path| is_from_a_twin(path));
+        run.conclude();
+        let folder =
+            self.keeping.out.as_ref().map(|_| self.keeping.make_folder(&mut run)).transpose()?;
+        for (folder, (index, path)) in folder.iter().cycle().zip(logs.paths.iter().enumerate()) {
+            // A pipe cannot be read twice.
+            if path.is_file() {
+                folder
+                    .copy(path, &format!("inputs/{}-{}", index + 1, file_name(&names[index])))
+                    .map_err(Failure::bench)?;
+            }
+        }
+        record::finish(run, folder.as_ref(), json)
+    }
+}
+
+/// Whether the file is a trace in the folder of a simulated run.
+fn is_from_a_twin(path: &std::path::Path) -> bool {
+    let simulated = || {
+        let path = path.canonicalize().ok()?;
+        let folder = path.parent().filter(|folder| folder.ends_with("traces"))?.parent()?;
+        let result: serde_json::Value =
+            serde_json::from_slice(&std::fs::read(folder.join("result.json")).ok()?).ok()?;
+        result["simulated"].as_bool()
+    };
+    simulated().unwrap_or(false)
+}

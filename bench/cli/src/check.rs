@@ -1,0 +1,103 @@
+//! `check`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use serde_json::json;
+use twinbench_files::rig::Wiring;
+use twinbench_files::{Document, FORMAT, plain};
+use twinbench_protocol::{BUS_BUDGET_US, Home};
+use twinbench_runner::{PlannedStep, Suite};
+use twinbench_twin::Truth;
+
+use crate::failure::Outcome;
+use crate::hardware::Target;
+use crate::terminal::{self, shown};
+use crate::twin;
+
+#[derive(Args)]
+pub struct Check {
+    /// The suite file
+    suite: PathBuf,
+    /// Check only what this target needs: twin, pi or serial:PORT [default: everything in the files]
+    #[arg(long, value_name = "TARGET")]
+    on: Option<Target>,
+    /// The twin file [default: twin.toml, beside the rig file]
+    #[arg(long, value_name = "FILE")]
+    twin: Option<PathBuf>,
+}
+
+fn describe_step(step: &PlannedStep) -> String {
+    let outline = step.outline();
+    let limits = match step.limit_count() {
+        0 => "no limits".to_owned(),
+        1 => "1 limit".to_owned(),
+        count => format!("{count} limits"),
+    };
+    let hands = if outline.needs_hands { ", needs an operator" } else { "" };
+    format!(
+        "  {}: {}, about {:.0} s, {limits}{hands}",
+        plain(step.name()),
+        step.procedure(),
+        outline.duration_s
+    )
+}
+
+fn describe_wiring(wiring: &Wiring) -> String {
+    let load = wiring.load;
+    let mut parts =
+        vec![format!("{:.0} of {BUS_BUDGET_US} µs of bus time in a tick", load.tick_us)];
+    parts.extend(load.line_share.map(|share| format!("{:.0} % of the serial line", share * 100.0)));
+    parts.extend(
+        (load.edges_per_s > 0.0).then(|| format!("{:.0} edges a second", load.edges_per_s)),
+    );
+    format!("The {}'s wiring takes {}.", wiring.home.name(), parts.join(", and "))
+}
+
+impl Check {
+    pub fn run(self, as_json: bool) -> Outcome {
+        let suite = Suite::read(&self.suite)?;
+        let rig = &suite.rig;
+        let twin_path = match self.on {
+            None => self.twin.or(Some(twin::default_path(rig)).filter(|path| path.exists())),
+            Some(Target::Twin) => self.twin.or(Some(twin::default_path(rig))),
+            Some(_) => None,
+        };
+        let truth =
+            twin_path.as_ref().map(|path| Truth::parse(&Document::read(path)?, rig)).transpose()?;
+        let homes: Vec<Home> = match self.on {
+            None => rig.homes().collect(),
+            Some(Target::Twin) => truth.iter().map(Truth::home).collect(),
+            Some(target) => vec![target.home().unwrap_or(Home::Nucleo)],
+        };
+        let wirings =
+            homes.into_iter().map(|home| rig.wiring(home)).collect::<Result<Vec<_>, _>>()?;
+
+        if as_json {
+            let step = |step: &PlannedStep| {
+                let outline = step.outline();
+                json!({ "name": step.name(), "procedure": step.procedure(), "duration_s": outline.duration_s, "needs_operator": outline.needs_hands })
+            };
+            let wiring = |wiring: &&Wiring| {
+                let load = wiring.load;
+                json!({ "home": wiring.home.name(), "bus_time_s": load.tick_us / 1e6, "line_share": load.line_share, "edges_per_s": load.edges_per_s })
+            };
+            let (steps, wirings) = (
+                Vec::from_iter(suite.steps.iter().map(step)),
+                Vec::from_iter(wirings.iter().map(wiring)),
+            );
+            let found = json!({ "format": FORMAT, "title": suite.title, "rig": rig.name, "steps": steps, "wirings": wirings });
+            terminal::say_json(&format!("{found:#}"));
+            return Ok(ExitCode::SUCCESS);
+        }
+        let mut lines = vec![format!("{}, on {}:", plain(&suite.title), plain(&rig.name))];
+        lines.extend(suite.steps.iter().map(describe_step));
+        lines.extend(wirings.into_iter().map(describe_wiring));
+        let paths =
+            [self.suite.as_path(), rig.document.path()].into_iter().chain(twin_path.as_deref());
+        lines.push(format!("No mistakes in {}.", paths.map(shown).collect::<Vec<_>>().join(", ")));
+        terminal::say(&lines.join("\n"));
+        Ok(ExitCode::SUCCESS)
+    }
+}

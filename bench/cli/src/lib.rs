@@ -1,0 +1,72 @@
+#![doc = include_str!("../README.md")]
+
+mod analyze;
+mod check;
+mod failure;
+mod flash;
+mod hardware;
+mod init;
+mod operator;
+mod progress;
+mod record;
+mod run;
+mod signals;
+mod terminal;
+mod twin;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use failure::Failure;
+
+const EXIT_STATUSES: &str = "Exit status: 0 pass; 1 a limit failed; 2 bad usage or a bad file; \
+    3 the bench could not measure; 4 inconclusive; 130 or 143 on a signal.";
+
+/// A test bench for motors, strain gauges and machines, on real hardware or on a simulated twin
+#[derive(Parser)]
+#[command(name = "twinbench", bin_name = "twinbench", version, after_help = EXIT_STATUSES, max_term_width = 100)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print the result as JSON, and nothing else, on standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run every built-in suite on the twin
+    Demo(run::Demo),
+    /// Write a built-in rig's three files, to edit
+    Init(init::Init),
+    /// Validate a suite, its rig and its twin, without running anything
+    Check(check::Check),
+    /// Run a suite
+    Run(run::RunSuite),
+    /// Analyse logs from any instrument
+    #[command(subcommand)]
+    Analyze(analyze::Analyze),
+    /// Check a new rig's link, chips, switches and motors, and say which wire to look at
+    Doctor(run::Doctor),
+    /// Write the firmware to a board
+    Flash(flash::Flash),
+    /// Serve the twin on a serial port, or list its faults
+    #[command(subcommand)]
+    Twin(twin::Twin),
+}
+
+/// Runs the program with the process's arguments.
+pub fn main() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let outcome = match command {
+        Command::Demo(demo) => demo.run(json),
+        Command::Init(init) => init.run(json),
+        Command::Check(check) => check.run(json),
+        Command::Run(run) => run.run(json),
+        Command::Analyze(analyze) => analyze.run(json),
+        Command::Doctor(doctor) => doctor.run(json),
+        Command::Flash(flash) => flash.run(),
+        Command::Twin(twin) => twin.run(json),
+    };
+    outcome.unwrap_or_else(Failure::report)
+}

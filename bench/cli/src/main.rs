@@ -1,0 +1,5 @@
+//! The `twinbench` program.
+
+fn main() -> std::process::ExitCode {
+    twinbench::main()
+}

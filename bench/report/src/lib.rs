@@ -1,0 +1,13 @@
+#![doc = include_str!("../README.md")]
+
+mod certificate;
+mod html;
+mod junit;
+mod plot;
+mod shown;
+mod text;
+
+pub use certificate::certificate;
+pub use html::html;
+pub use junit::junit;
+pub use text::{summary, text};

@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+mod calibration;
+mod exhibit;
+mod measurement;
+mod run;
+mod verdict;
+
+pub use calibration::Calibration;
+pub use exhibit::{Figure, Series, Stroke, Table, significant};
+pub use measurement::{BudgetLine, Measurement};
+pub use run::{Diagnosis, PositionSource, Run, Step};
+pub use verdict::{Rule, Verdict};
+
+/// The version of `result.json` and of stored calibrations.
+pub const FORMAT: u32 = 1;

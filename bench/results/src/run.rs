@@ -1,0 +1,207 @@
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Calibration, FORMAT, Figure, Measurement, Rule, Table, Verdict};
+
+/// One run of a suite, or one analysis.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Run {
+    /// The format version.
+    pub format: u32,
+    /// The worst of the steps'.
+    pub verdict: Verdict,
+    /// Whether a twin stood in for the rig.
+    pub simulated: bool,
+    /// How long it took on the controller's clock.
+    pub rig_time_s: f64,
+    /// Where it is kept.
+    pub folder: Option<String>,
+    /// The suite's title.
+    pub title: String,
+    /// The rig's name.
+    pub rig: Option<String>,
+    /// What it ran on: `twin`, `pi` or `serial:PORT`.
+    pub on: Option<String>,
+    /// Whose wiring was used: `nucleo` or `pi`.
+    pub home: Option<String>,
+    /// The build that it belongs to.
+    pub build: Option<String>,
+    /// The serial number of the unit under test.
+    pub dut: Option<String>,
+    /// When it began, in UTC.
+    pub started: String,
+    /// The version of Twinbench.
+    pub version: String,
+    /// The twin's seed.
+    pub seed: Option<u64>,
+    /// The faults that were injected into the twin.
+    pub faults: Vec<String>,
+    /// How uncertainty entered the verdicts.
+    pub decision_rule: Rule,
+    /// How the link and the controller behaved.
+    pub notes: Vec<String>,
+    /// In the order in which they ran.
+    pub steps: Vec<Step>,
+}
+
+impl Run {
+    /// A run with no steps yet.
+    pub fn new(title: &str, started: &str) -> Self {
+        Self {
+            format: FORMAT,
+            title: title.to_owned(),
+            started: started.to_owned(),
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// Sets the verdict from the steps'. A run that measured nothing is an error.
+    pub fn conclude(&mut self) {
+        let worst = self.steps.iter().map(|step| step.verdict).max();
+        self.verdict = worst.filter(|worst| *worst != Verdict::Skipped).unwrap_or(Verdict::Error);
+    }
+}
+
+/// One procedure on one device.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Step {
+    /// As in the suite.
+    pub name: String,
+    /// What was done.
+    pub procedure: String,
+    /// The worst of its measurements', unless it could not measure.
+    pub verdict: Verdict,
+    /// The rig's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rig: Option<String>,
+    /// How long it took on the controller's clock.
+    pub rig_time_s: f64,
+    /// What it found.
+    pub measurements: Vec<Measurement>,
+    /// Why it could not measure.
+    pub diagnoses: Vec<Diagnosis>,
+    /// Doubts that did not stop it.
+    pub warnings: Vec<Diagnosis>,
+    /// How it was measured, in sentences.
+    pub notes: Vec<String>,
+    /// What the bench rode through, such as `lost_samples`, and how often.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<String, u64>,
+    /// Whether the values are in a file's own units.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub own_units: bool,
+    /// What measured the position, in a step that judges motion.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub position_source: Option<PositionSource>,
+    /// Text for the rig file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<String>,
+    /// The earlier calibration through which the gauge was read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration_used: Option<Calibration>,
+    /// The calibration that it made, if it passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<Calibration>,
+    /// The printable certificate of that calibration, relative to the run's folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub certificate: Option<String>,
+    /// Its raw samples, relative to the run's folder.
+    pub traces: Vec<String>,
+    /// Plots for the report.
+    #[serde(skip)]
+    pub figures: Vec<Figure>,
+    /// Tables for the report.
+    #[serde(skip)]
+    pub tables: Vec<Table>,
+}
+
+impl Step {
+    /// A step that has not run.
+    pub fn new(name: &str, procedure: &str) -> Self {
+        Self { name: name.to_owned(), procedure: procedure.to_owned(), ..Self::default() }
+    }
+
+    /// The measurement of this name.
+    pub fn measurement(&self, name: &str) -> Option<&Measurement> {
+        self.measurements.iter().find(|measurement| measurement.name == name)
+    }
+
+    /// Adds to one of the counts.
+    pub fn count(&mut self, what: &str, times: u64) {
+        if times > 0 {
+            *self.counts.entry(what.to_owned()).or_default() += times;
+        }
+    }
+
+    /// Sets every verdict. A step that determined nothing is inconclusive.
+    pub fn judge(&mut self, rule: Rule) {
+        for measurement in &mut self.measurements {
+            measurement.verdict = measurement.judge(rule);
+        }
+        let worst = self.measurements.iter().map(|measurement| measurement.verdict).max();
+        self.verdict = match worst {
+            _ if !self.diagnoses.is_empty() => Verdict::Error,
+            None | Some(Verdict::Skipped) => Verdict::Inconclusive,
+            Some(worst) => worst,
+        };
+    }
+}
+
+/// What was seen, and what to check.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// A stable name for scripts.
+    pub code: String,
+    /// The axis or gauge, unless it concerns the whole rig.
+    pub device: Option<String>,
+    /// For the technician.
+    pub message: String,
+}
+
+impl Diagnosis {
+    /// One that concerns no single device.
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), device: None, message: message.into() }
+    }
+
+    /// The same, of one device.
+    #[must_use]
+    pub fn of(self, device: &str) -> Self {
+        Self { device: Some(device.to_owned()), ..self }
+    }
+}
+
+/// What measured the position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum PositionSource {
+    /// The encoders that the servos use.
+    Encoders,
+    /// A reference encoder or an outside instrument.
+    Reference,
+    /// Reference encoders on some axes, and the servos' on the rest.
+    Mixed,
+}
+
+impl PositionSource {
+    /// In a sentence, for reports.
+    pub fn statement(self) -> &'static str {
+        match self {
+            Self::Encoders => {
+                "Position came from the rig's own encoders, which do not see backlash, flex or wrong link lengths."
+            }
+            Self::Reference => "Position came from a reference, not from the rig's own encoders.",
+            Self::Mixed => {
+                "Position came from a reference encoder on the axes that have one, and from the rig's own encoders on the rest."
+            }
+        }
+    }
+}

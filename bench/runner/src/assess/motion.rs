@@ -1,0 +1,185 @@
+//! The measurements and plots of tracking and positioning.
+
+use twinbench_analysis::Error;
+use twinbench_analysis::motion::{self, Approach, Options, Run, Target, Visit};
+use twinbench_results::{Figure, Step, Stroke, Table, significant};
+
+use super::measure;
+
+const MOST_PASSES_DRAWN: usize = 5;
+const COORDINATES: [&str; 3] = ["x", "y", "z"];
+
+/// The unit of the positions, and the one in which they are drawn.
+#[derive(Clone, Copy)]
+pub struct Scale<'a> {
+    pub unit: &'a str,
+    drawn: &'a str,
+    factor: f64,
+}
+
+impl<'a> Scale<'a> {
+    pub const LENGTH: Self = Self { unit: "m", drawn: "mm", factor: 1e3 };
+    pub const ANGLE: Self = Self { unit: "rad", drawn: "deg", factor: 1.0_f64.to_degrees() };
+
+    pub fn own(unit: &'a str) -> Self {
+        Self { unit, drawn: unit, factor: 1.0 }
+    }
+
+    fn label(&self, what: &str) -> String {
+        format!("{what} ({})", self.drawn)
+    }
+}
+
+pub fn tracking_measurands(unit: &str) -> [(&'static str, &str); 4] {
+    [("rms_error", unit), ("max_error", unit), ("path_accuracy", unit), ("lag", "s")]
+}
+
+pub fn assess_tracking(
+    runs: &[Run<'_>],
+    options: &Options,
+    scale: Scale<'_>,
+    step: &mut Step,
+) -> Result<(), Error> {
+    let found = motion::tracking(runs, options)?;
+    measure(
+        step,
+        tracking_measurands(scale.unit),
+        [&found.rms_error, &found.max_error, &found.path_accuracy, &found.lag],
+    );
+    let mut errors = Figure::new("Distance from the target", "time (s)", &scale.label("error"));
+    for (index, run) in runs.iter().take(MOST_PASSES_DRAWN).enumerate() {
+        let error = |row: usize| {
+            run.target.iter().zip(run.actual).map(|(a, b)| a[row] - b[row]).fold(0.0, libm::hypot)
+        };
+        let points = (0..run.time_s.len()).map(|row| (run.time_s[row], error(row) * scale.factor));
+        errors = errors.with(&format!("pass {}", index + 1), Stroke::Line, points);
+    }
+    step.figures
+        .extend([path_figure(&runs[0], found.max_error.value().unwrap_or(0.0), scale), errors]);
+    Ok(())
+}
+
+/// The path in the plane where it is widest, with its error enlarged until it can be seen.
+fn path_figure(run: &Run<'_>, max_error: f64, scale: Scale<'_>) -> Figure {
+    let rows = || 0..run.time_s.len();
+    let width = |k: usize| {
+        let column = || run.target[k].iter().copied();
+        column().fold(f64::MIN, f64::max) - column().fold(f64::MAX, f64::min)
+    };
+    let mut plane: Vec<usize> = (0..run.target.len()).collect();
+    plane.sort_by(|a, b| width(*b).total_cmp(&width(*a)));
+    plane.truncate(2);
+    plane.sort_unstable();
+    let [across, up] = plane[..] else {
+        let over_time = |column: &[f64]| {
+            rows().map(|row| (run.time_s[row], column[row] * scale.factor)).collect::<Vec<_>>()
+        };
+        return Figure::new("Position", "time (s)", &scale.label("position"))
+            .with("measured", Stroke::Line, over_time(&run.actual[0]))
+            .with("target", Stroke::Dashed, over_time(&run.target[0]));
+    };
+    let room = 0.1 * width(across).max(width(up)) / max_error;
+    let times = [500.0, 200.0, 100.0, 50.0, 20.0, 10.0, 5.0, 2.0]
+        .into_iter()
+        .find(|times| *times <= room)
+        .unwrap_or(1.0);
+    let point = |row: usize, times: f64| {
+        let at = |k: usize| {
+            (run.target[k][row] + times * (run.actual[k][row] - run.target[k][row])) * scale.factor
+        };
+        (at(across), at(up))
+    };
+    let mut figure = Figure::new(
+        "Path, first pass",
+        &scale.label(COORDINATES[across]),
+        &scale.label(COORDINATES[up]),
+    );
+    figure.true_shape = true;
+    figure
+        .with(
+            &format!("measured, error × {times}"),
+            Stroke::Line,
+            rows().map(|row| point(row, times)),
+        )
+        .with("target", Stroke::Dashed, rows().map(|row| point(row, 0.0)))
+}
+
+pub fn positioning_measurands(unit: &str) -> [(&'static str, &str); 10] {
+    [
+        "accuracy",
+        "repeatability",
+        "reversal",
+        "systematic_error",
+        "mean_reversal",
+        "mean_two_way_error",
+        "forward_accuracy",
+        "backward_accuracy",
+        "forward_repeatability",
+        "backward_repeatability",
+    ]
+    .map(|name| (name, unit))
+}
+
+pub fn assess_positioning(
+    visits: &[Visit],
+    options: &Options,
+    scale: Scale<'_>,
+    step: &mut Step,
+) -> Result<(), Error> {
+    let found = motion::positioning(visits, options)?;
+    let figures = [
+        &found.accuracy,
+        &found.repeatability,
+        &found.reversal,
+        &found.systematic_error,
+        &found.mean_reversal,
+        &found.mean_two_way_error,
+        &found.forward.accuracy,
+        &found.backward.accuracy,
+        &found.forward.repeatability,
+        &found.backward.repeatability,
+    ];
+    measure(step, positioning_measurands(scale.unit), figures);
+    step.notes.push(format!(
+        "{} visits to {} targets, in the manner of ISO 230-2.",
+        visits.len(),
+        found.targets.len()
+    ));
+
+    let side =
+        |target: &Target, forward: bool| if forward { target.forward } else { target.backward };
+    let mut figure =
+        Figure::new("Deviation from the target", &scale.label("target"), &scale.label("deviation"));
+    for (label, forward) in [("forward", true), ("backward", false)] {
+        let each = visits
+            .iter()
+            .filter(|visit| visit.forward == forward)
+            .map(|visit| (visit.target, visit.actual - visit.target));
+        let means = found
+            .targets
+            .iter()
+            .filter_map(|target| Some((target.position, side(target, forward)?.mean)));
+        let scaled = |(x, y): (f64, f64)| (x * scale.factor, y * scale.factor);
+        figure = figure.with(label, Stroke::Marks, each.map(scaled).collect::<Vec<_>>()).with(
+            label,
+            Stroke::Line,
+            means.map(scaled).collect::<Vec<_>>(),
+        );
+    }
+    step.figures.push(figure);
+
+    let cell = |value: Option<f64>| {
+        value.map_or("–".to_owned(), |value| significant(value * scale.factor, 3))
+    };
+    let cells = |approach: Option<Approach>| {
+        [cell(approach.map(|at| at.mean)), cell(approach.and_then(|at| at.sd))]
+    };
+    let rows = found.targets.iter().take(200).map(|target| {
+        let position = [significant(target.position * scale.factor, 7)];
+        position.into_iter().chain(cells(target.forward)).chain(cells(target.backward)).collect()
+    });
+    let header = ["target", "forward mean", "forward sd", "backward mean", "backward sd"]
+        .map(|what| scale.label(what));
+    step.tables.push(Table::new("Each target", &header.each_ref().map(String::as_str), rows));
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! Checks a motor's wiring with a gentle pulse each way, before any loop closes on it.
+
+use twinbench_protocol::{AxisSample, Segment, Signal};
+use twinbench_results::Diagnosis;
+
+use super::{Bench, Halt};
+use crate::wires::place;
+
+/// A longer pulse is tried only if the shorter moved nothing.
+const PULSES_TICKS: [u32; 2] = [60, 250];
+const PAUSE_TICKS: u32 = 100;
+/// A jammed gear still winds up by a few counts.
+const MOVED_COUNTS: f64 = 8.0;
+/// A current below this share of the peak limit, or within its noise, is none.
+const LEAST_CURRENT_SHARE: f64 = 0.001;
+/// Back-EMF shows as a current that falls below this share of its peak.
+const TURNING_CURRENT_SHARE: f64 = 0.8;
+/// The current's peak is that of its mean over this many samples.
+const SMOOTHING: usize = 4;
+
+/// What the forward pulse did, less what the backward one did, so that gravity and offsets cancel.
+struct Response {
+    turned_rad: f64,
+    reference_rad: f64,
+    current_a: f64,
+    peak_a: f64,
+    least_current_a: f64,
+    back_emf: bool,
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+impl Bench<'_, '_> {
+    pub fn prove(&mut self, axis: usize) -> Result<(), Halt> {
+        if self.nudged_ohm[axis].is_none() {
+            self.nudge(axis)?;
+        }
+        Ok(())
+    }
+
+    /// A rough resistance, which is zero until the axis has been nudged.
+    pub fn nudged_ohm(&self, axis: usize) -> f64 {
+        self.nudged_ohm[axis].unwrap_or(0.0)
+    }
+
+    /// Returns how far the axis turned, and the current that it drew.
+    pub fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
+        let own = &self.rig.axes[axis];
+        let least_rad = MOVED_COUNTS * own.rad_per_count.abs();
+        let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
+        if seen.turned_rad.abs() < least_rad && !seen.back_emf {
+            seen = self.pulse(axis, PULSES_TICKS[1])?;
+        }
+        let at = |signal| place(self.wiring, signal, axis);
+        let (volts, amps) = (own.nudge_v, seen.current_a.abs());
+        let (moved, drew) = (seen.turned_rad.abs() >= least_rad, amps > seen.least_current_a);
+        let (code, message) = match (moved, drew) {
+            (false, false) => (
+                "motor-open",
+                format!(
+                    "at {volts} V no current flowed and nothing moved; check the motor's two leads, the bridge's supply, and its inputs ({})",
+                    at(Signal::Bridge)
+                ),
+            ),
+            (false, true) if seen.back_emf => (
+                "no-feedback",
+                format!(
+                    "back-EMF shows that the motor turns, but the count stands still; check the encoder's power and wires ({})",
+                    at(Signal::Encoder)
+                ),
+            ),
+            (false, true) => (
+                "stall",
+                format!(
+                    "at {volts} V the motor drew {amps:.2} A without turning; look for a jam or a brake, or raise the axis's `nudge` if its friction is high"
+                ),
+            ),
+            (true, false) => (
+                "no-current-signal",
+                format!(
+                    "the motor turns, but its current reads zero, so no current limit would hold; check the sensor ({})",
+                    at(Signal::Current)
+                ),
+            ),
+            _ if seen.turned_rad < 0.0 => (
+                "feedback-reversed",
+                format!(
+                    "the encoder counts down as the motor is driven forward, so a servo would run away; swap A and B ({}) or the motor's leads, or set `encoder.reversed`",
+                    at(Signal::Encoder)
+                ),
+            ),
+            _ if seen.current_a < 0.0 => (
+                "current-reversed",
+                format!(
+                    "the current reads negative as the motor is driven forward; turn the sensor round ({})",
+                    at(Signal::Current)
+                ),
+            ),
+            _ if seen.reference_rad < 0.0 => (
+                "reference-reversed",
+                format!(
+                    "the reference encoder counts against the motor's; swap its A and B ({}), or set `reference.reversed`",
+                    at(Signal::Reference)
+                ),
+            ),
+            _ => {
+                self.nudged_ohm[axis] = Some(volts / seen.peak_a);
+                return Ok([seen.turned_rad, seen.current_a]);
+            }
+        };
+        Err(Halt::Rig(Diagnosis::new(code, message).of(&own.name)))
+    }
+
+    fn pulse(&mut self, axis: usize, ticks: u32) -> Result<Response, Halt> {
+        let own = &self.rig.axes[axis];
+        let level =
+            |volts: f64, ticks| Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() };
+        let pause = level(0.0, PAUSE_TICKS);
+        let began_us = self.status().time_us;
+        let bound_rad = own.max_speed_rad_s * f64::from(ticks + PAUSE_TICKS) / 1e3;
+        self.excite(
+            axis,
+            &[level(own.nudge_v, ticks), pause, level(-own.nudge_v, ticks), pause],
+            bound_rad,
+        )?;
+
+        let since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
+        let samples: Vec<AxisSample> = since.map(|(_, sample)| sample.axes[axis]).collect();
+        let [forward, backward] = [1, -1].map(|sign| {
+            samples
+                .iter()
+                .filter(|sample| sample.duty.signum() == sign)
+                .copied()
+                .collect::<Vec<_>>()
+        });
+        let turned = |angle_rad: &dyn Fn(&AxisSample) -> f64| {
+            let change = |pulse: &[AxisSample]| {
+                pulse
+                    .first()
+                    .zip(pulse.last())
+                    .map_or(0.0, |(first, last)| angle_rad(last) - angle_rad(first))
+            };
+            (change(&forward) - change(&backward)) / 2.0
+        };
+        let amps = |pulse: &[AxisSample]| -> Vec<f64> {
+            pulse.iter().map(|sample| sample.current_a.into()).collect()
+        };
+        let (forward_a, backward_a) = (amps(&forward), amps(&backward));
+        let swing_a: Vec<f64> =
+            forward_a.iter().zip(&backward_a).map(|(a, b)| (a - b) / 2.0).collect();
+        let late_a = &swing_a[swing_a.len() * 3 / 4..];
+        let steps_a2: Vec<f64> =
+            late_a.windows(2).map(|pair| (pair[1] - pair[0]) * (pair[1] - pair[0])).collect();
+        let noise_a = (mean(&steps_a2) / 2.0).sqrt();
+        let peak_a =
+            swing_a.windows(SMOOTHING).map(|window| mean(window).abs()).fold(0.0, f64::max);
+        let least_current_a = (6.0 * noise_a / (swing_a.len().max(1) as f64).sqrt())
+            .max(LEAST_CURRENT_SHARE * own.peak_current_a);
+        Ok(Response {
+            turned_rad: turned(&|sample| self.motion.angle_rad(axis, sample)),
+            reference_rad: turned(&|sample| self.motion.reference_rad(axis, sample).unwrap_or(0.0)),
+            current_a: mean(&swing_a),
+            peak_a,
+            least_current_a,
+            back_emf: mean(late_a).abs() + 2.0 * noise_a + least_current_a
+                < TURNING_CURRENT_SHARE * peak_a,
+        })
+    }
+}

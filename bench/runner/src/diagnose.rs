@@ -1,0 +1,180 @@
+//! Turns what the controller and the link report into what a technician should check.
+
+use twinbench_files::rig::{Rig, Wiring};
+use twinbench_link::LinkError;
+use twinbench_protocol::config::GaugeConfig;
+use twinbench_protocol::{Fault, FaultKind, GaugeError, Signal};
+use twinbench_results::Diagnosis;
+
+use crate::wires::place;
+
+pub fn link(error: &LinkError) -> Diagnosis {
+    let code = match error {
+        LinkError::Unreachable(_) => "link-unreachable",
+        LinkError::Restarted => "controller-restarted",
+        LinkError::Refused(_) => "command-refused",
+        _ => "link-lost",
+    };
+    Diagnosis::new(code, error.to_string())
+}
+
+pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
+    let axis = fault.axis.map(usize::from);
+    let at = |signal| place(wiring, signal, axis.unwrap_or(0));
+    let Fault { value, limit, .. } = *fault;
+    let (value_deg, limit_deg, value_ms) = (value.to_degrees(), limit.to_degrees(), value * 1e3);
+    let (code, message) = match fault.kind {
+        FaultKind::HostSilent => (
+            "host-silent",
+            format!(
+                "the controller heard nothing for {value_ms:.0} ms and stopped; check the cable, and keep this computer from sleeping or swapping"
+            ),
+        ),
+        FaultKind::EmergencyStop => (
+            "emergency-stop",
+            format!(
+                "the emergency stop's circuit is open; release the button, or check its wire from {} to ground",
+                at(Signal::EmergencyStop)
+            ),
+        ),
+        FaultKind::OverCurrent => (
+            "over-current",
+            format!(
+                "the current reached {value:.1} A, and the limit is {limit:.1} A; look for a short or a jam, check the sensor ({}), or lower the voltage",
+                at(Signal::Current)
+            ),
+        ),
+        FaultKind::Overheating => (
+            "overheating",
+            format!(
+                "the RMS current reached its limit of {limit:.1} A; let the motor cool, then lighten its load or lower the repeats"
+            ),
+        ),
+        FaultKind::Stall => (
+            "stall",
+            format!(
+                "the motor drew {value:.1} A without turning; look for a jam or a hard stop, then check the encoder ({})",
+                at(Signal::Encoder)
+            ),
+        ),
+        FaultKind::FollowingError => (
+            "following-error",
+            format!(
+                "the axis fell {value_deg:.2}° behind its set point, and the limit is {limit_deg:.2}°; look for an obstacle, and check the gains and the encoder ({})",
+                at(Signal::Encoder)
+            ),
+        ),
+        FaultKind::TravelLimit if limit > 0.0 => (
+            "travel-limit",
+            format!(
+                "the axis turned more than the {limit_deg:.1}° that this move allows; check `counts_per_turn` and `limits.speed`, or lower the voltage"
+            ),
+        ),
+        FaultKind::TravelLimit => (
+            "travel-limit",
+            format!(
+                "the axis went {value_deg:.2}° beyond its travel; check the home position and the gains, or move the path inwards"
+            ),
+        ),
+        FaultKind::PathStarved => (
+            "path-starved",
+            "the set points did not arrive in time; check the cable, and close busy programs"
+                .to_owned(),
+        ),
+        FaultKind::SupplyLow => ("supply-low", supply_low(wiring, value.into(), rig.supply_v)),
+        FaultKind::LoopLate => (
+            "loop-late",
+            format!(
+                "the control loop was held up for {value_ms:.0} ms; allow it real-time priority, and close busy programs"
+            ),
+        ),
+        FaultKind::SwitchNotFound => (
+            "switch-not-found",
+            format!(
+                "the home switch did not trip within {limit_deg:.0}° of search; check its power, its gap, its wire to {}, and the sign of `search_speed`",
+                at(Signal::Switch)
+            ),
+        ),
+        FaultKind::SwitchNeverReleased => (
+            "switch-never-released",
+            format!(
+                "the home switch was still tripped after backing off {limit_deg:.0}°; check its power, its wire to {}, its `contact` setting, and for metal near it",
+                at(Signal::Switch)
+            ),
+        ),
+        FaultKind::SwitchUnsteady => (
+            "switch-unsteady",
+            format!(
+                "the home switch never held a level; check its wire to {}, and keep it away from the motor's leads",
+                at(Signal::Switch)
+            ),
+        ),
+        FaultKind::EncoderLostEdges => (
+            "encoder-lost-edges",
+            format!(
+                "edges of the encoder ({}) were lost; lower the speed, or count them with an LS7366R",
+                at(Signal::Encoder)
+            ),
+        ),
+        FaultKind::DeviceFailed(signal) => (
+            "device-not-responding",
+            format!(
+                "the {signal} does not respond; check the power and the wires of {}",
+                at(signal)
+            ),
+        ),
+        kind => ("controller-fault", kind.to_string()),
+    };
+    let diagnosis = Diagnosis::new(code, message);
+    match axis.and_then(|axis| rig.axes.get(axis)) {
+        Some(axis) => diagnosis.of(&axis.name),
+        None => diagnosis,
+    }
+}
+
+pub fn supply_low(wiring: &Wiring, volts: f64, nominal_v: f64) -> String {
+    let sensor = place(wiring, Signal::Supply, 0);
+    format!(
+        "the motor supply reads {volts:.1} V instead of {nominal_v} V; switch it on, then check its fuse, the emergency stop and the sensor ({sensor})"
+    )
+}
+
+/// `last` is the last thing that the converter's driver reported.
+pub fn silent_gauge(
+    rig: &Rig,
+    wiring: &Wiring,
+    gauge: usize,
+    last: Option<GaugeError>,
+) -> Diagnosis {
+    let chip = place(wiring, Signal::Gauge, gauge);
+    let on_i2c = matches!(wiring.gauges[gauge], GaugeConfig::Ads1115 { .. });
+    let (code, message) = match last {
+        Some(GaugeError::Saturated) => (
+            "gauge-saturated",
+            format!(
+                "{chip} reads the end of its range; check the bridge's four wires for a break, and the sensor for overload"
+            ),
+        ),
+        Some(GaugeError::DataStuckLow) => (
+            "gauge-not-responding",
+            format!(
+                "{chip} never raises DOUT, which would look like a steady zero; check DOUT for a short to ground, the SCK wire, and the chip's power"
+            ),
+        ),
+        Some(error @ (GaugeError::ClockPulseTooLong | GaugeError::ChipReset)) => (
+            "gauge-not-responding",
+            format!(
+                "{chip} gives no sound sample: {error}; check its power, and that `rate` matches its RATE pin"
+            ),
+        ),
+        _ if on_i2c => (
+            "gauge-not-responding",
+            format!("{chip} does not answer; check its power, SDA, SCL and its ADDR pin"),
+        ),
+        _ => (
+            "gauge-not-responding",
+            format!("{chip} is never ready; check its power and the DOUT wire"),
+        ),
+    };
+    Diagnosis::new(code, message).of(&rig.gauges[gauge].name)
+}

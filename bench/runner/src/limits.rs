@@ -1,0 +1,73 @@
+//! A step's limits, in the units of its measurements.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use twinbench_files::units::{Quantity, Unit};
+use twinbench_files::{Document, FileError, Node, Spanned};
+use twinbench_results::Step;
+
+use crate::assess::Measurand;
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { min = \"2.0 ohm\", max = \"2.5 ohm\" }"
+)]
+struct Bounds {
+    min: Option<Spanned<Quantity>>,
+    max: Option<Spanned<Quantity>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Limits(BTreeMap<&'static str, [Option<f64>; 2]>);
+
+impl Limits {
+    pub fn parse(
+        document: &Document,
+        table: &Node<'_>,
+        measurands: &[Measurand],
+    ) -> Result<Self, FileError> {
+        let mut limits = BTreeMap::new();
+        for (name, bounds) in table.parse::<BTreeMap<Spanned<String>, Bounds>>()? {
+            let names = measurands.iter().map(|(name, _)| *name);
+            let (known, unit) =
+                measurands[document.find_name(&name, "measurement of this step", names)?];
+            let convert = |bound: Spanned<Quantity>| {
+                let value = bound.get_ref().to(&Unit::si(unit)).filter(|value| value.is_finite());
+                // Fifteen digits, so that "1.5 mm" is stored as 0.0015.
+                value.and_then(|value| format!("{value:.14e}").parse().ok()).ok_or_else(|| {
+                    let message = format!("`{known}` is measured in {unit}, and this limit is not");
+                    document.error(
+                        bound.span(),
+                        &message,
+                        &format!("write it in {unit} or a unit of that kind"),
+                    )
+                })
+            };
+            let (min, max) =
+                (bounds.min.map(convert).transpose()?, bounds.max.map(convert).transpose()?);
+            let refuse = |message, help| Err(document.error(name.span(), message, help));
+            match (min, max) {
+                (None, None) => return refuse("this limit is empty", "give `min`, `max` or both"),
+                (Some(min), Some(max)) if min > max => {
+                    return refuse("`min` is above `max`", "swap them");
+                }
+                _ => limits.insert(known, [min, max]),
+            };
+        }
+        Ok(Self(limits))
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn apply(&self, step: &mut Step) {
+        for measurement in &mut step.measurements {
+            if let Some([min, max]) = self.0.get(measurement.name.as_str()) {
+                (measurement.min, measurement.max) = (*min, *max);
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! `identify-motor`: drives the motor, and fits its equations to the whole response.
+
+mod free;
+mod sweep;
+
+use free::{Free, Waveform};
+use serde::Deserialize;
+use sweep::Sweep;
+use twinbench_analysis::Error;
+use twinbench_analysis::motor::{self, Input, Motion, Recording, Tolerances};
+use twinbench_analysis::tuning;
+use twinbench_files::Spanned;
+use twinbench_files::quantity::{NonNegative, Positive, Signed, Temperature, Time, Voltage};
+use twinbench_results::Step;
+
+use super::{Context, Planned, Planner, Procedure};
+use crate::assess::{self, Measurand};
+use crate::bench::{ANGLE, Bench, CURRENT, Halt, VOLTAGE};
+use crate::trace::{TIME, Traces};
+use crate::{Outline, trajectory};
+
+const DEFAULT_TEMPERATURE_TOLERANCE_K: f64 = 2.0;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Settings {
+    axis: Spanned<String>,
+    voltages: Option<Spanned<Vec<Spanned<Signed<Voltage>>>>>,
+    repeats: Option<Spanned<u32>>,
+    duration: Option<Spanned<Positive<Time>>>,
+    waveform: Option<Spanned<Waveform>>,
+    temperature: Option<Spanned<Signed<Temperature>>>,
+    temperature_tolerance: Option<NonNegative<Temperature>>,
+}
+
+enum Drive {
+    Free(Free),
+    /// An axis with travel limits.
+    Sweep(Sweep),
+}
+
+struct IdentifyMotor {
+    axis: usize,
+    linked: Vec<usize>,
+    drive: Drive,
+    temperature_c: Option<f64>,
+    temperature_tolerance_k: f64,
+}
+
+pub fn plan(planner: &Planner<'_>) -> Planned {
+    let settings: Settings = planner.settings()?;
+    let axis = planner.rig.find_axis(planner.document, &settings.axis)?;
+    let own = &planner.rig.axes[axis];
+    let most_v = own.max_voltage_v;
+    let voltages_v = match &settings.voltages {
+        None => vec![most_v / 2.0, most_v],
+        Some(list) if !(1..=free::MOST_VOLTAGES).contains(&list.get_ref().len()) => {
+            return planner.refuse(
+                list.span(),
+                &format!("give from 1 to {} voltages", free::MOST_VOLTAGES),
+                "",
+            );
+        }
+        Some(list) => {
+            let checked = |volts: &Spanned<Signed<Voltage>>| match volts.get_ref().si() {
+                si if si != 0.0 && si.abs() <= most_v => Ok(si),
+                _ => planner.refuse(
+                    volts.span(),
+                    &format!("this must be within the axis's ±{most_v} V, and not zero"),
+                    "",
+                ),
+            };
+            list.get_ref().iter().map(checked).collect::<Result<_, _>>()?
+        }
+    };
+    let temperature_c = match settings.temperature {
+        Some(given) if !(-100.0..=300.0).contains(&given.get_ref().si()) => {
+            return planner.refuse(given.span(), "this must be from -100 to 300 degC", "");
+        }
+        given => given.map(|given| given.get_ref().si()),
+    };
+    let duration_s = planner.seconds(&settings.duration, 2.9, 0.05..=600.0)?;
+    let drive = match (own.travel_rad, &settings.waveform) {
+        (Some(_), Some(waveform)) => {
+            let message = "an axis with travel limits is swept by its servo, not by a waveform";
+            return planner.refuse(waveform.span(), message, "remove this line");
+        }
+        (Some(travel_rad), None) => {
+            let repeats = planner.count(&settings.repeats, 3, 1..=100)?;
+            let sweep = Sweep::new(planner.rig, axis, travel_rad, &voltages_v, repeats);
+            let help = "widen the travel, or test the motor on its own";
+            Drive::Sweep(
+                sweep.or_else(|reason| planner.refuse(settings.axis.span(), &reason, help))?,
+            )
+        }
+        (None, waveform) => Drive::Free(Free {
+            waveform: waveform.as_ref().map_or(Waveform::Step, |waveform| *waveform.get_ref()),
+            voltages_v,
+            ticks: (duration_s * 1e3).round() as u32,
+            repeats: planner.count(&settings.repeats, 10, 1..=100)?,
+        }),
+    };
+    Ok(Box::new(IdentifyMotor {
+        axis,
+        linked: trajectory::linked_axes(planner.rig, axis),
+        drive,
+        temperature_c,
+        temperature_tolerance_k: (settings.temperature_tolerance)
+            .map_or(DEFAULT_TEMPERATURE_TOLERANCE_K, |tolerance| tolerance.si()),
+    }))
+}
+
+impl Procedure for IdentifyMotor {
+    fn measurands(&self) -> Vec<Measurand> {
+        let mut all = assess::motor::ROTARY.to_vec();
+        all.retain(|(name, _)| *name != "force_offset");
+        all.extend(self.temperature_c.map(|_| assess::motor::AT_20C));
+        match &self.drive {
+            Drive::Free(free) if free.has_two_voltages() => all.extend(free::TWO_VOLTAGE),
+            Drive::Free(_) => {}
+            Drive::Sweep(_) => all.extend(assess::motor::GRAVITY),
+        }
+        all
+    }
+
+    fn outline(&self) -> Outline {
+        let duration_s = match &self.drive {
+            Drive::Free(free) => free.duration_s(),
+            Drive::Sweep(sweep) => sweep.duration_s(),
+        };
+        Outline { axes: self.linked.clone(), duration_s, ..Outline::default() }
+    }
+
+    fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
+        bench.record_axes(&[self.axis]);
+        match &self.drive {
+            Drive::Free(free) => free.acquire(bench, self.axis),
+            Drive::Sweep(sweep) => sweep.acquire(bench, self.axis),
+        }
+    }
+
+    fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
+        let (axis, trace) = (&context.rig.axes[self.axis], &traces.samples);
+        let [volts, amps, angles] =
+            [VOLTAGE, CURRENT, ANGLE].map(|signal| trace.signal(&axis.name, signal));
+        let mut parts = trace.parts();
+        // After the waveform the winding may be open, and then its voltage is unknown.
+        for (_, rows) in &mut parts {
+            rows.end =
+                rows.clone().rfind(|row| volts[*row] != 0.0).map_or(rows.end, |last| last + 1);
+        }
+        let recordings: Vec<_> = (parts.iter())
+            .map(|(_, rows)| {
+                let [time_s, volts, amps, angles] =
+                    [trace.column(TIME), volts, amps, angles].map(|column| &column[rows.clone()]);
+                Recording::new(time_s, Input::Voltage(volts), Motion::Position(angles))
+                    .with_current(amps)
+            })
+            .collect();
+
+        let mut options = motor::Options::default();
+        let current_tolerance = context.wiring.current_tolerances[self.axis];
+        options.tolerances = Tolerances::new(
+            context.wiring.voltage_tolerance,
+            current_tolerance,
+            0.0,
+            context.rig.clock_tolerance,
+        );
+        options.gravity = matches!(self.drive, Drive::Sweep(_));
+        options.winding_temperature_c = self.temperature_c;
+        options.temperature_tolerance_k = self.temperature_tolerance_k;
+        let found = motor::identify(&recordings, &options)?;
+
+        assess::motor::measure_all(&found, assess::motor::ROTARY, step);
+        let place = |recording: usize, rows: &[usize]| {
+            let time_s = rows.first().map_or(0.0, |row| recordings[recording].time_s[*row]);
+            format!("{} samples, from {time_s:.3} s in the trace", rows.len())
+        };
+        assess::motor::warn(&found, &place, step);
+        step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
+        let shown = match &self.drive {
+            Drive::Free(free) => free.assess(&parts, &recordings, &options.tolerances, step),
+            Drive::Sweep(sweep) => sweep.describe(step),
+        };
+        assess::motor::draw(&found, &shown, ["s", "rad/s", "A"], step);
+        let mut tuning = tuning::Options::default();
+        (tuning.resolution_rad, tuning.voltage_limit_v) =
+            (axis.rad_per_count.abs(), axis.max_voltage_v);
+        assess::motor::propose(&found, &tuning, step);
+        Ok(())
+    }
+}

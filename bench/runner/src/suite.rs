@@ -1,0 +1,200 @@
+//! The suite file: steps, their settings and their limits.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use twinbench_files::rig::Rig;
+use twinbench_files::{Document, FileError, Node, Spanned, closest, plain};
+use twinbench_results::Rule;
+
+use crate::file_name;
+use crate::limits::Limits;
+use crate::procedures::{self, Planner, Procedure};
+
+const MOST_STEPS: usize = 1000;
+/// Motion is sampled at 1 kHz and judged in memory.
+const LONGEST_MOTION_S: f64 = 3600.0;
+const LONGEST_STEP_S: f64 = 48.0 * 3600.0;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Head {
+    title: Option<String>,
+    rig: Option<Spanned<String>>,
+    #[serde(default)]
+    decision_rule: Rule,
+}
+
+/// A suite that has been checked against its rig.
+#[non_exhaustive]
+pub struct Suite {
+    /// The file itself.
+    pub document: Document,
+    /// What it is called.
+    pub title: String,
+    /// What it runs on.
+    pub rig: Rig,
+    /// How uncertainty enters its verdicts.
+    pub rule: Rule,
+    /// In order.
+    pub steps: Vec<PlannedStep>,
+}
+
+/// A step that is ready to run.
+pub struct PlannedStep {
+    pub(crate) name: String,
+    pub(crate) procedure_name: &'static str,
+    pub(crate) procedure: Box<dyn Procedure>,
+    pub(crate) limits: Limits,
+}
+
+/// What a step will do.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Outline {
+    /// The axes that may move, by their place in the rig.
+    pub axes: Vec<usize>,
+    /// The gauge that is read.
+    pub gauge: Option<usize>,
+    /// Whether it needs an operator.
+    pub needs_hands: bool,
+    /// About how long it takes, apart from the operator's time.
+    pub duration_s: f64,
+}
+
+impl PlannedStep {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its procedure's name.
+    pub fn procedure(&self) -> &'static str {
+        self.procedure_name
+    }
+
+    /// How many of its measurements have limits.
+    pub fn limit_count(&self) -> usize {
+        self.limits.len()
+    }
+
+    /// What it will do.
+    pub fn outline(&self) -> Outline {
+        self.procedure.outline()
+    }
+}
+
+impl Suite {
+    /// Reads a suite file and the rig file that it names.
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        Self::parse(Document::read(path)?, Document::read)
+    }
+
+    /// Parses a suite. `open_rig` is given the path of its rig file.
+    pub fn parse(
+        document: Document,
+        open_rig: impl FnOnce(&Path) -> Result<Document, FileError>,
+    ) -> Result<Self, FileError> {
+        let mut root = document.root()?;
+        let tables = root.take("step").map(|steps| steps.tables("step")).transpose()?;
+        if tables.is_none()
+            && ["axis", "gauge", "wiring"].iter().any(|key| root.take(key).is_some())
+        {
+            return Err(document.error(
+                0..0,
+                "this is a rig or a twin file",
+                "give the suite file",
+            ));
+        }
+        let head: Head = root.parse_beside(&["format", "step"])?;
+        let tables = tables.filter(|tables| (1..=MOST_STEPS).contains(&tables.len()));
+        let tables = tables.ok_or_else(|| {
+            let message = format!("a suite needs from 1 to {MOST_STEPS} steps");
+            document.error(0..0, &message, "start each with [[step]]")
+        })?;
+
+        // A suite written on Windows must find its rig elsewhere too.
+        let rig_name =
+            head.rig.as_ref().map_or("rig.toml".into(), |rig| rig.get_ref().replace('\\', "/"));
+        let rig_path = document.path().with_file_name("").join(rig_name);
+        let rig = open_rig(&rig_path).map_err(|error| {
+            let text = error.to_string();
+            let reason = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+            let span = head.rig.as_ref().map_or(0..0, Spanned::span);
+            document.error(span, reason, "`rig` is the rig file's path, from this file's folder")
+        });
+        let rig = Rig::parse(rig?)?;
+
+        let mut steps = Vec::new();
+        for table in tables {
+            steps.push(plan_step(&document, &rig, table, &steps)?);
+        }
+        let title = head.title.unwrap_or_else(|| rig.name.clone());
+        Ok(Self { document, title, rig, rule: head.decision_rule, steps })
+    }
+
+    /// Keeps only the steps with these names, unless there are none. The error is for the user.
+    pub fn select(&mut self, names: &[String]) -> Result<(), String> {
+        let same =
+            |name: &String, step: &PlannedStep| name.to_lowercase() == step.name.to_lowercase();
+        if let Some(name) =
+            names.iter().find(|name| !self.steps.iter().any(|step| same(name, step)))
+        {
+            let known = || self.steps.iter().map(PlannedStep::name);
+            let help = match closest(name, known()) {
+                Some(meant) => format!("did you mean `{}`?", plain(meant)),
+                None => {
+                    format!("choose from {}", known().map(plain).collect::<Vec<_>>().join(", "))
+                }
+            };
+            return Err(format!("the suite has no step called `{}`; {help}", plain(name)));
+        }
+        self.steps.retain(|step| names.is_empty() || names.iter().any(|name| same(name, step)));
+        Ok(())
+    }
+}
+
+fn plan_step(
+    document: &Document,
+    rig: &Rig,
+    mut table: Node<'_>,
+    earlier: &[PlannedStep],
+) -> Result<PlannedStep, FileError> {
+    let span = table.span();
+    let mut required = |key: &str| match table.take(key) {
+        Some(node) => node.parse::<Spanned<String>>(),
+        None => {
+            let help = format!("add `{key} = \"…\"`");
+            Err(document.error(span.clone(), &format!("this step has no `{key}`"), &help))
+        }
+    };
+    let (name, kind) = (required("name")?, required("procedure")?);
+    let limits = table.take("limits");
+
+    let trace_name = |name: &str| file_name(name.trim()).to_lowercase();
+    if name.get_ref().trim().is_empty() {
+        return Err(document.error(name.span(), "this name is empty", "give the step a name"));
+    }
+    if earlier.iter().any(|step| trace_name(&step.name) == trace_name(name.get_ref())) {
+        let help = "names must differ in their letters or digits, as they also name the traces";
+        return Err(document.error(name.span(), "an earlier step has this name", help));
+    }
+
+    let known = procedures::ALL.iter().map(|(name, _)| *name);
+    let (procedure_name, plan) = procedures::ALL[document.find_name(&kind, "procedure", known)?];
+    let procedure = plan(&Planner { document, rig, table })?;
+    let outline = procedure.outline();
+    let longest_s = if outline.axes.is_empty() { LONGEST_STEP_S } else { LONGEST_MOTION_S };
+    if outline.duration_s > longest_s {
+        let [hours, most] = [outline.duration_s, longest_s].map(|seconds| seconds / 3600.0);
+        let message = format!("this step would take {hours:.1} h, and one may take {most} h");
+        return Err(document.error(span, &message, "lower its repeats, or split it"));
+    }
+    let limits = limits.map(|table| Limits::parse(document, &table, &procedure.measurands()));
+    Ok(PlannedStep {
+        name: name.get_ref().trim().to_owned(),
+        procedure_name,
+        procedure,
+        limits: limits.transpose()?.unwrap_or_default(),
+    })
+}

@@ -1,0 +1,80 @@
+//! Where a device is wired, in the words of the rig file and the board.
+
+use twinbench_files::rig::{Wiring, pin_name};
+use twinbench_protocol::config::{
+    BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Monitor, Port, SupplyConfig,
+};
+use twinbench_protocol::{Signal, nucleo};
+
+/// Where `signal` is wired, such as "TIM1 (A on PA8, B on PA9)". `device` is its axis or gauge.
+pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
+    let pin = |port: Port| pin_name(wiring.home, port);
+    let axis = wiring.axes.get(device);
+    let found = match signal {
+        Signal::Bridge => axis.map(|axis| bridge(axis.bridge, &pin)),
+        Signal::Encoder => axis.map(|axis| encoder(axis.encoder, &pin)),
+        Signal::Reference => axis.and_then(|axis| Some(encoder(axis.reference?, &pin))),
+        Signal::Switch => axis.and_then(|axis| Some(pin(axis.home?.pin))),
+        Signal::Current => axis.and_then(|axis| match axis.current {
+            CurrentConfig::Analog { pin: port, .. } => Some(pin(port)),
+            CurrentConfig::Monitor { monitor: chip, .. } => Some(monitor(chip)),
+            _ => None,
+        }),
+        Signal::Supply => match wiring.bench.supply {
+            SupplyConfig::Analog { pin: port, .. } => Some(pin(port)),
+            SupplyConfig::Monitor(chip) => Some(monitor(chip)),
+            _ => None,
+        },
+        Signal::EmergencyStop => wiring.bench.emergency_stop.map(pin),
+        Signal::Heartbeat => wiring.bench.heartbeat.map(pin),
+        _ => match wiring.gauges.get(device) {
+            Some(GaugeConfig::Hx711 { data, clock, .. }) => {
+                Some(format!("the HX711 with DOUT on {} and SCK on {}", pin(*data), pin(*clock)))
+            }
+            Some(GaugeConfig::Ads1115 { bus, address, .. }) => {
+                Some(on_i2c("ADS1115", *bus, *address))
+            }
+            _ => None,
+        },
+    };
+    found.unwrap_or_else(|| "no pin".to_owned())
+}
+
+fn on_i2c(chip: &str, bus: Port, address: u8) -> String {
+    format!("the {chip} on I2C bus {bus} at address {address:#04x}")
+}
+
+fn monitor(Monitor { chip, bus, address }: Monitor) -> String {
+    on_i2c(&format!("{chip:?}").to_uppercase(), bus, address)
+}
+
+fn bridge(config: BridgeConfig, pin: &dyn Fn(Port) -> String) -> String {
+    let pins = match config {
+        BridgeConfig::PwmDir { pwm, direction, enable, .. } => {
+            vec![("PWM", Some(pwm)), ("DIR", Some(direction)), ("enable", enable)]
+        }
+        BridgeConfig::In1In2 { in1, in2, .. } => vec![("IN1", Some(in1)), ("IN2", Some(in2))],
+        BridgeConfig::HalfBridges { forward, reverse, enable } => {
+            vec![("forward", Some(forward)), ("reverse", Some(reverse)), ("enable", Some(enable))]
+        }
+        _ => Vec::new(),
+    };
+    let wired =
+        pins.into_iter().filter_map(|(name, port)| Some(format!("{name} on {}", pin(port?))));
+    wired.collect::<Vec<_>>().join(", ")
+}
+
+fn encoder(config: EncoderConfig, pin: &dyn Fn(Port) -> String) -> String {
+    let pair = |[a, b]: [Port; 2]| format!("A on {}, B on {}", pin(a), pin(b));
+    match config {
+        EncoderConfig::Timer { timer } => {
+            let pins = nucleo::ENCODER_TIMERS.iter().find(|(number, _)| *number == timer);
+            format!("TIM{timer}, {}", pins.map(|(_, pins)| pair(*pins)).unwrap_or_default())
+        }
+        EncoderConfig::Ls7366r { chip_select } => {
+            format!("the LS7366R selected by {}", pin(chip_select))
+        }
+        EncoderConfig::Edges { a, b } => pair([a, b]),
+        _ => String::new(),
+    }
+}

@@ -1,0 +1,5 @@
+//! The same program as `twinbench`.
+
+fn main() -> std::process::ExitCode {
+    twinbench::main()
+}

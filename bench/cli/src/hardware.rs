@@ -61,9 +61,22 @@ impl Target {
 
 #[cfg(unix)]
 pub fn serve(mut twin: twinbench_twin::Twin) -> Outcome {
+    use std::{sync::mpsc, time::Duration};
+    const MOST_UNPRINTED_EVENTS: usize = 4096;
+
     let signals = Signals::catch()?;
-    twinbench_serial::serve(&mut twin, &signals.stop, |event| terminal::say(&event.to_string()))
-        .map_err(|error| Failure::bench(format!("cannot serve the twin: {error}")))?;
+    // A script may read the port's path and no more, and a full pipe must not stop the twin.
+    let (events, unprinted) = mpsc::sync_channel(MOST_UNPRINTED_EVENTS);
+    let (printing, printed) = mpsc::channel::<()>();
+    std::thread::spawn(move || {
+        unprinted.iter().for_each(|line: String| terminal::say(&line));
+        drop(printing);
+    });
+    let served = twinbench_serial::serve(&mut twin, &signals.stop, move |event| {
+        let _ = events.try_send(event.to_string());
+    });
+    let _ = printed.recv_timeout(Duration::from_secs(2));
+    served.map_err(|error| Failure::bench(format!("cannot serve the twin: {error}")))?;
     Ok(signals.exit_code().unwrap_or(ExitCode::SUCCESS))
 }
 

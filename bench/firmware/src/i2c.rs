@@ -158,11 +158,9 @@ fn receive(run: &mut [Operation<'_>], last: bool) -> Result<(), ErrorKind> {
             return Ok(());
         }
         2 => {
+            refuse_next();
             I2C1.cr1().modify(|control| control.set_pos(Pos::NEXT));
-            interrupt::free(|_| {
-                release_clock();
-                refuse_next();
-            });
+            release_clock();
         }
         _ => {
             release_clock();

@@ -1,0 +1,139 @@
+//! Hosts on the port of `twinbench twin serve`.
+
+use std::time::Duration;
+
+use rustix::process::Signal;
+use twinbench_link::{Link, LinkError};
+use twinbench_protocol::{Command, Message, Request, Set};
+use twinbench_serial::SerialLink;
+use twinbench_tests::{Desk, assert_within, value};
+
+use crate::support::{Process, attend, configure, desk, read_rig, spin};
+
+const MOTOR_STEP: &str = r#"
+[[step]]
+name = "joint1"
+procedure = "identify-motor"
+axis = "joint1"
+voltages = ["12 V", "24 V"]
+repeats = 2
+duration = "0.4 s"
+limits.resistance = { min = "2.0 ohm", max = "2.5 ohm" }
+"#;
+
+/// The server, and its port.
+fn serve(desk: &Desk) -> (Process, String) {
+    let mut server = Process::start(&mut desk.command(&["twin", "serve", "rig.toml"]));
+    let port = server.line_where(|_| true);
+    (server, port)
+}
+
+#[test]
+fn a_suite_passes_over_the_port_with_the_twins_own_figures() {
+    let desk = desk().with_rig("motor-stand");
+    desk.suite(MOTOR_STEP);
+    let (mut server, port) = serve(&desk);
+    let served = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}"), "--yes"], 0);
+    assert_eq!(served["simulated"], true);
+    let direct = desk.result(&["run", "suite.toml"], 0);
+    for name in ["resistance", "torque_constant", "inertia"] {
+        assert_within(&served["steps"][0], name, value(&direct["steps"][0], name), 0.01);
+    }
+
+    server.signal(Signal::TERM);
+    assert_eq!(server.finish().code(), Some(143));
+    let changes: Vec<_> = server.seen.iter().filter(|line| line.starts_with("outputs")).collect();
+    assert!(changes.len() >= 2, "{changes:?}");
+    for pair in changes.chunks(2) {
+        assert!(pair[0] == "outputs on" && pair[1].starts_with("outputs off: "), "{changes:?}");
+    }
+}
+
+#[test]
+fn the_virtual_operator_hangs_weights_over_the_port() {
+    let desk = desk().with_rig("gauge-stand");
+    desk.suite(
+        r#"
+[[step]]
+name = "link1"
+procedure = "calibrate-gauge"
+gauge = "link1"
+loads = ["100 gf", "200 gf", "300 gf"]
+series = 1
+preloads = 0
+warm_up = "1 s"
+dwell = "1 s"
+limits.sensitivity = { min = "0.19 mV/V/N", max = "0.22 mV/V/N" }
+"#,
+    );
+    let (_server, port) = serve(&desk);
+    let served = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}"), "--yes"], 0);
+    let direct = desk.result(&["run", "suite.toml"], 0);
+    assert_within(
+        &served["steps"][0],
+        "sensitivity",
+        value(&direct["steps"][0], "sensitivity"),
+        0.01,
+    );
+}
+
+/// Never passes a stop on, so dropping its session only closes the port.
+struct Abrupt(SerialLink);
+
+impl Link for Abrupt {
+    fn send(&mut self, request: &Request) -> Result<(), LinkError> {
+        match request.command {
+            Command::Stop => Err(LinkError::Lost("closed".to_owned())),
+            _ => self.0.send(request),
+        }
+    }
+
+    fn receive(&mut self, deadline: Duration) -> Result<Option<Message>, LinkError> {
+        self.0.receive(deadline)
+    }
+
+    fn now(&self) -> Duration {
+        self.0.now()
+    }
+}
+
+#[test]
+fn closing_the_port_stops_the_motor_and_the_next_host_finds_it_stopped() {
+    let desk = desk().with_rig("motor-stand");
+    let rig = read_rig(&desk.path("rig.toml"));
+    let (mut server, port) = serve(&desk);
+    let mut first = configure(Abrupt(SerialLink::open(&port).unwrap()), &rig);
+    first.command(Command::Record { axes: Set(0b111), gauges: Set::EMPTY }).unwrap();
+    first.command(spin(0, 12.0)).unwrap();
+    attend(&mut first, 50);
+    drop(first);
+
+    assert_eq!(
+        server.line_where(|line| line.starts_with("outputs off")),
+        "outputs off: the host fell silent"
+    );
+    let time = &server.seen[server.seen.len() - 2];
+    let silence_ms = time.split(", ").nth(1).and_then(|rest| rest.split(' ').next());
+    assert!(silence_ms.unwrap().parse::<u32>().unwrap() <= 100, "{time}");
+
+    let mut second = configure(SerialLink::open(&port).unwrap(), &rig);
+    attend(&mut second, 300);
+    server.signal(Signal::INT);
+    assert_eq!(server.finish().code(), Some(130));
+    assert_eq!(server.seen.iter().filter(|line| *line == "outputs on").count(), 1);
+}
+
+#[test]
+fn a_host_whose_board_vanishes_exits_3() {
+    let desk = desk().with_rig("motor-stand");
+    let (mut server, port) = serve(&desk);
+    let outcome = std::thread::scope(|scope| {
+        let host = scope
+            .spawn(|| desk.run(&["run", "suite.toml", "--on", &format!("serial:{port}"), "--yes"]));
+        server.line_where(|line| line == "outputs on");
+        drop(server);
+        host.join().unwrap()
+    });
+    assert_eq!(outcome.status, 3, "{outcome:?}");
+    assert!(format!("{outcome:?}").contains("unplugged"), "{outcome:?}");
+}

@@ -2,6 +2,8 @@
 //!
 //! A test makes a `Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test"))`.
 
+pub mod study;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

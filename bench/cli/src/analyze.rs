@@ -50,7 +50,7 @@ pub enum Analyze {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         #[command(flatten)]
-        columns: Box<Motor>,
+        columns: Box<MotorFlags>,
         #[command(flatten)]
         common: Common,
     },
@@ -95,7 +95,7 @@ pub enum Analyze {
 }
 
 #[derive(Args)]
-pub struct Motor {
+pub struct MotorFlags {
     /// The time stamps
     #[arg(long, value_name = "COL")]
     time: Option<String>,

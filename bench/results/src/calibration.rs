@@ -20,6 +20,8 @@ pub struct Calibration {
     pub due: String,
     /// The reading in V/V as a polynomial in newtons, from the constant up.
     pub coefficients: Vec<f64>,
+    /// What it read at no load. Taring adds any change in this to the constant.
+    pub zero_reading: f64,
     /// The lowest and highest load that it covers.
     pub range_n: [f64; 2],
     /// The gravity by which the weights were reckoned.
@@ -30,4 +32,15 @@ pub struct Calibration {
     pub weights_certificate: Option<String>,
     /// The last day on which that holds.
     pub weights_due: Option<String>,
+}
+
+impl Calibration {
+    /// The coefficients, for a gauge that now reads `zero_reading` at no load.
+    pub fn tared(&self, zero_reading: f64) -> Vec<f64> {
+        let mut coefficients = self.coefficients.clone();
+        if let Some(constant) = coefficients.first_mut() {
+            *constant += zero_reading - self.zero_reading;
+        }
+        coefficients
+    }
 }

@@ -132,6 +132,19 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
     }
 }
 
+pub fn blocked_while_homing(rig: &Rig, wiring: &Wiring, axis: usize, tripped: bool) -> Diagnosis {
+    let (code, change) = if tripped {
+        ("switch-never-released", "released")
+    } else {
+        ("switch-not-found", "tripped")
+    };
+    let message = format!(
+        "the axis was blocked before its home switch {change}; if it is at the end of its travel, check the switch's power, its gap and its wire to {}, and otherwise look for an obstacle",
+        place(wiring, Signal::Switch, axis)
+    );
+    Diagnosis::new(code, message).of(&rig.axes[axis].name)
+}
+
 pub fn supply_low(wiring: &Wiring, volts: f64, nominal_v: f64) -> String {
     let sensor = place(wiring, Signal::Supply, 0);
     format!(

@@ -99,6 +99,7 @@ pub struct Machine {
     pub powered: bool,
     arm: Option<([usize; 3], Dynamics)>,
     idle_supply_v: f64,
+
     supply_ohm: f64,
 }
 
@@ -108,27 +109,36 @@ impl Machine {
             let has = |fault| truth.faults.has(fault, index);
             Axis::new(axis, truth.step_ns, has(Fault::MotorOpen), has(Fault::MotorJam))
         };
+        let idle_supply_v = truth.supply.voltage.map_or(truth.rig.supply_v, |volts| volts.si());
         Self {
             axes: truth.axes.iter().enumerate().map(axis).collect(),
             time_ns: 0,
             step_ns: truth.step_ns,
             powered: true,
             arm: truth.arm,
-            idle_supply_v: truth.supply.voltage.map_or(truth.rig.supply_v, |volts| volts.si()),
+            idle_supply_v,
+
             supply_ohm: truth.supply.resistance.si(),
         }
     }
 
     pub fn supply_v(&self) -> f64 {
-        let drawn_a: f64 = self.axes.iter().map(|axis| axis.motor.supply_current_a()).sum();
+        self.sagged_v(self.axes.iter().map(|axis| axis.motor.supply_current_a()).sum())
+    }
+
+    fn sagged_v(&self, drawn_a: f64) -> f64 {
         if self.powered { (self.idle_supply_v - self.supply_ohm * drawn_a).max(0.0) } else { 0.0 }
     }
 
     pub fn step(&mut self) {
-        let (supply_v, step_s) = (self.supply_v(), self.step_ns as f64 * 1e-9);
+        let (start_v, step_s) = (self.supply_v(), self.step_ns as f64 * 1e-9);
         self.time_ns += self.step_ns;
+        // The step uses the supply's mean sag over it, or the sag would seem to lag.
+        let begin = |axis: &mut Axis| axis.motor.begin_step(self.time_ns, start_v);
+        let end_a: f64 = self.axes.iter_mut().map(begin).sum();
+        let supply_v = (start_v + self.sagged_v(end_a)) / 2.0;
         for (index, axis) in self.axes.iter_mut().enumerate() {
-            axis.motor.begin_step(self.time_ns, supply_v);
+            axis.motor.apply_supply(supply_v);
             if !self.arm.as_ref().is_some_and(|(joints, _)| joints.contains(&index)) {
                 let outcome = axis.solve(step_s, 0.0, 0.0);
                 axis.finish(step_s, outcome);

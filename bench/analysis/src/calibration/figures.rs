@@ -2,80 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::polynomial::Polynomial;
+use super::noise::Noise;
 use super::runs::{Run, Survey};
 use super::{Direction, Options, WeightErrors};
 use crate::Estimate;
 use crate::stats::{Line, Moments, extent, range, square};
 use crate::uncertainty::{Candidate, Contribution, largest, largest_magnitude};
-
-/// The variance of each reading.
-pub(super) struct Noise {
-    pub variances: Vec<f64>,
-    pub dof: f64,
-    /// Whether it rests on the points' own standard errors.
-    pub declared: bool,
-}
-
-/// For each load that is repeated in one direction: its departures, and their declared variances.
-fn repeats(survey: &Survey<'_>) -> Vec<[Moments; 2]> {
-    let mut groups: BTreeMap<(usize, usize), [Moments; 2]> = BTreeMap::new();
-    let mut seen = vec![false; survey.points.len()];
-    for run in &survey.runs {
-        // The first zero has a different past from the others, so zeros are no repeats.
-        for &k in run.points.iter().filter(|&&k| !survey.unloaded(k)) {
-            if !std::mem::replace(&mut seen[k], true) {
-                let group = groups.entry((run.direction as usize, survey.levels[k])).or_default();
-                group[0].add(survey.departure(k));
-                group[1].add(survey.points[k].standard_error.map_or(0.0, square));
-            }
-        }
-    }
-    groups.into_values().filter(|group| group[0].count > 1.0).collect()
-}
-
-impl Noise {
-    pub fn new(survey: &Survey<'_>) -> Self {
-        let groups = repeats(survey);
-        let count: f64 = groups.iter().map(|group| group[0].count).sum();
-        let dof = count - groups.len() as f64;
-        let repeated = groups.iter().map(|group| group[0].squares).sum::<f64>() / dof.max(1.0);
-
-        let declared = survey.points.iter().map(|p| p.standard_error.map(square));
-        if let Some(mut variances) = declared.collect::<Option<Vec<f64>>>() {
-            let expected = groups.iter().map(|group| group[1].mean * group[1].count).sum::<f64>();
-            let excess = repeated - expected / count;
-            // Chance alone moves a variance by √(2/dof) of itself.
-            let scatters_more =
-                dof >= 1.0 && excess > 2.0 * (2.0 / dof).sqrt() * (repeated - excess);
-            if scatters_more {
-                variances.iter_mut().for_each(|variance| *variance += excess);
-            }
-            let dof = if scatters_more { dof } else { f64::INFINITY };
-            return Self { variances, dof, declared: true };
-        }
-        let (variance, dof) = if dof >= 3.0 { (repeated, dof) } else { Self::roughness(survey) };
-        Self { variances: vec![variance; survey.points.len()], dof, declared: false }
-    }
-
-    /// With no repeats, noise is what a smooth curve through each run leaves.
-    fn roughness(survey: &Survey<'_>) -> (f64, f64) {
-        let all: Vec<usize> = (0..survey.points.len()).collect();
-        let runs = survey.runs.iter().map(|run| &run.points).filter(|points| points.len() > 3);
-        let mut sets: Vec<&Vec<usize>> = runs.collect();
-        if sets.is_empty() {
-            sets.push(&all);
-        }
-        let (mut squares, mut dof) = (0.0, 0.0);
-        for set in sets {
-            let points = set.iter().map(|&k| (survey.points[k].load, survey.points[k].reading));
-            let fit = Polynomial::fit(points, (set.len() / 2).clamp(1, 3));
-            squares += fit.residual_variance() * fit.dof();
-            dof += fit.dof();
-        }
-        (squares / f64::max(dof, 1.0), dof)
-    }
-}
 
 /// The mean of some points at one level.
 #[derive(Clone, Copy)]

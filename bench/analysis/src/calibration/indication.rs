@@ -1,6 +1,6 @@
 //! Loads from readings, and how far they are from the loads applied.
 
-use super::figures::Noise;
+use super::noise::Noise;
 use super::runs::Survey;
 use super::{Options, Point, check};
 use crate::error::{require, usable};

@@ -7,6 +7,7 @@ mod figures;
 mod gravity;
 mod indication;
 mod iso376;
+mod noise;
 mod plateau;
 mod polynomial;
 mod runs;
@@ -213,7 +214,7 @@ pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Err
     check_count("different loads", fit.terms(), options.degree + 1)?;
 
     let survey = runs::Survey::new(points);
-    let noise = figures::Noise::new(&survey);
+    let noise = noise::Noise::new(&survey);
     let coefficient = |power: usize| fit.coefficient(power, &survey, &noise, options);
     let figures = figures::Figures::new(&survey, &noise, options);
     let [nonlinearity, nonlinearity_end_point, nonlinearity_through_zero] = figures.nonlinearity();

@@ -1,6 +1,6 @@
 //! Least squares in orthogonal polynomials, which keeps its digits however large the loads are.
 
-use super::figures::Noise;
+use super::noise::Noise;
 use super::runs::Survey;
 use super::{Options, WeightErrors};
 use crate::Estimate;

@@ -20,6 +20,7 @@ mod solve;
 mod sweep;
 mod two_voltage;
 mod warning;
+mod winding;
 
 pub use two_voltage::{SteadyState, TwoVoltage, two_voltage};
 pub use warning::{Signal, Warning, WarningKind};
@@ -109,6 +110,9 @@ pub struct Options {
     pub tolerances: Tolerances,
     /// Also fit a load a·cos θ + b·sin θ. Needs the position, in radians.
     pub gravity: bool,
+    /// A load may rattle in the gear, so take R, K, L and the delay from the winding's equation
+    /// alone. Needs two or more evenly sampled recordings of voltage, current and position.
+    pub backlash: bool,
     /// The temperature of the copper winding, to state the resistance at 20 °C.
     pub winding_temperature_c: Option<f64>,
     /// How far that temperature may be off.
@@ -207,5 +211,9 @@ pub fn identify(recordings: &[Recording<'_>], options: &Options) -> Result<Ident
     let (mut data, warnings) = prepare::prepare(recordings, options.gravity)?;
     let (mut layout, mut values) = guess::first_guess(&data)?;
     let converged = solve::fit(&mut data, &mut layout, &mut values);
-    results::assemble(data, &layout, &values, options, warnings, converged)
+    let mut found = results::assemble(data, &layout, &values, options, warnings, converged)?;
+    if options.backlash {
+        winding::refit(&mut found, recordings, options);
+    }
+    Ok(found)
 }

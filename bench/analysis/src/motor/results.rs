@@ -35,7 +35,7 @@ impl Dimension {
     const INPUT: Self = Self([1.0, 0.0, 0.0, 0.0]);
     const CURRENT: Self = Self([0.0, 1.0, 0.0, 0.0]);
     const GAIN: Self = Self([-1.0, 0.0, 1.0, 0.0]);
-    const TIME: Self = Self([0.0, 0.0, 0.0, 1.0]);
+    pub const TIME: Self = Self([0.0, 0.0, 0.0, 1.0]);
 
     pub fn per_speed(mut self) -> Self {
         self.0[2] -= 1.0;
@@ -216,7 +216,7 @@ impl Solution<'_> {
     }
 }
 
-fn at_20c(resistance: &Estimate, options: &Options) -> Estimate {
+pub(super) fn at_20c(resistance: &Estimate, options: &Options) -> Estimate {
     let Some(temperature_c) = options.winding_temperature_c else {
         return Estimate::undetermined("give the temperature of the winding");
     };

@@ -132,7 +132,7 @@ impl Picker {
             None => "has no unit".to_owned(),
         };
         step.notes.push(format!(
-            "{chosen} {why}, so what rests on it stays in the file's own units. Give one, as in {flag} {}:{}.",
+            "The {chosen} {why}, so what rests on it stays in the file's own units; try {flag} {}:{}.",
             chosen.column.number, units[0]
         ));
         Ok(None)

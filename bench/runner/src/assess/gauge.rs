@@ -34,7 +34,7 @@ impl Units<'_> {
     pub const BRIDGE: Self = Self { load: "N", reading: "V/V", drawn: ("mV/V", 1e3) };
 }
 
-pub fn coefficients(found: &Calibration) -> impl Iterator<Item = &Estimate> {
+fn coefficients(found: &Calibration) -> impl Iterator<Item = &Estimate> {
     [&found.offset, &found.sensitivity].into_iter().chain(&found.quadratic).chain(&found.cubic)
 }
 
@@ -61,7 +61,7 @@ pub fn assess(found: &Calibration, creep: &Estimate, units: &Units<'_>, step: &m
     ];
     measure(step, FIGURES, figures);
     step.notes.push(format!(
-        "{} points. Percentages are of full scale. `nonlinearity` is against the best-fit line of the rising readings.",
+        "{} points. Percentages are of full scale. Plain non-linearity is against the best-fit line of the rising readings.",
         found.points.len()
     ));
     step.figures.splice(0..0, draw(found, units));

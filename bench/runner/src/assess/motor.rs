@@ -23,6 +23,7 @@ pub const AT_20C: Measurand = ("resistance_at_20c", "ohm");
 pub const GRAVITY: [Measurand; 2] = [("gravity_cos", "N*m"), ("gravity_sin", "N*m")];
 /// A lone step is drawn for this many time constants, since the rest is flat.
 const TIME_CONSTANTS_DRAWN: f64 = 12.0;
+const RESIDUALS_DRAWN: usize = 300;
 
 /// `measurands` are [`ROTARY`]'s, in the units that fit the data.
 pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step: &mut Step) {
@@ -47,7 +48,7 @@ pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step:
         measure(step, GRAVITY, [cos, sin]);
     }
     step.notes
-        .push("`fit` scores the model's speed on samples that it was not fitted to.".to_owned());
+        .push("The fit is scored on the speed, at samples that were left out of it.".to_owned());
 }
 
 /// `place` says where some rows of a recording are.
@@ -84,10 +85,21 @@ pub fn draw(found: &Identification, shown: &[(usize, String)], units: [&str; 3],
         ("current", units[2], |trace| [&trace.current_a, &trace.fitted_current_a]),
     ];
     let time_constant_s = found.time_constant.value().unwrap_or(f64::INFINITY);
+    // Single residuals show little but the encoder's steps.
+    let block = found
+        .traces
+        .iter()
+        .map(|trace| trace.time_s.len())
+        .max()
+        .unwrap_or(0)
+        .div_ceil(RESIDUALS_DRAWN)
+        .max(1);
     for (name, unit, columns) in signals {
         let (time, quantity) = (format!("time ({})", units[0]), format!("{name} ({unit})"));
         let mut both = Figure::new(&format!("Measured and fitted {name}"), &time, &quantity);
-        let mut residuals = Figure::new(&format!("Residual {name}"), &time, &quantity);
+        let means =
+            if block > 1 { format!(", in means of {block} samples") } else { String::new() };
+        let mut residuals = Figure::new(&format!("Residual {name}{means}"), &time, &quantity);
         for (trace, label) in
             shown.iter().filter_map(|(index, label)| Some((found.traces.get(*index)?, label)))
         {
@@ -97,7 +109,11 @@ pub fn draw(found: &Identification, shown: &[(usize, String)], units: [&str; 3],
             both = both
                 .with(label, Stroke::Line, rows.clone().map(|row| (at(row), measured[row])))
                 .with("fit", Stroke::Dashed, rows.map(|row| (at(row), fitted[row])));
-            let differences = (0..measured.len()).map(|row| (at(row), measured[row] - fitted[row]));
+            let blocks = measured.chunks(block).zip(fitted.chunks(block)).enumerate();
+            let differences = blocks.map(|(index, (measured, fitted))| {
+                let sum: f64 = measured.iter().zip(fitted).map(|(a, b)| a - b).sum();
+                (at(index * block), sum / measured.len() as f64)
+            });
             residuals = residuals.with(label, Stroke::Line, differences);
         }
         step.figures

@@ -1,10 +1,13 @@
 //! Moves: each proves the wiring before it closes a loop, and each has a bound.
 
 use twinbench_protocol::config::HomeConfig;
-use twinbench_protocol::{Answer, AxisSample, Command, Knot, MAX_SEGMENTS, Segment, Set};
+use twinbench_protocol::{
+    Answer, AxisSample, Command, FaultKind, Knot, MAX_SEGMENTS, Segment, Set,
+};
 use twinbench_results::Diagnosis;
 
 use super::{Bench, Halt};
+use crate::diagnose;
 use crate::trajectory::{self, Trajectory};
 
 /// What a move may take beyond its plan.
@@ -127,7 +130,9 @@ impl Bench<'_, '_> {
                 + 5.0
         };
         self.command(Command::Home { axis: axis as u8 })?;
-        self.wait_until_idle(self.wiring.axes[axis].home.map_or(0.0, longest_s).into())?;
+        let began_us = self.status().time_us;
+        self.wait_until_idle(self.wiring.axes[axis].home.map_or(0.0, longest_s).into())
+            .map_err(|halt| self.blame_switch(axis, began_us).unwrap_or(halt))?;
         let Answer::Homed { tripped_counts, released_counts } =
             self.command(Command::LastHome { axis: axis as u8 })?
         else {
@@ -143,6 +148,20 @@ impl Bench<'_, '_> {
             self.motion.offsets_rad[axis][1] = self.motion.angle_rad(axis, &sample) - reference_rad;
         }
         Ok(edges_rad)
+    }
+
+    /// An axis that is stopped dead while its switch has not changed has most likely run past it.
+    fn blame_switch(&self, axis: usize, began_us: u64) -> Option<Halt> {
+        let fault = self.status().fault.filter(|fault| fault.axis == Some(axis as u8))?;
+        let is_blocked = matches!(
+            fault.kind,
+            FaultKind::FollowingError | FaultKind::Stall | FaultKind::OverCurrent
+        );
+        let tripped = self.status().tripped.contains(axis);
+        let mut since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
+        (is_blocked && since.all(|(_, sample)| sample.tripped.contains(axis) == tripped)).then(
+            || Halt::Rig(diagnose::blocked_while_homing(self.rig, self.wiring, axis, tripped)),
+        )
     }
 
     /// A quintic move of engaged axes, at half their speed limits.

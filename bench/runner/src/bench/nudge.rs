@@ -48,14 +48,17 @@ impl Bench<'_, '_> {
     /// Returns how far the axis turned, and the current that it drew.
     pub fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
         let own = &self.rig.axes[axis];
-        let least_rad = MOVED_COUNTS * own.rad_per_count.abs();
+        let counts = |seen: &Response| (seen.turned_rad / own.rad_per_count).abs();
         let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
-        if seen.turned_rad.abs() < least_rad && !seen.back_emf {
+        // An axis with ends must not be driven further while it may be turning unseen.
+        let blind = seen.back_emf && counts(&seen) < 1.0 && own.travel_rad.is_some();
+        if counts(&seen) < MOVED_COUNTS && !blind {
             seen = self.pulse(axis, PULSES_TICKS[1])?;
         }
         let at = |signal| place(self.wiring, signal, axis);
         let (volts, amps) = (own.nudge_v, seen.current_a.abs());
-        let (moved, drew) = (seen.turned_rad.abs() >= least_rad, amps > seen.least_current_a);
+        let moved = counts(&seen) >= if seen.back_emf { 1.0 } else { MOVED_COUNTS };
+        let drew = amps > seen.least_current_a;
         let (code, message) = match (moved, drew) {
             (false, false) => (
                 "motor-open",

@@ -6,16 +6,18 @@ mod sweep;
 use free::{Free, Waveform};
 use serde::Deserialize;
 use sweep::Sweep;
-use twinbench_analysis::Error;
-use twinbench_analysis::motor::{self, Input, Motion, Recording, Tolerances};
+use twinbench_analysis::motor::{self, Identification, Input, Motion, Recording, Tolerances};
 use twinbench_analysis::tuning;
+use twinbench_analysis::uncertainty::Contribution;
+use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{NonNegative, Positive, Signed, Temperature, Time, Voltage};
+use twinbench_protocol::TICK_US;
 use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::{self, Measurand};
-use crate::bench::{ANGLE, Bench, CURRENT, Halt, VOLTAGE};
+use crate::bench::{ANGLE, Bench, CURRENT, Halt, SUPPLY, VOLTAGE};
 use crate::trace::{TIME, Traces};
 use crate::{Outline, trajectory};
 
@@ -110,6 +112,23 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
     }))
 }
 
+/// The supply is read once a tick, but it sags along with the current, within the tick. That bends
+/// the first few samples of each step, which is where L and the delay are read from.
+fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
+    let [Some(ohm), Some(henry)] = [&found.resistance, &found.inductance].map(Estimate::value)
+    else {
+        return;
+    };
+    let mean_v = supply_v.iter().sum::<f64>() / supply_v.len() as f64;
+    let sag = 1.0 - supply_v.iter().copied().fold(mean_v, f64::min) / mean_v;
+    let tick_s = f64::from(TICK_US) * 1e-6;
+    // How much of its rise the current makes in a tick.
+    let rise = (tick_s * ohm / henry).min(2.0);
+    let line = |tolerance| Contribution::rectangular("supply between samples", tolerance);
+    found.inductance = found.inductance.clone().with(line(henry * sag * rise * rise / 3.0));
+    found.delay = found.delay.clone().with(line(tick_s * sag * rise / 4.0));
+}
+
 impl Procedure for IdentifyMotor {
     fn measurands(&self) -> Vec<Measurand> {
         let mut all = assess::motor::ROTARY.to_vec();
@@ -167,9 +186,11 @@ impl Procedure for IdentifyMotor {
             context.rig.clock_tolerance,
         );
         options.gravity = matches!(self.drive, Drive::Sweep(_));
+        options.backlash = options.gravity;
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
-        let found = motor::identify(&recordings, &options)?;
+        let mut found = motor::identify(&recordings, &options)?;
+        allow_for_sag(&mut found, trace.column(SUPPLY));
 
         assess::motor::measure_all(&found, assess::motor::ROTARY, step);
         let place = |recording: usize, rows: &[usize]| {

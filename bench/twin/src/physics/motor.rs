@@ -11,6 +11,8 @@ const SPEED: usize = 1;
 const ANGLE: usize = 2;
 const VOLTS: usize = 3;
 const TORQUE: usize = 4;
+/// After the state, a step's end holds the current that a stuck rotor would have.
+const STALLED: usize = 3;
 
 type Matrix = [[f64; 5]; 5];
 
@@ -18,9 +20,9 @@ pub struct Motor {
     /// Current, speed and angle.
     state: [f64; 3],
     /// Where the step under way would end with no dry friction and no load.
-    free: [f64; 3],
-    /// The current at its end if the rotor stands still.
-    stalled_a: f64,
+    free: [f64; 4],
+    /// What each volt of the supply adds to that.
+    per_volt: [f64; 4],
     /// The share of the supply across the winding, or `None` while the bridge leaves it open.
     duty: Option<f64>,
     changes: VecDeque<(u64, Option<f64>)>,
@@ -33,7 +35,7 @@ pub struct Motor {
     stalled_decay: f64,
     step_ns: u64,
     /// Changes come at the same moment of every tick, so the last part-step is worth keeping.
-    part_step: (u64, Matrix, f64),
+    part_step: (u64, [f64; 4]),
     resistance_ohm: f64,
 }
 
@@ -50,8 +52,8 @@ impl Motor {
         let (closed_step, stalled_decay) = responses(&rates, step_ns);
         Self {
             state: [0.0, 0.0, truth.start.si()],
-            free: [0.0; 3],
-            stalled_a: 0.0,
+            free: [0.0; 4],
+            per_volt: [0.0; 4],
             // Until a controller drives it, a bridge's pull-downs brake the motor.
             duty: (!lead_broken).then_some(0.0),
             changes: VecDeque::new(),
@@ -62,7 +64,7 @@ impl Motor {
             open_step,
             stalled_decay,
             step_ns,
-            part_step: (step_ns, closed_step, stalled_decay),
+            part_step: (0, [0.0; 4]),
             resistance_ohm: r,
         }
     }
@@ -94,34 +96,41 @@ impl Motor {
         self.changes.push_back(change);
     }
 
-    pub fn begin_step(&mut self, end_ns: u64, supply_v: f64) {
-        let volts = |duty: Option<f64>| duty.unwrap_or(0.0) * supply_v;
-        let [current_a, speed, angle] = self.state;
-        let start = [current_a, speed, angle, volts(self.duty)];
-        let row = |step: &Matrix, row: usize| step[row].iter().zip(start).map(|(a, x)| a * x).sum();
-        self.free = std::array::from_fn(|place| row(&self.closed_step, place));
-        let settled_a = start[VOLTS] / self.resistance_ohm;
-        self.stalled_a = settled_a + (current_a - settled_a) * self.stalled_decay;
-
+    /// Works out the step for any supply. Returns what it would draw at its end from `supply_v`.
+    pub fn begin_step(&mut self, end_ns: u64, supply_v: f64) -> f64 {
+        let mut duty = self.duty.unwrap_or(0.0);
+        let share = |step: &Matrix, decay: f64| {
+            let stalled = (1.0 - decay) / self.resistance_ohm;
+            [step[CURRENT][VOLTS], step[SPEED][VOLTS], step[ANGLE][VOLTS], stalled]
+        };
+        self.per_volt = share(&self.closed_step, self.stalled_decay).map(|share| share * duty);
         // The system is linear, so a change within the step adds its own step response.
-        while let Some((at_ns, duty)) = self.changes.pop_front_if(|(at_ns, _)| *at_ns < end_ns) {
-            let (jump_v, left_ns) = (volts(duty) - volts(self.duty), end_ns - at_ns);
-            self.duty = duty;
+        while let Some((at_ns, next)) = self.changes.pop_front_if(|(at_ns, _)| *at_ns < end_ns) {
+            let left_ns = (end_ns - at_ns).min(self.step_ns);
             if self.part_step.0 != left_ns {
-                let (step, decay) = responses(&self.rates, left_ns.min(self.step_ns));
-                self.part_step = (left_ns, step, decay);
+                let (step, decay) = responses(&self.rates, left_ns);
+                self.part_step = (left_ns, share(&step, decay));
             }
-            let (_, step, decay) = &self.part_step;
-            for (value, row) in self.free.iter_mut().zip(step) {
-                *value += row[VOLTS] * jump_v;
-            }
-            self.stalled_a += jump_v / self.resistance_ohm * (1.0 - decay);
+            let jump = next.unwrap_or(0.0) - duty;
+            self.per_volt
+                .iter_mut()
+                .zip(self.part_step.1)
+                .for_each(|(sum, part)| *sum += part * jump);
+            (self.duty, duty) = (next, duty + jump);
         }
+
+        let step = self.step();
+        let row = |place: usize| step[place].iter().zip(self.state).map(|(a, x)| a * x).sum();
+        self.free = [row(CURRENT), row(SPEED), row(ANGLE), self.current_a() * self.stalled_decay];
         if self.duty.is_none() {
             // The bridge's diodes return the current to the supply within about a step.
-            self.free = [0.0, row(&self.open_step, SPEED), row(&self.open_step, ANGLE)];
-            self.stalled_a = 0.0;
+            (self.free[CURRENT], self.free[STALLED], self.per_volt) = (0.0, 0.0, [0.0; 4]);
         }
+        duty * (self.free[CURRENT] + self.per_volt[CURRENT] * supply_v)
+    }
+
+    pub fn apply_supply(&mut self, supply_v: f64) {
+        self.free.iter_mut().zip(self.per_volt).for_each(|(end, share)| *end += share * supply_v);
     }
 
     pub fn body(&self) -> Body {
@@ -132,7 +141,8 @@ impl Motor {
     pub fn finish_step(&mut self, speed_rad_s: f64) {
         if self.is_at_rest() && speed_rad_s == 0.0 {
             // Subnormal numbers are slow, and a decaying current would reach them.
-            self.state[CURRENT] = if self.stalled_a.abs() < 1e-12 { 0.0 } else { self.stalled_a };
+            self.state[CURRENT] =
+                if self.free[STALLED].abs() < 1e-12 { 0.0 } else { self.free[STALLED] };
             return;
         }
         let step = self.step();

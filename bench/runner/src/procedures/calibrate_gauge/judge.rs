@@ -94,10 +94,10 @@ impl CalibrateGauge {
                 .with_relative_tolerance("local gravity", f64::from(power) * gravity_tolerance);
         }
 
-        let nominal = [0.0, gauge.rated_output / gauge.capacity_n];
+        let nominal = vec![points[0].reading, gauge.rated_output / gauge.capacity_n];
         let earlier =
-            context.earlier.as_ref().map_or(&nominal[..], |earlier| &earlier.coefficients);
-        let as_found = calibration::indication_error(&points, earlier, Zero::Tared, &options)?;
+            &context.earlier.as_ref().map_or(nominal, |earlier| earlier.tared(points[0].reading));
+        let as_found = calibration::indication_error(&points, earlier, Zero::Offset, &options)?;
         if self.verifying {
             measure(step, [ERRORS[0]], [&as_found]);
             step.figures.push(indication_figure(&points, earlier));
@@ -105,10 +105,9 @@ impl CalibrateGauge {
             let creep =
                 creep(creeping, &found, self.stages.iter().map(|stage| stage.load.force_n), step)?;
             gauge::assess(&found, &creep, &Units::BRIDGE, step);
-            let coefficients =
-                gauge::coefficients(&found).filter_map(Estimate::value).collect::<Vec<_>>();
+            let coefficients = found.coefficients();
             let as_left =
-                calibration::indication_error(&points, &coefficients, Zero::Tared, &options)?;
+                calibration::indication_error(&points, &coefficients, Zero::Offset, &options)?;
             measure(step, ERRORS, [&as_found, &as_left]);
             step.calibration = Some(self.record(context, &step.name, coefficients, &points));
         }
@@ -132,7 +131,7 @@ impl CalibrateGauge {
         (record.simulated, record.made) = (context.run.simulated, context.run.started.clone());
         let due = today(context).and_then(|today| today.checked_add(self.valid_days.days()).ok());
         record.due = due.map(|due| due.to_string()).unwrap_or_default();
-        record.coefficients = coefficients;
+        (record.coefficients, record.zero_reading) = (coefficients, points[0].reading);
         record.range_n = points
             .iter()
             .fold([0.0_f64; 2], |[low, high], at| [low.min(at.load), high.max(at.load)]);
@@ -224,10 +223,9 @@ fn at_rest((time_s, readings): Stretch<'_>, full_scale: f64, step: &mut Step) ->
 }
 
 fn indication_figure(points: &[Point], coefficients: &[f64]) -> Figure {
-    let tare = points[0].reading - coefficients[0];
     let error = |point: &Point| {
         let shown_n =
-            calibration::load_from_reading(coefficients, point.reading - tare).unwrap_or(f64::NAN);
+            calibration::load_from_reading(coefficients, point.reading).unwrap_or(f64::NAN);
         (point.load, shown_n - point.load)
     };
     Figure::new("Error of indication", "load (N)", "error (N)").with(

@@ -1,0 +1,93 @@
+//! The parallelogram arm: homing, tracking, and the paths that it refuses.
+
+use twinbench_tests::{assert_near, value};
+
+use crate::desk;
+
+#[test]
+fn it_homes_and_tracks_the_circle_within_a_millimetre_with_either_wiring() {
+    for wiring in ["nucleo", "pi"] {
+        let desk = desk().with_rig("parallelogram-arm");
+        desk.edit("twin.toml", "\"nucleo\"", &format!("\"{wiring}\""));
+        let run = desk.result(&["run", "suite.toml", "--only", "circle"], 0);
+        assert!(value(&run["steps"][0], "max_error") < 1e-3);
+        assert_eq!(run["steps"][0]["position_source"], "mixed");
+
+        // The shoulder's published range on that circle.
+        let trace = desk.read(format!("{}/traces/circle.csv", run["folder"].as_str().unwrap()));
+        let column = trace
+            .lines()
+            .next()
+            .unwrap()
+            .split(',')
+            .position(|head| head == "joint2 angle (rad)")
+            .unwrap();
+        let angles = || {
+            trace
+                .lines()
+                .skip(1)
+                .map(|row| row.split(',').nth(column).unwrap().parse::<f64>().unwrap().to_degrees())
+        };
+        assert!(
+            (angles().fold(180.0, f64::min) - 85.3).abs() < 0.1
+                && (angles().fold(0.0, f64::max) - 107.8).abs() < 0.1
+        );
+    }
+}
+
+#[test]
+fn the_switches_and_the_reference_encoder_show_what_the_twin_was_given() {
+    let desk = desk().with_rig("parallelogram-arm");
+    desk.edit("twin.toml", "backlash = \"0.05 deg\"", "backlash = \"0.15 deg\"");
+    let run = desk
+        .result(&["run", "suite.toml", "--only", "home-joint1", "--only", "positioning-joint1"], 1);
+    assert_near(
+        &run["steps"][0],
+        "switch_hysteresis",
+        (0.3_f64 + 0.15).to_radians(),
+        0.02_f64.to_radians(),
+    );
+    assert_near(&run["steps"][1], "reversal", 0.15_f64.to_radians(), 0.02_f64.to_radians());
+    assert_eq!(run["steps"][1]["position_source"], "reference");
+}
+
+#[test]
+fn it_homes_from_resting_on_its_stops_and_switches() {
+    let desk = desk().with_rig("parallelogram-arm");
+    desk.edit("twin.toml", "start = \"80 deg\"", "start = \"8 deg\"").edit(
+        "twin.toml",
+        "start = \"-10 deg\"",
+        "start = \"-40 deg\"",
+    );
+    desk.edit("twin.toml", "start = \"20 deg\"", "start = \"-22 deg\"");
+    assert!(
+        value(&desk.result(&["run", "suite.toml", "--only", "circle"], 0)["steps"][0], "max_error")
+            < 1e-3
+    );
+    assert_eq!(desk.result(&["doctor", "rig.toml"], 0)["verdict"], "pass");
+}
+
+#[test]
+fn impossible_paths_are_refused_with_their_figures_before_anything_runs() {
+    for (old, new, figures) in [
+        (
+            "\"400 mm\"], radius",
+            "\"600 mm\"], radius",
+            "needs 529 to 565 mm from the shoulder, and the links give 480 mm",
+        ),
+        (
+            "\"150 mm\", \"150 mm\", \"400 mm\"",
+            "\"150 mm\", \"-150 mm\", \"400 mm\"",
+            "`joint1` would need -58.6° to -31.4°",
+        ),
+        ("duration = \"5 s\"", "duration = \"0.5 s\"", "its limit is 120°/s"),
+    ] {
+        let desk = desk().with_rig("parallelogram-arm");
+        desk.edit("suite.toml", old, new);
+        for command in ["check", "run"] {
+            let refusal = desk.refusal(&[command, "suite.toml"]);
+            assert!(refusal.contains(figures) && refusal.contains("path.circle"), "{refusal}");
+        }
+        assert!(!desk.path("results").exists());
+    }
+}

@@ -1,0 +1,21 @@
+//! Scenarios on the twin, and on other people's logs.
+
+mod accuracy;
+mod analyze;
+mod arm;
+mod calibrations;
+mod controller;
+mod faults;
+mod files;
+mod gauges;
+mod harness;
+mod motors;
+mod noise;
+mod reference;
+mod reports;
+
+use twinbench_tests::Desk;
+
+fn desk() -> Desk {
+    Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test"))
+}

@@ -1,0 +1,112 @@
+//! Run folders, and the snapshots that guard each built-in suite.
+
+use serde_json::Value;
+
+use crate::desk;
+
+fn folder(run: &Value) -> &str {
+    run["folder"].as_str().unwrap()
+}
+
+/// A report without what changes from run to run, or from release to release.
+fn timeless(report: &str, run: &Value) -> String {
+    ["started", "version"].iter().fold(report.to_owned(), |report, key| {
+        report.replace(run[key].as_str().unwrap(), &format!("[{key}]"))
+    })
+}
+
+#[test]
+fn each_built_in_suite_reports_as_before() {
+    for rig in twinbench_fixtures::ALL {
+        let desk = desk().with_rig(rig.name);
+        let run = desk.result(&["run", "suite.toml", "--build", "snapshot"], 0);
+        let read = |name: &str| desk.read(format!("{}/{name}", folder(&run)));
+        let page = read("report.html");
+        let captions =
+            page.split("<figcaption>").skip(1).map(|rest| rest.split('<').next().unwrap());
+        let plots = captions.collect::<Vec<_>>().join("\n");
+        insta::assert_snapshot!(
+            rig.name,
+            format!("{}\nPlots in report.html:\n{plots}", timeless(&read("report.txt"), &run))
+        );
+
+        assert_eq!(serde_json::from_str::<Value>(&read("result.json")).unwrap(), run);
+        assert_eq!(
+            [read("rig.toml"), read("twin.toml"), read("suite.toml")],
+            [rig.rig, rig.twin, rig.suite]
+        );
+        assert!(
+            page.contains("Simulated.") && !page.contains("<script") && !page.contains(" src=")
+        );
+        for trace in
+            run["steps"].as_array().unwrap().iter().map(|step| step["traces"][0].as_str().unwrap())
+        {
+            assert!(read(trace).starts_with("time (s),part,"));
+        }
+    }
+}
+
+#[test]
+fn the_demo_passes_from_an_empty_folder_and_every_number_has_its_uncertainty() {
+    let run = desk().result(&["demo"], 0);
+    assert_eq!(
+        (&run["format"], &run["verdict"], &run["simulated"]),
+        (&1.into(), &"pass".into(), &true.into())
+    );
+    for step in run["steps"].as_array().unwrap() {
+        assert_eq!(step["diagnoses"], Value::Array(Vec::new()));
+        for measurement in step["measurements"].as_array().unwrap() {
+            let needed: &[_] =
+                if measurement["value"].is_null() { &["note"] } else { &["sd", "uncertainty"] };
+            assert!(needed.iter().all(|key| !measurement[key].is_null()), "{measurement}");
+        }
+    }
+}
+
+#[test]
+fn a_seed_gives_the_same_figures_and_its_own_folder_each_time() {
+    let desk = desk().with_rig("motor-stand");
+    let [first, again, other] = ["5", "5", "6"]
+        .map(|seed| desk.result(&["run", "suite.toml", "--only", "joint1", "--seed", seed], 0));
+    assert_eq!(first["steps"], again["steps"]);
+    assert_ne!(first["steps"], other["steps"]);
+    assert_ne!(folder(&first), folder(&again));
+}
+
+#[test]
+fn junit_tells_failures_from_errors() {
+    let desk = desk().with_rig("motor-stand");
+    desk.edit("suite.toml", "max = \"2.5 ohm\"", "max = \"2.1 ohm\"");
+    let run = desk
+        .result(&["run", "suite.toml", "--fault", "motor-open@joint2", "--build", "snapshot"], 3);
+    insta::assert_snapshot!(
+        "junit",
+        timeless(&desk.read(format!("{}/junit.xml", folder(&run))), &run)
+    );
+}
+
+#[test]
+fn users_text_stays_text() {
+    let text = "=1+1 <i>\"7\"</i> ../ü&\u{1b}[2J";
+    let desk = desk().with_rig("gauge-stand");
+    let quoted = serde_json::to_string(text).unwrap();
+    desk.edit("suite.toml", "\"link1\"", &quoted).edit(
+        "suite.toml",
+        "\"Force sensors, calibration\"",
+        &quoted,
+    );
+    desk.edit("rig.toml", "\"LINK-001\"", &quoted);
+    let arguments = ["run", "suite.toml", "--only", text, "--dut", text, "--build", text];
+    let run = desk.result(&arguments, 0);
+    assert_eq!([&run["dut"], &run["build"], &run["steps"][0]["name"]], [text; 3]);
+    assert_eq!(std::path::Path::new(folder(&run)).components().count(), 3);
+    for name in ["report.html", "junit.xml", run["steps"][0]["certificate"].as_str().unwrap()] {
+        let page = desk.read(format!("{}/{name}", folder(&run)));
+        assert!(
+            page.contains("&lt;i&gt;") && !page.contains("<i>") && !page.contains('\u{1b}'),
+            "{name}"
+        );
+    }
+    let shown = desk.run(&arguments);
+    assert!(shown.stdout.contains("<i>") && !(shown.stdout + &shown.stderr).contains('\u{1b}'));
+}

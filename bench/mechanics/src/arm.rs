@@ -4,9 +4,13 @@
 //! from the base, so the *motor* angles are θ1, θ2 and θ2 + θ3.
 
 mod dynamics;
+mod jacobian;
+mod solutions;
 
 pub use dynamics::{Dynamics, Linkage, Masses, Terms};
+pub use jacobian::PositionError;
 use libm::{acos, atan2, hypot, sincos};
+pub use solutions::Solution;
 
 /// The lengths that place the tool.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -11,6 +11,13 @@ pub fn quintic(share: f64) -> f64 {
     t * t * t * (10.0 + t * (6.0 * t - 15.0))
 }
 
+/// The first and second derivatives of [`quintic`].
+pub fn quintic_rates(share: f64) -> [f64; 2] {
+    let t = share.clamp(0.0, 1.0);
+    let hump = t * (1.0 - t);
+    [30.0 * hump * hump, 60.0 * hump * (1.0 - 2.0 * t)]
+}
+
 /// A path in space.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Path {

@@ -11,6 +11,7 @@
 use libm::{cos, sincos};
 
 use super::Arm;
+use crate::linear::{add, dot, times};
 
 /// The short links, which matter to the dynamics but do not move the tool.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,5 +115,29 @@ impl Dynamics {
                 -m23 * between_sin * w2 * w2 - slope3 * w1 * w1 / 2.0 + weight_nm[1] * cos3,
             ],
         }
+    }
+
+    /// The torques at the motors that this motion of the motors needs.
+    pub fn torques(
+        &self,
+        angles_rad: [f64; 3],
+        speeds_rad_s: [f64; 3],
+        accelerations_rad_s2: [f64; 3],
+    ) -> [f64; 3] {
+        let terms = self.terms(angles_rad, speeds_rad_s);
+        add(times(terms.mass_kg_m2, accelerations_rad_s2), terms.bias_nm)
+    }
+
+    /// The energy of motion at these motor angles and speeds.
+    pub fn kinetic_energy_j(&self, angles_rad: [f64; 3], speeds_rad_s: [f64; 3]) -> f64 {
+        0.5 * dot(
+            speeds_rad_s,
+            times(self.terms(angles_rad, speeds_rad_s).mass_kg_m2, speeds_rad_s),
+        )
+    }
+
+    /// The energy of height, which is zero with the upper arm and the forearm level.
+    pub fn potential_energy_j(&self, [_, upper, fore]: [f64; 3]) -> f64 {
+        dot(self.weight_nm, [upper, fore].map(libm::sin))
     }
 }

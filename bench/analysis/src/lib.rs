@@ -5,8 +5,10 @@ mod error;
 pub mod motion;
 pub mod motor;
 mod stats;
+pub mod success;
 pub mod tuning;
 pub mod uncertainty;
+pub mod vibration;
 
 pub use error::Error;
 pub use uncertainty::Estimate;

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use common::{MASSES, five_bar, radians, teat_cup};
 use cpu_time::ProcessTime;
-use twinbench_mechanics::five_bar::{Dynamics, Limits, Search, Side};
+use twinbench_mechanics::five_bar::{Dynamics, FiveBar, Limits, Search, Side};
 
 /// The best of five runs.
 fn milliseconds<T>(work: impl Fn() -> T) -> f64 {
@@ -36,7 +36,10 @@ fn main() -> ExitCode {
         [-80.0, 60.0],
     ]
     .map(radians);
-    for bars in [0.13, 0.2, 0.28].map(five_bar) {
+    // Limits force detours, and refusals that have searched all that can be reached.
+    let fenced =
+        |bars: FiveBar| bars.with_limits([Some(radians([-180.0, 180.0])); 2]).expect("limits");
+    for bars in [0.13, 0.2, 0.28].map(five_bar).into_iter().flat_map(|bars| [bars, fenced(bars)]) {
         let dynamics = Dynamics::new(&bars, &MASSES, [0.0; 2]).expect("usable masses");
         for (from, to) in ends.into_iter().flat_map(|from| ends.map(|to| (from, to))) {
             let plan = || {

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use common::{MASSES, five_bar, radians, teat_cup};
 use cpu_time::ProcessTime;
-use twinbench_mechanics::five_bar::{Dynamics, FiveBar, Limits, Search, Side};
+use twinbench_mechanics::five_bar::{Dynamics, Error, FiveBar, Limits, Search, Side};
 
 /// The best of five runs.
 fn milliseconds<T>(work: impl Fn() -> T) -> f64 {
@@ -36,7 +36,7 @@ fn main() -> ExitCode {
         [-80.0, 60.0],
     ]
     .map(radians);
-    // Limits force detours, and refusals that have searched all that can be reached.
+    // Limits force detours.
     let fenced =
         |bars: FiveBar| bars.with_limits([Some(radians([-180.0, 180.0])); 2]).expect("limits");
     for bars in [0.13, 0.2, 0.28].map(five_bar).into_iter().flat_map(|bars| [bars, fenced(bars)]) {
@@ -52,6 +52,24 @@ fn main() -> ExitCode {
             plans += 1;
         }
     }
+    // The worst case: a singularity cuts off the goal's corner, so every other cell is searched.
+    let cornered = five_bar(0.28)
+        .with_limits([[40.0, 399.0], [100.0, 459.0]].map(|limits| Some(radians(limits))))
+        .expect("limits");
+    let flood = || {
+        cornered.route(
+            radians([200.0; 2]),
+            radians([40.0, 100.0]),
+            Side::Left,
+            &Search::new(0.23, 0.0),
+        )
+    };
+    assert!(
+        matches!(flood(), Err(Error::NoRoute { reached_cells: 100_000.., .. })),
+        "{:?}",
+        flood()
+    );
+    refused_ms = refused_ms.max(milliseconds(flood));
     let (chain, bars) = (teat_cup(), five_bar(0.28));
     let dynamics = Dynamics::new(&bars, &MASSES, [0.0, -9.81]).expect("usable masses");
     let terms = || {
@@ -65,7 +83,7 @@ fn main() -> ExitCode {
             planned_ms,
             20.0,
         ),
-        ("the slowest refusal among them".into(), refused_ms, 20.0),
+        ("the slowest refusal, after searching the whole grid".into(), refused_ms, 20.0),
         ("workspace of 100,000 poses".into(), milliseconds(|| chain.workspace(100_000, 1)), 50.0),
         ("one second of five-bar dynamics at 2 kHz".into(), milliseconds(terms), 10.0),
     ];

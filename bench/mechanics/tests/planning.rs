@@ -24,10 +24,10 @@ fn check(bars: &FiveBar, dynamics: &Dynamics, path: &TimedPath, search: &Search,
         assert_near(now.speeds_rad_s, rate(|t| path.at(time_s + t)), 1e-6);
         assert_near(now.accelerations_rad_s2, rate(|t| path.motion(time_s + t).speeds_rad_s), 1e-3);
         let [before, after] = [-0.01, 0.01].map(|t| path.motion(time_s + t));
-        for joint in 0..2 {
+        for (joint, torque_nm) in torques_nm.into_iter().enumerate() {
             assert!(posture.inverse_measures[joint] >= search.inverse_margin);
             assert!(now.speeds_rad_s[joint].abs() <= limits.speeds_rad_s[joint]);
-            assert!(torques_nm[joint].abs() <= limits.torques_nm[joint]);
+            assert!(torque_nm.abs() <= limits.torques_nm[joint]);
             let cubic_rad = (before.angles_rad[joint] + after.angles_rad[joint]) / 2.0
                 + 0.02 / 8.0 * (before.speeds_rad_s[joint] - after.speeds_rad_s[joint]);
             let at_an_end = time_s < 0.01 || time_s + 0.01 > path.duration_s();

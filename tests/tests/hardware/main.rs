@@ -2,11 +2,15 @@
 //! or an emulator: `.ci/hardware` provides those, and runs them.
 #![cfg(unix)]
 
-mod aarch64;
 mod absent;
-mod firmware;
 mod pin_tables;
-mod renode;
 mod served;
 mod signals;
 mod support;
+
+/// `.ci/run` tells these from the other ignored tests by this name.
+mod emulated {
+    mod aarch64;
+    mod firmware;
+    mod renode;
+}

@@ -9,7 +9,7 @@ use twinbench_protocol::{
 };
 use twinbench_tests::{assert_within, value};
 
-use crate::renode::{self, Board};
+use super::renode::{self, Board};
 use crate::support::{attend, desk, spin, tool, wait_until};
 
 const ALL_AXES: Set = Set(0b1111);

@@ -6,6 +6,7 @@ mod failure;
 mod flash;
 mod hardware;
 mod init;
+mod kinematics;
 mod operator;
 mod progress;
 mod record;
@@ -46,6 +47,8 @@ enum Command {
     /// Analyse logs from any instrument
     #[command(subcommand)]
     Analyze(analyze::Analyze),
+    /// Work out a mechanism's poses, paths, workspace and forces, without a run
+    Kinematics(kinematics::Kinematics),
     /// Check a new rig's link, chips, switches and motors, and say which wire to look at
     Doctor(run::Doctor),
     /// Write the firmware to a board
@@ -57,16 +60,20 @@ enum Command {
 
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
+    let Arguments { command, json } =
+        Arguments::parse_from(kinematics::protect_minus_signs(std::env::args_os()));
     let outcome = match command {
         Command::Demo(demo) => demo.run(json),
         Command::Init(init) => init.run(json),
         Command::Check(check) => check.run(json),
         Command::Run(run) => run.run(json),
         Command::Analyze(analyze) => analyze.run(json),
+        Command::Kinematics(kinematics) => kinematics.run(json),
         Command::Doctor(doctor) => doctor.run(json),
         Command::Flash(flash) => flash.run(),
         Command::Twin(twin) => twin.run(json),
     };
-    outcome.unwrap_or_else(Failure::report)
+    outcome
+        .and_then(|status| terminal::check_written().map(|()| status))
+        .unwrap_or_else(Failure::report)
 }

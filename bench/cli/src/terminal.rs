@@ -1,14 +1,33 @@
 //! Output that survives a closed pipe, and drops its colours where they are not wanted.
 
-use std::io::Write;
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anstyle::AnsiColor;
 use twinbench_results::Verdict;
 
+use crate::failure::Failure;
+
+/// The first reason why standard output could not be written.
+static WRITE_ERROR: OnceLock<String> = OnceLock::new();
+
+fn remember(written: io::Result<()>) {
+    // A reader that has gone away wants no more.
+    if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        WRITE_ERROR.get_or_init(|| error.to_string());
+    }
+}
+
+pub fn check_written() -> Result<(), Failure> {
+    WRITE_ERROR.get().map_or(Ok(()), |error| {
+        Err(Failure::bench(format!("cannot write to standard output: {error}")))
+    })
+}
+
 /// A line on standard output.
 pub fn say(text: &str) {
-    let _ = writeln!(anstream::stdout(), "{text}");
+    remember(writeln!(anstream::stdout(), "{text}"));
 }
 
 /// A line on standard error.
@@ -18,7 +37,7 @@ pub fn note(text: &str) {
 
 /// JSON on standard output, byte for byte.
 pub fn say_json(text: &str) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    remember(writeln!(io::stdout(), "{text}"));
 }
 
 /// A path with its control characters escaped.

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //!  Off ──Excite──► Open ──waveform ends──► Off
+//!   ├────Pick────► Picking ──cycle ends──► Off
 //!   ├────Hold────► Holding ◄──switch latched── Homing
 //!   └────Home──────────┴───────────Home─────────┘        Stop or a fault: anything ──► Off
 //! ```
@@ -9,6 +10,7 @@
 //! Inside this file positions are the encoder's own; homing only sets the offset to the rig's.
 
 use heapless::Vec;
+use twinbench_bud_roller::{Cycle, Outcome, Report};
 use twinbench_dc_motor::bridge;
 use twinbench_dc_motor::encoder::SpeedEstimator;
 use twinbench_dc_motor::servo::{Gains, Servo, SetPoint};
@@ -17,13 +19,14 @@ use twinbench_home_switch::{
 };
 use twinbench_protocol::config::{AxisConfig, HomeConfig};
 use twinbench_protocol::{
-    Answer, AxisSample, Fault, FaultKind, KnotPoint, MAX_SEGMENTS, Refusal, Segment, Signal,
+    Answer, AxisSample, Fault, FaultKind, KnotPoint, MAX_SEGMENTS, PickOutcome, PickSettings,
+    Picked, Refusal, Segment, Signal,
 };
 
 use crate::drivers::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop};
 use crate::excitation::Excitation;
 use crate::protection::Protection;
-use crate::{Board, Pull, TICK_S};
+use crate::{Board, Pull, TICK_S, validate};
 
 const SPEED_FILTER_S: f32 = 0.002;
 /// Homing takes this long to reach its search speed.
@@ -34,6 +37,7 @@ enum Mode {
     Open,
     Holding,
     Homing(Homing),
+    Picking(Cycle),
 }
 
 pub struct Axis<B: Board> {
@@ -47,6 +51,8 @@ pub struct Axis<B: Board> {
     sample: AxisSample,
     position: f32,
     speed: f32,
+    /// Over the last tick alone, with no filter.
+    raw_speed: f32,
     level: Option<Level>,
     estimator: SpeedEstimator,
     protection: Protection,
@@ -57,6 +63,9 @@ pub struct Axis<B: Board> {
     wanted: SetPoint,
     /// Where the switch tripped and released, once homed.
     home_edges: Option<[f32; 2]>,
+    /// From the encoder's position to the rig's, once that is known.
+    origin: Option<f32>,
+    picked: Option<Report>,
     /// How far outside its travel the axis may be. It may have sagged there while off.
     allowed_overrun: f32,
 }
@@ -77,6 +86,7 @@ impl<B: Board> Axis<B> {
             sample: AxisSample::default(),
             position: 0.0,
             speed: 0.0,
+            raw_speed: 0.0,
             level: None,
             estimator: SpeedEstimator::new(SPEED_FILTER_S),
             protection: Protection::default(),
@@ -85,6 +95,8 @@ impl<B: Board> Axis<B> {
             servo: Servo::default(),
             wanted: SetPoint::default(),
             home_edges: None,
+            origin: None,
+            picked: None,
             allowed_overrun: 0.0,
         })
     }
@@ -98,11 +110,11 @@ impl<B: Board> Axis<B> {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.excitation.is_some() || matches!(self.mode, Mode::Homing(_))
+        self.excitation.is_some() || matches!(self.mode, Mode::Homing(_) | Mode::Picking(_))
     }
 
     pub fn is_homed(&self) -> bool {
-        self.home_edges.is_some()
+        self.origin.is_some()
     }
 
     pub fn is_tripped(&self) -> bool {
@@ -120,11 +132,42 @@ impl<B: Board> Axis<B> {
         Ok(Answer::Homed { tripped_counts, released_counts })
     }
 
-    /// From the encoder's position to the rig's.
+    pub fn last_pick(&self, parting: usize) -> Result<Answer, Refusal> {
+        let report = self.picked.ok_or(Refusal::Busy)?;
+        Ok(Answer::Picked(Picked {
+            outcome: match report.outcome {
+                Outcome::Parted => PickOutcome::Parted,
+                Outcome::NoContact => PickOutcome::NoContact,
+                Outcome::NeverParted => PickOutcome::NeverParted,
+                _ => PickOutcome::Jammed,
+            },
+            duration_s: report.duration_s,
+            jams: report.jams,
+            partings: report.partings().len() as u8,
+            parting_nm: report.partings().get(parting).map(|parting| parting.peak_nm),
+        }))
+    }
+
     fn offset(&self) -> f32 {
-        self.home_edges
-            .zip(self.config.home)
-            .map_or(0.0, |([tripped_at, _], home)| home.position - tripped_at)
+        self.origin.unwrap_or(0.0)
+    }
+
+    pub fn place(&mut self, position: f32) -> Result<(), Refusal> {
+        if self.is_driving() {
+            return Err(Refusal::Busy);
+        }
+        self.origin = Some(position - self.position);
+        Ok(())
+    }
+
+    pub fn pick(&mut self, settings: PickSettings) -> Result<(), Refusal> {
+        validate::pick(&settings)?;
+        let cycle = Cycle::new(settings).or(Err(Refusal::BadValue))?;
+        if self.is_driving() {
+            return Err(Refusal::Busy);
+        }
+        (self.mode, self.picked) = (Mode::Picking(cycle), None);
+        Ok(())
     }
 
     /// How far a rig position is outside the travel.
@@ -167,7 +210,7 @@ impl<B: Board> Axis<B> {
         let HomeConfig { search_speed, latch_speed, max_search, max_back_off, clearance, .. } =
             self.config.home.ok_or(Refusal::NoSuchDevice)?;
         self.hold();
-        self.home_edges = None;
+        (self.home_edges, self.origin) = (None, None);
         self.mode = Mode::Homing(Homing::new(Plan {
             search_speed,
             latch_speed,
@@ -204,8 +247,10 @@ impl<B: Board> Axis<B> {
 
     /// Reads the encoders. All axes do this first, so that their positions are of one moment.
     pub fn sense_position(&mut self, elapsed_s: f32) -> Result<(), FaultKind> {
-        let counts =
-            self.encoder.counts(Signal::Encoder).inspect_err(|_| self.home_edges = None)?;
+        let forget = |_: &FaultKind| (self.home_edges, self.origin) = (None, None);
+        let counts = self.encoder.counts(Signal::Encoder).inspect_err(forget)?;
+        let moved = (counts as i32).wrapping_sub(self.sample.counts) as f32;
+        self.raw_speed = moved * self.config.position_per_count / elapsed_s.max(TICK_S / 10.0);
         self.sample.counts = counts as i32;
         self.position = self.sample.counts as f32 * self.config.position_per_count;
         self.speed = self.estimator.update(counts, elapsed_s) * self.config.position_per_count;
@@ -245,7 +290,16 @@ impl<B: Board> Axis<B> {
             self.excitation = None;
         }
         let limit_v = self.config.limits.voltage_v.min(supply_v);
-        let servo_v = match self.mode {
+        let servo_v = match &mut self.mode {
+            Mode::Picking(cycle) => {
+                match cycle.update(now_us, self.sample.current_a, self.raw_speed) {
+                    twinbench_bud_roller::Progress::Drive { voltage_v } => voltage_v,
+                    twinbench_bud_roller::Progress::Done(report) => {
+                        self.picked = Some(report);
+                        return Ok(self.stop()?);
+                    }
+                }
+            }
             Mode::Off => return Ok(()),
             Mode::Open if excitation_v.is_none() => return Ok(self.stop()?),
             Mode::Open => 0.0,
@@ -313,6 +367,7 @@ impl<B: Board> Axis<B> {
             }
             Progress::Homed(found) => {
                 self.home_edges = Some([found.tripped_at, found.released_at]);
+                self.origin = Some(home.position - found.tripped_at);
                 self.wanted = SetPoint::at_rest(self.wanted.position);
                 self.mode = Mode::Holding;
                 // A switch may stand right at the end of the travel.

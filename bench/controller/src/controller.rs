@@ -232,6 +232,10 @@ impl<B: Board> Controller<B> {
             Command::LastHome { axis } => {
                 return rig.axes.get(usize::from(*axis)).ok_or(Refusal::NoSuchDevice)?.last_home();
             }
+            Command::LastPick { axis, parting } => {
+                let axis = rig.axes.get(usize::from(*axis)).ok_or(Refusal::NoSuchDevice)?;
+                return axis.last_pick((*parting).into());
+            }
             Command::Health => {
                 let switch_glitches =
                     rig.axes.iter().map(Axis::switch_glitches).fold(0, u32::saturating_add);
@@ -257,6 +261,13 @@ impl<B: Board> Controller<B> {
             Command::Home { axis } => rig.idle_axis(usize::from(*axis))?.home()?,
             Command::Queue(knot) => validate::knot(knot).and_then(|()| rig.queue(knot))?,
             Command::Follow => rig.follow()?,
+            Command::Place { axis, position } => {
+                validate::position(*position)?;
+                rig.idle_axis(usize::from(*axis))?.place(*position)?;
+            }
+            Command::Pick { axis, settings } => {
+                rig.idle_axis(usize::from(*axis))?.pick(*settings)?
+            }
             _ => return Err(Refusal::Unsupported),
         }
         Ok(Answer::Done)

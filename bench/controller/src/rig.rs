@@ -7,7 +7,7 @@ use twinbench_protocol::{
     BUS_BUDGET_US, Fault, FaultKind, GaugeSample, Knot, MAX_AXES, MAX_GAUGES, MotionSample,
     Refusal, Set, Signal,
 };
-use twinbench_traits::Clock;
+use twinbench_traits::{AnalogInput, Clock};
 
 use crate::axis::Axis;
 use crate::drivers::AnySupply;
@@ -27,6 +27,7 @@ pub struct Rig<B: Board> {
     heartbeat: Option<(B::Output, bool)>,
     supply: AnySupply<B>,
     supply_v: f32,
+    auxiliary: Option<(B::Analog, f32)>,
     smoothed_supply_v: Option<f32>,
     min_supply_v: f32,
     path_ticks: Option<u32>,
@@ -39,6 +40,7 @@ impl<B: Board> Rig<B> {
         let emergency_stop =
             config.emergency_stop.map(|pin| board.input(pin, Pull::Up)).transpose();
         let heartbeat = config.heartbeat.map(|pin| board.output(pin)).transpose();
+        let auxiliary = config.auxiliary.map(|pin| board.analog(pin)).transpose();
         Ok(Self {
             axes: Vec::new(),
             gauges: Vec::new(),
@@ -48,6 +50,7 @@ impl<B: Board> Rig<B> {
             heartbeat: heartbeat.map_err(port(Signal::Heartbeat))?.map(|pin| (pin, false)),
             supply: AnySupply::open(board, config.supply).map_err(port(Signal::Supply))?,
             supply_v: 0.0,
+            auxiliary: auxiliary.map_err(port(Signal::Auxiliary))?.map(|input| (input, 0.0)),
             smoothed_supply_v: None,
             min_supply_v: config.min_supply_v,
             path_ticks: None,
@@ -116,6 +119,10 @@ impl<B: Board> Rig<B> {
             let smoothed_v = self.smoothed_supply_v.get_or_insert(volts);
             *smoothed_v += (volts - *smoothed_v) * SUPPLY_SMOOTHING;
         });
+        if let Some((input, volts)) = &mut self.auxiliary {
+            // It guards nothing, so a failed read is only a gap in the record.
+            *volts = input.read_volts().unwrap_or(f32::NAN);
+        }
         // An input that cannot be read counts as pressed.
         self.emergency_stop_open =
             self.emergency_stop.as_mut().is_some_and(|pin| pin.is_high().unwrap_or(true));
@@ -152,6 +159,7 @@ impl<B: Board> Rig<B> {
             time_us,
             path_ticks: self.path_ticks,
             supply_v: self.supply_v,
+            auxiliary_v: self.auxiliary.as_ref().map(|(_, volts)| *volts),
             tripped: self.axes_where(Axis::is_tripped),
             axes: recorded.map(|(_, axis)| axis.sample()).collect(),
         }

@@ -1,7 +1,7 @@
 //! Refuses numbers that would switch a safety check off, such as NaN or an infinite limit.
 
 use twinbench_protocol::config::{AxisConfig, BenchConfig, CurrentConfig, Gains, SupplyConfig};
-use twinbench_protocol::{Knot, Refusal, Segment};
+use twinbench_protocol::{Knot, PickSettings, Refusal, Segment};
 
 /// Ten minutes.
 const MAX_SEGMENT_TICKS: u32 = 600_000;
@@ -73,6 +73,14 @@ pub fn excitation(segments: &[Segment], max_travel: f32) -> Result<(), Refusal> 
             && segment.sweep_hz.iter().all(|hz| (0.0..=MAX_SWEEP_HZ).contains(hz))
     };
     require(!segments.is_empty() && segments.iter().all(sound) && positive(&[max_travel]))
+}
+
+pub fn position(position: f32) -> Result<(), Refusal> {
+    require(finite(&[position]))
+}
+
+pub fn pick(settings: &PickSettings) -> Result<(), Refusal> {
+    require(settings.timeout_s <= MAX_SEGMENT_TICKS as f32 * crate::TICK_S)
 }
 
 pub fn knot(knot: &Knot) -> Result<(), Refusal> {

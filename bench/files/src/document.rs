@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use crate::quantity::Motion;
+
 /// The format version that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 /// A rig with nine axes and both wirings takes about 15 kB.
@@ -257,6 +259,37 @@ impl<'a> Node<'a> {
                 &format!("`{key}` must be a list of tables"),
                 &format!("start each with [[{key}]]"),
             )),
+        }
+    }
+
+    /// A key of a table.
+    pub fn get(&self, key: &str) -> Option<Self> {
+        Some(Self { document: self.document, value: self.value.get_ref().get(key)?.clone() })
+    }
+
+    /// Refuses any quantity within it that belongs to the other kind of axis.
+    pub fn check_motion(&self, motion: Motion) -> Result<(), FileError> {
+        let check = |value: &Spanned<DeValue<'a>>| {
+            Self { document: self.document, value: value.clone() }.check_motion(motion)
+        };
+        match self.value.get_ref() {
+            DeValue::Table(table) => table.values().try_for_each(check),
+            DeValue::Array(items) => items.iter().try_for_each(check),
+            DeValue::String(text) => {
+                match text.parse().ok().and_then(|quantity| motion.misfit(&quantity)) {
+                    Some(unit) => {
+                        let moves = if motion == Motion::Turns { "turns" } else { "slides" };
+                        let help = format!("write it in {unit} or a unit of that kind");
+                        Err(self.document.error(
+                            self.span(),
+                            &format!("this unit does not fit an axis that {moves}"),
+                            &help,
+                        ))
+                    }
+                    None => Ok(()),
+                }
+            }
+            _ => Ok(()),
         }
     }
 

@@ -2,18 +2,21 @@
 
 mod capacity;
 mod devices;
+pub mod mechanism;
 mod pins;
 mod schema;
+mod virtual_board;
 mod wiring;
 
 use std::collections::BTreeMap;
 
 pub use capacity::Load;
+pub use mechanism::Mechanism;
 pub use pins::pin_name;
-use twinbench_mechanics::arm::{Arm, Linkage};
 use twinbench_protocol::Home;
 use twinbench_protocol::config::{AxisConfig, BenchConfig, GaugeConfig};
 
+use crate::quantity::Motion;
 use crate::{Document, FileError, Spanned};
 
 /// A rig file, checked and in SI.
@@ -41,36 +44,65 @@ pub struct Rig {
     wirings: BTreeMap<Home, Result<Wiring, FileError>>,
 }
 
-/// One motor.
+/// One motor. Positions are in radians if it turns, and in metres if it slides.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Axis {
     /// Its name.
     pub name: String,
+    /// How it moves.
+    pub motion: Motion,
+    /// Its nominal constants, if the file gives them.
+    pub motor: Option<Motor>,
+    /// Where the operator sets it before a run, if it has no home switch.
+    pub parked: Option<f64>,
+    /// The RMS current that the winding bears for ever.
+    pub continuous_current_a: f64,
     /// Negative where the encoder counts down as the motor drives forward.
-    pub rad_per_count: f64,
+    pub per_count: f64,
     /// Likewise for the reference encoder, if there is one.
-    pub reference_rad_per_count: Option<f64>,
+    pub reference_per_count: Option<f64>,
     /// How far the encoder's reading may be from the true angle.
-    pub encoder_tolerance_rad: f64,
+    pub encoder_tolerance: f64,
     /// Likewise for the reference encoder.
-    pub reference_tolerance_rad: f64,
+    pub reference_tolerance: f64,
     /// The most voltage that is applied.
     pub max_voltage_v: f64,
     /// The current that latches a fault.
     pub peak_current_a: f64,
     /// The fastest that a path may be.
-    pub max_speed_rad_s: f64,
+    pub max_speed: f64,
     /// The following error that latches a fault.
-    pub max_following_error_rad: f64,
+    pub max_following_error: f64,
     /// The lowest and highest angle, unless it turns freely.
-    pub travel_rad: Option<[f64; 2]>,
+    pub travel: Option<[f64; 2]>,
     /// The angle at which the home switch trips, if there is one.
-    pub home_rad: Option<f64>,
+    pub home: Option<f64>,
     /// Whether the file gives servo gains.
     pub has_gains: bool,
     /// A voltage that turns the motor gently, to check its wiring.
     pub nudge_v: f64,
+}
+
+/// A motor's nominal constants, in SI at the output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the fields are named in full")]
+pub struct Motor {
+    pub resistance_ohm: f64,
+    pub torque_constant: f64,
+    pub inertia: f64,
+    pub viscous_friction: f64,
+    pub coulomb_friction: f64,
+}
+
+impl Motor {
+    /// The current that this motion takes, with `load` on the output.
+    pub fn current_a(&self, load: f64, speed: f64, acceleration: f64) -> f64 {
+        let rubbing = if speed == 0.0 { 0.0 } else { self.coulomb_friction.copysign(speed) };
+        (load + self.inertia * acceleration + self.viscous_friction * speed + rubbing)
+            / self.torque_constant
+    }
 }
 
 /// One strain-gauge sensor.
@@ -91,24 +123,6 @@ pub struct Gauge {
     pub gain_tolerance: f64,
     /// The converter's nominal rate.
     pub rate_hz: f64,
-}
-
-/// A machine.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Mechanism {
-    /// The parallelogram arm.
-    #[non_exhaustive]
-    ParallelogramArm {
-        /// The turret's, the upper arm's and the forearm's axis.
-        axes: [usize; 3],
-        /// The lengths that place the tool.
-        arm: Arm,
-        /// The short links.
-        linkage: Linkage,
-        /// The lowest and highest angle from upper arm to forearm.
-        elbow_rad: [f64; 2],
-    },
 }
 
 /// A set of calibration weights.
@@ -159,24 +173,36 @@ pub struct Wiring {
 impl Rig {
     /// Reads a rig file. A wiring that its home cannot serve is an error only in [`Rig::wiring`].
     pub fn parse(document: Document) -> Result<Self, FileError> {
-        let file: schema::RigFile = document.root()?.parse_beside(&["format"])?;
-        let mut rig = devices::resolve(document, &file)?;
+        let root = document.root()?;
+        if root.get("step").is_some() {
+            return Err(document.error(0..0, "this is a suite file", "give the rig file"));
+        }
+        let file: schema::RigFile = root.parse_beside(&["format"])?;
+        let mut rig = devices::resolve(document.clone(), &file)?;
+        let tables = root.get("axis").map(|axes| axes.tables("axis")).transpose()?;
+        for (table, axis) in tables.iter().flatten().zip(&rig.axes) {
+            table.check_motion(axis.motion)?;
+        }
         for (home, table) in &file.wiring {
+            if *home == Home::Virtual {
+                let help = "remove this table; a rig with no wiring runs on the virtual board";
+                return Err(document.error(table.span(), "the virtual board wires itself", help));
+            }
             let wiring = wiring::resolve(&rig, &file, *home, table)?;
             let served = capacity::check(&rig, table, wiring);
             rig.wirings.insert(*home, served);
         }
         if rig.wirings.is_empty() {
-            return Err(rig.document.error(
-                0..0,
-                "the rig has no wiring",
-                "add a [wiring.nucleo] or a [wiring.pi] table",
-            ));
+            let wiring = virtual_board::wire(&rig, &file)?;
+            rig.wirings.insert(
+                Home::Virtual,
+                capacity::check_counters(&rig, &wiring, 0..0).map(|()| wiring),
+            );
         }
         Ok(rig)
     }
 
-    /// The homes for which the file has wiring. There is at least one.
+    /// The homes for which the file has wiring, or else the virtual board.
     pub fn homes(&self) -> impl Iterator<Item = Home> {
         self.wirings.keys().copied()
     }

@@ -2,7 +2,7 @@ use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{AxisConfig, BenchConfig, GaugeConfig};
-use crate::{MAX_AXES, Set};
+use crate::{MAX_AXES, PickSettings, Set};
 
 /// The most segments in one excitation.
 pub const MAX_SEGMENTS: usize = 8;
@@ -55,6 +55,12 @@ pub enum Command {
     Health,
     /// Has a simulated rig carry out an operator's action. Real hardware refuses.
     Act(Action),
+    /// Says where an axis without a home switch stands now. It then counts as homed.
+    Place { axis: u8, position: f32 },
+    /// Runs one cycle of a bud roller.
+    Pick { axis: u8, settings: PickSettings },
+    /// Asks how the last cycle ended, and about one of its partings, counted from 0.
+    LastPick { axis: u8, parting: u8 },
 }
 
 /// A stretch of open-loop voltage: a ramp, plus a sine whose frequency sweeps.
@@ -103,4 +109,14 @@ pub enum Action {
     CoverSwitch { axis: u8, covered: bool },
     /// Press or release the emergency stop.
     EmergencyStop { pressed: bool },
+    /// Set the mechanism on its parking marks.
+    Park,
+    /// Change the weights on the planar mechanism's endplate.
+    LoadEndplate { force_n: [f32; 2], moment_nm: f32 },
+    /// Change the weights that pull a sliding axis along.
+    LoadAxis { axis: u8, force_n: f32 },
+    /// Clear the rollers, and hold a cluster of this many buds to them.
+    OfferBuds { buds: u8 },
+    /// Push the roller's housing aside, and let it go.
+    PluckHousing,
 }

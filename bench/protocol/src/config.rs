@@ -16,6 +16,8 @@ pub struct BenchConfig {
     pub supply: SupplyConfig,
     /// Driving from a lower supply than this is a fault.
     pub min_supply_v: f32,
+    /// An analog input that is only recorded, such as an accelerometer.
+    pub auxiliary: Option<Port>,
 }
 
 /// How the motor supply is measured.

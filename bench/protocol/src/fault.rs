@@ -86,6 +86,8 @@ pub enum Signal {
     Heartbeat,
     #[error("gauge converter")]
     Gauge,
+    #[error("auxiliary input")]
+    Auxiliary,
 }
 
 /// Why a gauge gave no sample.

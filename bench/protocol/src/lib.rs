@@ -11,8 +11,10 @@ pub mod nucleo;
 pub use command::{Action, Command, Knot, KnotPoint, MAX_SEGMENTS, Request, Segment};
 pub use fault::{Fault, FaultKind, GaugeError, PortError, Refusal, Signal};
 pub use message::{
-    Answer, AxisSample, GaugeSample, Health, Home, Identity, Message, MotionSample, Reply, Status,
+    Answer, AxisSample, GaugeSample, Health, Home, Identity, Message, MotionSample, PickOutcome,
+    Picked, Reply, Status,
 };
+pub use twinbench_bud_roller::Settings as PickSettings;
 
 /// The controller's period.
 pub const TICK_US: u32 = 1000;

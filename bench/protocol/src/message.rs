@@ -41,6 +41,37 @@ pub enum Answer {
     Homed { tripped_counts: i32, released_counts: i32 },
     /// To `Health`.
     Health(Health),
+    /// To `LastPick`.
+    Picked(Picked),
+}
+
+/// A bud roller's cycle.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Picked {
+    /// How it ended.
+    pub outcome: PickOutcome,
+    /// How long it took.
+    pub duration_s: f32,
+    /// How often it reversed out of a jam.
+    pub jams: u8,
+    /// How many buds came off.
+    pub partings: u8,
+    /// The torque at the parting that was asked about, if there was one.
+    pub parting_nm: Option<f32>,
+}
+
+/// How a bud roller's cycle ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum PickOutcome {
+    /// One bud or more came off, and the rollers are free.
+    Parted,
+    /// The rollers met nothing.
+    NoContact,
+    /// They met something that did not part.
+    NeverParted,
+    /// They jammed, and reversing did not clear it.
+    Jammed,
 }
 
 /// Who is answering.
@@ -63,6 +94,8 @@ pub enum Home {
     Nucleo,
     /// A Raspberry Pi.
     Pi,
+    /// A board that only a twin can be, with as many ports as the rig needs.
+    Virtual,
 }
 
 impl Home {
@@ -71,6 +104,7 @@ impl Home {
         match self {
             Self::Nucleo => "nucleo",
             Self::Pi => "pi",
+            Self::Virtual => "virtual board",
         }
     }
 }
@@ -122,6 +156,8 @@ pub struct MotionSample {
     pub supply_v: f32,
     /// The axes whose home switch is tripped.
     pub tripped: Set,
+    /// The auxiliary input, if there is one.
+    pub auxiliary_v: Option<f32>,
     /// One for each recorded axis, in order.
     pub axes: Vec<AxisSample, MAX_AXES>,
 }

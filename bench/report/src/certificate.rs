@@ -25,7 +25,7 @@ pub fn certificate(run: &Run, step: &Step) -> Option<String> {
         ),
         ("Range", format!("{low_n} to {high_n} N")),
         ("Rig", or_unknown(&step.rig)),
-        ("Unit", or_unknown(&run.dut)),
+        ("Unit under test", or_unknown(&run.dut)),
         ("Weights", format!("within {} %", significant(made.weights_tolerance * 100.0, 4))),
         ("Weights' certificate", or_unknown(&made.weights_certificate) + &weights_due),
         ("Gravity", format!("{:.5} m/s²", made.gravity_m_s2)),
@@ -48,11 +48,12 @@ pub fn certificate(run: &Run, step: &Step) -> Option<String> {
                 li { "Each uncertainty is the half-width of a 95 % interval. Decision rule: " (run.decision_rule.statement()) "." }
                 @for remark in shown::remarks(step) { li { (remark) } }
             }
-            div.signatures { span { "Calibrated by" } span { "Approved by" } span { "Date" } }
+
             div.figures { @for figure in step.figures.iter().take(2) { (plot::figure(figure)) } }
             h3 { "Uncertainty budget of the curve" }
             (budget(step, &determined[..made.coefficients.len().min(determined.len())]))
             @for listed in &step.tables { h3 { (listed.title) } (table(listed)) }
+            div.signatures { span { "Calibrated by" } span { "Approved by" } span { "Date" } }
         }
     };
     let simulated = if made.simulated { " (simulated)" } else { "" };

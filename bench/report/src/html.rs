@@ -1,7 +1,7 @@
 //! `report.html`: one file, with no script and nothing fetched.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use twinbench_results::{Measurement, Run, Step, Table, Verdict, significant};
+use twinbench_results::{Figure, Measurement, Run, Step, Table, Verdict, significant};
 
 use crate::plot;
 use crate::shown::{self, SIMULATED, Shown, safe};
@@ -56,16 +56,30 @@ pub fn html(run: &Run) -> String {
                 } } }
             } }
         }
-        @for (index, step) in run.steps.iter().enumerate() { (section(index, step, run.simulated)) }
+        @for (index, step) in run.steps.iter().enumerate() {
+            @if step.verdict != Verdict::Skipped { (section(index, step, run.simulated)) }
+        }
     };
     let simulated = if run.simulated { " (simulated)" } else { "" };
     page(&format!("{}: {title}{simulated}", run.verdict.to_string().to_uppercase()), body)
 }
 
+/// A page of pictures, under some lines of text.
+pub fn pictures(title: &str, lines: &[String], figures: &[Figure]) -> String {
+    let body = html! {
+        h1 { (safe(title)) }
+        @for line in lines { p { (safe(line)) } }
+        div.figures { @for figure in figures { (plot::figure(figure)) } }
+    };
+    page(&safe(title), body)
+}
+
 fn findings(step: &Step) -> Vec<String> {
     let mut findings = shown::causes(step);
     let limits = step.measurements.iter().filter(|measurement| measurement.is_limited()).count();
-    if step.verdict == Verdict::Pass {
+    if step.verdict == Verdict::Skipped {
+        findings.extend(shown::remarks(step));
+    } else if step.verdict == Verdict::Pass {
         findings.push(match limits {
             0 => "no limits set".to_owned(),
             1 => "its limit is met".to_owned(),
@@ -95,7 +109,7 @@ fn section(index: usize, step: &Step, simulated: bool) -> Markup {
             }
             div.figures { @for figure in &step.figures { (plot::figure(figure)) } }
             @if let Some(proposal) = &step.proposal {
-                h3 { "Proposed gains, for the axis's table in the rig file" }
+                h3 { "Proposed gains, to replace the axis's in the rig file" }
                 pre { (proposal) }
             }
             @if step.measurements.iter().any(|it| !it.budget.is_empty()) {
@@ -113,7 +127,7 @@ pub fn measurements(step: &Step, chosen: &[&Measurement]) -> Markup {
         @if !chosen.is_empty() { div.wide { table.measurements {
             thead { tr {
                 th { "Measurement" } th.number { "Value" } th { "95 %" } th { "Unit" }
-                @if limited { th { "Limits" } th {} th { "Verdict" } }
+                @if limited { th { "Limits" } th.picture {} th { "Verdict" } }
             } }
             tbody { @for measurement in chosen {
                 @let shown = Shown::new(step, measurement);
@@ -125,7 +139,7 @@ pub fn measurements(step: &Step, chosen: &[&Measurement]) -> Markup {
                     td.number { (shown.value) } td { (shown.uncertainty) } td { (shown.unit) }
                     @if limited {
                         td { (shown.limits) }
-                        td { (margin(measurement)) }
+                        td.picture { (margin(measurement)) }
                         td { @if measurement.is_limited() { (badge(measurement.verdict)) } }
                     }
                 }
@@ -140,9 +154,9 @@ fn margin(measurement: &Measurement) -> Markup {
         return html! {};
     };
     let width = measurement.uncertainty.unwrap_or(0.0);
+    let [least, most] = measurement.interval.unwrap_or([value - width, value + width]);
     // A lone upper limit is seen from zero.
-    let marks =
-        [measurement.min.or(Some(0.0)), measurement.max, Some(value - width), Some(value + width)];
+    let marks = [measurement.min.or(Some(0.0)), measurement.max, Some(least), Some(most)];
     let (low, high) = marks
         .into_iter()
         .flatten()
@@ -153,7 +167,7 @@ fn margin(measurement: &Measurement) -> Markup {
         svg class={ "margin " (measurement.verdict) } viewBox="0 0 140 14" aria-hidden="true" {
             rect.outside width="140" height="10" y="2" {}
             rect.allowed x=(from) width=(to - from) height="10" y="2" {}
-            line x1=(x(value - width)) x2=(x(value + width)) y1="7" y2="7" {}
+            line x1=(x(least)) x2=(x(most)) y1="7" y2="7" {}
             circle cx=(x(value)) cy="7" r="3.5" {}
         }
     }

@@ -8,6 +8,6 @@ mod shown;
 mod text;
 
 pub use certificate::certificate;
-pub use html::html;
+pub use html::{html, pictures};
 pub use junit::junit;
 pub use text::{summary, text};

@@ -21,6 +21,7 @@ const COLOURS: [RGBColor; 6] = [
     RGBColor(230, 159, 0),
     RGBColor(86, 180, 233),
 ];
+const REGION: RGBColor = RGBColor(0xb4, 0xc6, 0xd8);
 /// The style sheet dashes every line of this colour.
 const DASHED: RGBColor = RGBColor(0x22, 0x22, 0x22);
 
@@ -59,7 +60,11 @@ fn legend(figure: &Figure) -> Vec<(&str, RGBColor)> {
     let mut legend: Vec<(&str, RGBColor)> = Vec::new();
     for series in &figure.series {
         if legend.iter().all(|(label, _)| *label != series.label) {
-            let colour = if series.stroke == Stroke::Dashed { None } else { colours.next() };
+            let colour = match series.stroke {
+                Stroke::Dashed => None,
+                Stroke::Region => Some(REGION),
+                _ => colours.next(),
+            };
             legend.push((&series.label, colour.unwrap_or(DASHED)));
         }
     }
@@ -100,9 +105,16 @@ fn svg(figure: &Figure) -> Option<String> {
         for series in &figure.series {
             let colour = legend.iter().find(|(label, _)| *label == series.label)?.1;
             let points = || series.points.iter().copied();
-            if series.stroke != Stroke::Marks {
-                let width =
-                    if series.points.len() > 500 && series.stroke == Stroke::Line { 2 } else { 3 };
+            if series.stroke == Stroke::Region {
+                chart
+                    .draw_series(points().map(|point| Circle::new(point, 3, colour.filled())))
+                    .ok()?;
+            } else if series.stroke != Stroke::Marks {
+                let width = match series.stroke {
+                    Stroke::Bold => 7,
+                    Stroke::Line if series.points.len() > 500 => 2,
+                    _ => 3,
+                };
                 chart.draw_series(LineSeries::new(points(), colour.stroke_width(width))).ok()?;
             }
             if matches!(series.stroke, Stroke::Marks | Stroke::JoinedMarks) {

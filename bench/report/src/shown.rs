@@ -167,7 +167,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
         run.home.as_ref().map(|home| format!(", with the {home}'s wiring")).unwrap_or_default();
     [
         ("Rig", run.rig.clone()),
-        ("Unit", run.dut.clone()),
+        ("Unit under test", run.dut.clone()),
         ("Build", run.build.clone()),
         ("Ran on", run.on.as_ref().map(|on| format!("{on}{wiring}"))),
         ("Seed", run.seed.map(|seed| seed.to_string())),

@@ -48,12 +48,22 @@ fn troubles(step: &Step) -> impl Iterator<Item = String> {
     shown::causes(step).into_iter().map(|cause| format!("  ! {cause}")).chain(warnings)
 }
 
+/// Why some values are missing, and the remarks on others.
 fn undetermined(step: &Step) -> impl Iterator<Item = String> {
+    let determined = step.measurements.iter().filter(|measurement| measurement.value.is_some());
+    let remarks =
+        determined.filter_map(|it| Some(format!("  {}: {}", it.name, safe(it.note.as_deref()?))));
     let absent =
         step.measurements.iter().filter(|measurement| measurement.verdict == Verdict::Skipped);
-    absent.map(|it| {
-        format!("  {} is not determined: {}", it.name, safe(it.note.as_deref().unwrap_or_default()))
-    })
+    absent
+        .map(|it| {
+            format!(
+                "  {} is not determined: {}",
+                it.name,
+                safe(it.note.as_deref().unwrap_or_default())
+            )
+        })
+        .chain(remarks)
 }
 
 fn proposal(step: &Step) -> Vec<String> {
@@ -61,7 +71,7 @@ fn proposal(step: &Step) -> Vec<String> {
         step.proposal.iter().flat_map(|text| text.lines()).map(|line| format!("    {line}"));
     step.proposal
         .iter()
-        .map(|_| "  Proposed gains, for the axis's table in the rig file:".to_owned())
+        .map(|_| "  Proposed gains, to replace the axis's in the rig file:".to_owned())
         .chain(lines)
         .collect()
 }

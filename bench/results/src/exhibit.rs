@@ -43,6 +43,10 @@ pub enum Stroke {
     Marks,
     /// Marks joined by a line.
     JoinedMarks,
+    /// A thick line, for what matters most.
+    Bold,
+    /// Pale dots that fill an area. They are never thinned.
+    Region,
 }
 
 impl Figure {
@@ -62,7 +66,7 @@ impl Figure {
     ) -> Self {
         let mut points = points.into_iter().enumerate().peekable();
         let stretch = points.len().div_ceil(MOST_POINTS / 2);
-        let stretch = if stretch <= 2 { 1 } else { stretch };
+        let stretch = if stretch <= 2 || stroke == Stroke::Region { 1 } else { stretch };
         let mut kept = Vec::new();
         while points.peek().is_some() {
             let finite = points.by_ref().take(stretch).filter(|(_, (x, y))| (x + y).is_finite());

@@ -16,6 +16,9 @@ pub struct Measurement {
     pub sd: Option<f64>,
     /// The half-width at 95 %.
     pub uncertainty: Option<f64>,
+    /// The 95 % interval, where it is not symmetric. The verdict then rests on it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interval: Option<[f64; 2]>,
     /// The lower limit.
     pub min: Option<f64>,
     /// The upper limit.
@@ -65,11 +68,16 @@ impl Measurement {
         let Some(value) = self.value else {
             return if self.is_limited() { Verdict::Inconclusive } else { Verdict::Skipped };
         };
-        let guard = if rule == Rule::Guarded { self.uncertainty.unwrap_or(0.0) } else { 0.0 };
+        let width = self.uncertainty.unwrap_or(0.0);
+        let [low, high] = if rule == Rule::Guarded {
+            self.interval.unwrap_or([value - width, value + width])
+        } else {
+            [value; 2]
+        };
         let (min, max) = (self.min.unwrap_or(f64::MIN), self.max.unwrap_or(f64::MAX));
-        if value - guard >= min && value + guard <= max {
+        if low >= min && high <= max {
             Verdict::Pass
-        } else if value + guard < min || value - guard > max {
+        } else if high < min || low > max {
             Verdict::Fail
         } else {
             Verdict::Inconclusive

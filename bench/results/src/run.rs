@@ -102,9 +102,9 @@ pub struct Step {
     /// Text for the rig file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<String>,
-    /// The earlier calibration through which the gauge was read.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub calibration_used: Option<Calibration>,
+    /// The earlier calibrations through which its gauges were read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub calibrations_used: Vec<Calibration>,
     /// The calibration that it made, if it passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub calibration: Option<Calibration>,

@@ -4,12 +4,34 @@ pub mod gauge;
 pub mod motion;
 pub mod motor;
 
-use twinbench_analysis::Estimate;
+use twinbench_analysis::success::success_rate;
 use twinbench_analysis::uncertainty::Shape;
+use twinbench_analysis::{Error, Estimate};
 use twinbench_results::{BudgetLine, Measurement, Step};
 
 /// A measurement's name and unit.
 pub type Measurand = (&'static str, &'static str);
+
+/// Such as "1 pass" or "3 passes".
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = if count == 1 {
+        ""
+    } else if noun.ends_with('s') {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{count} {noun}{ending}")
+}
+
+pub fn measure_success(step: &mut Step, successes: usize, trials: usize) -> Result<(), Error> {
+    let found = success_rate(successes as u32, trials as u32)?;
+    let [low, high] = found.interval_95.map(|share| 100.0 * share);
+    let note = format!("{successes} of {trials}; the 95 % interval is {low:.2} to {high:.2} %");
+    measure(step, [("success_rate", "%")], [&found.rate.scaled(100.0).with_note(note)]);
+    step.measurements.last_mut().into_iter().for_each(|rate| rate.interval = Some([low, high]));
+    Ok(())
+}
 
 pub fn measure<const N: usize>(
     step: &mut Step,

@@ -13,7 +13,7 @@ use std::time::Duration;
 use gauge::GaugeLog;
 pub use gauge::{LOAD, READING};
 use motion_log::MotionLog;
-pub use motion_log::{ANGLE, CURRENT, PATH_TIME, REFERENCE, SUPPLY, VOLTAGE};
+pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY, VOLTAGE};
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::{Counts, LinkError, Session};
 use twinbench_protocol::{Action, Answer, Command, Message, Refusal, Set, Signal, Status};
@@ -69,7 +69,7 @@ pub struct Bench<'a, 'host> {
     nudged_ohm: Vec<Option<f64>>,
     samples: Recorder,
     motion: MotionLog<'a>,
-    gauge: Option<GaugeLog>,
+    gauges: Vec<GaugeLog>,
 
     trace_stem: String,
     step_began_us: u64,
@@ -96,8 +96,8 @@ impl<'a, 'host> Bench<'a, 'host> {
             stopped: false,
             nudged_ohm: vec![None; rig.axes.len()],
             samples: Recorder::new(None),
-            motion: MotionLog::new(rig),
-            gauge: None,
+            motion: MotionLog::new(rig, wiring.bench.auxiliary.is_some()),
+            gauges: Vec::new(),
             trace_stem: String::new(),
             step_began_us: 0,
             flushed_us: 0,
@@ -127,7 +127,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     pub fn poll(&mut self) -> Result<(), Halt> {
         self.poll_through_faults()?;
         self.check_fault()?;
-        self.check_gauge()
+        self.check_gauges()
     }
 
     pub fn poll_through_faults(&mut self) -> Result<(), Halt> {
@@ -215,7 +215,7 @@ impl<'a, 'host> Bench<'a, 'host> {
         self.host.watcher.step_started(name, expected_s);
         self.trace_stem = format!("traces/{}", file_name(name));
         [self.samples, self.events] = [0, 1].map(|trace| Recorder::new(self.trace_path(trace)));
-        (self.part, self.gauge, self.step_began_us) = (0, None, self.status().time_us);
+        (self.part, self.step_began_us) = (0, self.status().time_us);
         self.motion.select(&[]);
         if !std::mem::replace(&mut self.configured, true) {
             self.configure()?;
@@ -230,7 +230,8 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     /// Ends the recording. The rows are still written to the disk.
     pub fn take_traces(&mut self) -> Traces {
-        (self.part, self.gauge) = (0, self.gauge.take().map(GaugeLog::ended));
+        self.part = 0;
+        self.note_load(None);
         self.motion.select(&[]);
         Traces { samples: self.samples.take_trace(), events: self.events.take_trace() }
     }
@@ -239,13 +240,17 @@ impl<'a, 'host> Bench<'a, 'host> {
     pub fn end_step(&mut self, step: &mut Step, halt: Option<&Halt>) -> Result<(), Halt> {
         step.rig_time_s = (self.now_s() * 1e3).round() / 1e3;
         let mut last = Recorder::new(self.trace_path(2));
-        if let Some(Halt::Rig(_) | Halt::Aborted) = halt {
-            self.stop();
-            self.motion.replay(self.step_began_us, &mut last);
+        match halt {
+            Some(Halt::Rig(_) | Halt::Aborted) => {
+                self.stop();
+                self.motion.replay(self.step_began_us, &mut last);
+                step.figures.extend(crate::pictures::before_the_stop(self.rig, &last.take_trace()));
+            }
+            // A move that was under way must not go on unwatched.
+            Some(Halt::Device(_)) => drop(self.command(Command::Stop)),
+            None => {}
         }
-        if let Some(gauge) = self.gauge.take() {
-            gauge.count_into(step);
-        }
+        self.gauges.drain(..).for_each(|gauge| gauge.count_into(step));
         self.count_into(step);
         self.motion.select(&[]);
 
@@ -335,12 +340,15 @@ impl<'a, 'host> Bench<'a, 'host> {
     fn take_samples(&mut self) {
         let (began_us, part) = (self.step_began_us, self.part);
         for message in self.session.samples() {
-            match (message, &mut self.gauge) {
-                (Message::Motion(sample), _) => {
-                    self.motion.take(sample, began_us, part, &mut self.samples)
+            match message {
+                Message::Motion(sample) => {
+                    let readings = self.gauges.iter().map(|gauge| gauge.reading);
+                    self.motion.take(sample, readings, (began_us, part), &mut self.samples);
                 }
-                (Message::Gauge(sample), Some(gauge)) => {
-                    gauge.take(&sample, began_us, part, &mut self.samples)
+                Message::Gauge(sample) => {
+                    self.gauges
+                        .iter_mut()
+                        .for_each(|gauge| gauge.take(&sample, began_us, part, &mut self.samples));
                 }
                 _ => {}
             }

@@ -22,7 +22,10 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
     let axis = fault.axis.map(usize::from);
     let at = |signal| place(wiring, signal, axis.unwrap_or(0));
     let Fault { value, limit, .. } = *fault;
-    let (value_deg, limit_deg, value_ms) = (value.to_degrees(), limit.to_degrees(), value * 1e3);
+    let motion =
+        axis.and_then(|axis| rig.axes.get(axis)).map(|axis| axis.motion).unwrap_or_default();
+    let (value_moved, limit_moved, value_ms) =
+        (motion.show(value.into()), motion.show(limit.into()), value * 1e3);
     let (code, message) = match fault.kind {
         FaultKind::HostSilent => (
             "host-silent",
@@ -60,20 +63,20 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         FaultKind::FollowingError => (
             "following-error",
             format!(
-                "the axis fell {value_deg:.2}° behind its set point, and the limit is {limit_deg:.2}°; look for an obstacle, and check the gains and the encoder ({})",
+                "the axis fell {value_moved} behind its set point, and the limit is {limit_moved}; look for an obstacle, and check the gains and the encoder ({})",
                 at(Signal::Encoder)
             ),
         ),
         FaultKind::TravelLimit if limit > 0.0 => (
             "travel-limit",
             format!(
-                "the axis turned more than the {limit_deg:.1}° that this move allows; check `counts_per_turn` and `limits.speed`, or lower the voltage"
+                "the axis ran much faster than its `limits.speed`, and was stopped after {limit_moved}; raise that limit, lower the voltage, or check the size of the encoder's count"
             ),
         ),
         FaultKind::TravelLimit => (
             "travel-limit",
             format!(
-                "the axis went {value_deg:.2}° beyond its travel; check the home position and the gains, or move the path inwards"
+                "the axis went {value_moved} beyond its travel; check the home position and the gains, or move the path inwards"
             ),
         ),
         FaultKind::PathStarved => (
@@ -91,14 +94,14 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         FaultKind::SwitchNotFound => (
             "switch-not-found",
             format!(
-                "the home switch did not trip within {limit_deg:.0}° of search; check its power, its gap, its wire to {}, and the sign of `search_speed`",
+                "the home switch did not trip within {limit_moved} of search; check its power, its gap, its wire to {}, and the sign of `search_speed`",
                 at(Signal::Switch)
             ),
         ),
         FaultKind::SwitchNeverReleased => (
             "switch-never-released",
             format!(
-                "the home switch was still tripped after backing off {limit_deg:.0}°; check its power, its wire to {}, its `contact` setting, and for metal near it",
+                "the home switch was still tripped after backing off {limit_moved}; check its power, its wire to {}, its `contact` setting, and for metal near it",
                 at(Signal::Switch)
             ),
         ),

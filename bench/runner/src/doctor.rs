@@ -55,7 +55,7 @@ impl Suite {
         }
         let axes = || rig.axes.iter().enumerate();
         checks.extend(axes().map(|(k, axis)| (format!("{} motor", axis.name), Check::Motor(k))));
-        let switches = axes().filter(|(_, axis)| axis.home_rad.is_some());
+        let switches = axes().filter(|(_, axis)| axis.home.is_some());
         checks
             .extend(switches.map(|(k, axis)| (format!("{} switch", axis.name), Check::Switch(k))));
         let step = |(name, check): (String, Check)| PlannedStep {
@@ -163,14 +163,14 @@ impl Procedure for Check {
             Self::Motor(index) => {
                 let axis = &rig.axes[index];
                 let found = steady(trace.signal(&axis.name, CURRENT))?;
-                let turned = event(0)
-                    .with(Contribution::rectangular("encoder resolution", axis.rad_per_count));
+                let turned =
+                    event(0).with(Contribution::rectangular("encoder resolution", axis.per_count));
                 let drawn = event(1)
                     .with_relative_tolerance("current gain", wiring.current_tolerances[index]);
                 let measurands = [
                     ("current_zero", "A"),
                     ("current_noise", "A"),
-                    ("nudge_travel", "rad"),
+                    ("nudge_travel", axis.motion.unit()),
                     ("nudge_current", "A"),
                 ];
                 measure(step, measurands, [&found.mean, &found.noise, &turned, &drawn]);

@@ -7,7 +7,8 @@ use twinbench_files::units::{Quantity, Unit};
 use twinbench_files::{Document, FileError, Node, Spanned};
 use twinbench_results::Step;
 
-use crate::assess::Measurand;
+use crate::assess::{Measurand, measure};
+use twinbench_analysis::Estimate;
 
 #[derive(Deserialize)]
 #[serde(
@@ -63,10 +64,21 @@ impl Limits {
         self.0.len()
     }
 
-    pub fn apply(&self, step: &mut Step) {
+    /// A limited quantity that the step gave nothing for is undetermined, and not passed over.
+    pub fn apply(&self, measurands: &[Measurand], step: &mut Step) {
+        for (name, unit) in measurands.iter().filter(|(name, _)| self.0.contains_key(name)) {
+            if !step.measurements.is_empty() && step.measurement(name).is_none() {
+                measure(
+                    step,
+                    [(name, unit)],
+                    [&Estimate::undetermined("the other figures are too doubtful to give it")],
+                );
+            }
+        }
         for measurement in &mut step.measurements {
             if let Some([min, max]) = self.0.get(measurement.name.as_str()) {
-                (measurement.min, measurement.max) = (*min, *max);
+                (measurement.min, measurement.max) =
+                    (min.or(measurement.min), max.or(measurement.max));
             }
         }
     }

@@ -1,31 +1,61 @@
 //! The procedures. Each plans from its settings, records raw samples, and judges those alone.
 
 mod calibrate_gauge;
+mod context;
+mod forces;
 mod home;
 mod identify_motor;
+mod pick;
 mod pose;
 mod positioning;
+mod positions;
+mod ring_down;
 mod step_response;
+mod targets;
 mod track;
 
 use std::ops::{Range, RangeInclusive};
 
+pub use context::Context;
+use positions::Positions;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use twinbench_analysis::{Error, motion};
-use twinbench_files::quantity::{Length, Positive, Signed, Time};
-use twinbench_files::rig::{Rig, Wiring};
+use twinbench_analysis::Error;
+use twinbench_files::quantity::{Angle, Length, Positive, Signed, Time};
+use twinbench_files::rig::{Mechanism, Rig};
 use twinbench_files::{Document, FileError, Node, Spanned};
-use twinbench_results::{Calibration, PositionSource, Run, Step};
+use twinbench_results::Step;
 
-use crate::Outline;
 use crate::assess::Measurand;
-use crate::bench::{ANGLE, Bench, Halt, REFERENCE};
-use crate::trace::{Trace, Traces};
-use crate::trajectory;
+use crate::bench::{Bench, Halt};
+use crate::trace::Traces;
+use crate::{Outline, machine};
 
 type Planned = Result<Box<dyn Procedure>, FileError>;
 type Plan = fn(&Planner<'_>) -> Planned;
-type Point = [Signed<Length>; 3];
+/// Roll, pitch and yaw.
+type Orientation = Option<[Signed<Angle>; 3]>;
+
+fn orientation_rad(given: &Orientation) -> Option<[f64; 3]> {
+    given.map(|angles| angles.map(|angle| angle.si()))
+}
+
+/// x, y and z, of which z may be left out.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "Vec<Signed<Length>>")]
+struct Point([f64; 3]);
+
+impl TryFrom<Vec<Signed<Length>>> for Point {
+    type Error = &'static str;
+
+    fn try_from(lengths: Vec<Signed<Length>>) -> Result<Self, Self::Error> {
+        match lengths[..] {
+            [x, y] => Ok(Self([x.si(), y.si(), 0.0])),
+            [x, y, z] => Ok(Self([x.si(), y.si(), z.si()])),
+            _ => Err("a point is [x, y, z], or [x, y] in a plane"),
+        }
+    }
+}
 
 pub const ALL: &[(&str, Plan)] = &[
     ("identify-motor", identify_motor::plan),
@@ -36,6 +66,13 @@ pub const ALL: &[(&str, Plan)] = &[
     ("step-response", step_response::plan),
     ("positioning", positioning::plan),
     ("pose", pose::plan),
+    ("torque", track::plan_torque),
+    ("attach", targets::attach::plan),
+    ("follow", targets::follow::plan),
+    ("external-force", forces::plan_external),
+    ("internal-force", forces::plan_internal),
+    ("pick", pick::plan),
+    ("ring-down", ring_down::plan),
 ];
 
 pub trait Procedure: Send + Sync {
@@ -44,15 +81,6 @@ pub trait Procedure: Send + Sync {
     fn outline(&self) -> Outline;
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt>;
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error>;
-}
-
-/// What a procedure knows besides its samples.
-pub struct Context<'a> {
-    pub rig: &'a Rig,
-    pub wiring: &'a Wiring,
-    /// The calibration that held for the step's gauge when it began.
-    pub earlier: Option<Calibration>,
-    pub run: &'a Run,
 }
 
 /// A step's table, with the means to check it.
@@ -108,6 +136,7 @@ impl Planner<'_> {
     /// An axis whose loop can be closed.
     fn servo_axis(&self, name: &Spanned<String>) -> Result<usize, FileError> {
         let axis = self.rig.find_axis(self.document, name)?;
+        self.table.check_motion(self.rig.axes[axis].motion)?;
         if self.rig.axes[axis].has_gains {
             return Ok(axis);
         }
@@ -118,80 +147,56 @@ impl Planner<'_> {
         )
     }
 
-    /// Checks that one axis can stand at each of these angles.
-    fn check_angles(
+    /// The axes of a mechanism that moves a tool.
+    fn tool_axes(&self) -> Result<Vec<usize>, FileError> {
+        let axes = machine::with_tool(self.rig).map(|mechanism| mechanism.axes().to_vec());
+        axes.or_else(|reason| {
+            self.refuse(
+                self.table.span(),
+                &reason,
+                "for a single axis, use `positioning` or `track`",
+            )
+        })
+    }
+
+    fn is_flat(&self) -> bool {
+        matches!(self.rig.mechanism, Some(Mechanism::RedundantPlanar(_) | Mechanism::FiveBar(_)))
+    }
+
+    /// Checks that one axis can stand at each of these positions.
+    fn check_positions(
         &self,
         axis: usize,
-        angles_rad: &[f64],
+        positions: &[f64],
         span: Range<usize>,
     ) -> Result<(), FileError> {
         let poses: Vec<_> =
-            angles_rad.iter().map(|angle| trajectory::stance(self.rig, axis, *angle)).collect();
-        trajectory::check_poses(self.rig, &trajectory::linked_axes(self.rig, axis), &poses).or_else(
-            |reason| self.refuse(span, &reason, "choose angles nearer the middle of the travel"),
+            positions.iter().map(|angle| machine::stance(self.rig, axis, *angle)).collect();
+        machine::check_poses(self.rig, &machine::linked_axes(self.rig, axis), &poses).or_else(
+            |reason| self.refuse(span, &reason, "choose positions nearer the middle of the travel"),
         )
     }
 }
 
-/// Each axis's best angle: its reference encoder's, where it has one.
-struct Angles<'a> {
-    columns: Vec<&'a [f64]>,
-    source: PositionSource,
-    /// The widest tolerance among those encoders, with half a count.
-    tolerance_rad: f64,
-}
-
-impl<'a> Angles<'a> {
-    fn new(rig: &Rig, axes: &[usize], trace: &'a Trace) -> Self {
-        let (mut columns, mut tolerance_rad, mut references) = (Vec::new(), 0.0_f64, 0);
-        for axis in axes.iter().map(|axis| &rig.axes[*axis]) {
-            let (signal, rad_per_count, own_rad) = match axis.reference_rad_per_count {
-                Some(rad_per_count) => (REFERENCE, rad_per_count, axis.reference_tolerance_rad),
-                None => (ANGLE, axis.rad_per_count, axis.encoder_tolerance_rad),
-            };
-            references += usize::from(signal == REFERENCE);
-            columns.push(trace.signal(&axis.name, signal));
-            tolerance_rad = tolerance_rad.max(own_rad + rad_per_count.abs() / 2.0);
-        }
-        let source = match references {
-            0 => PositionSource::Encoders,
-            all if all == axes.len() => PositionSource::Reference,
-            _ => PositionSource::Mixed,
-        };
-        Self { columns, source, tolerance_rad }
-    }
-
-    fn mean(&self, place: usize, rows: Range<usize>) -> f64 {
-        self.columns[place][rows.clone()].iter().sum::<f64>() / rows.len() as f64
-    }
-
-    /// The analysis's options, for positions that are `lever` times the angles.
-    fn options(&self, lever: f64) -> motion::Options {
-        let mut options = motion::Options::default();
-        options.tolerance = lever * self.tolerance_rad;
-        options
-    }
-}
-
-/// Homes what needs it. Returns the angle that a step's angles count from: zero on a homed axis,
+/// Homes what needs it. Returns the position that a step's positions count from: zero on a homed axis,
 /// and on a free shaft wherever it stands.
-fn origin_rad(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
+fn origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
     bench.prepare(axis)?;
-    let origin_rad =
-        if bench.rig.axes[axis].home_rad.is_some() { 0.0 } else { bench.angle_rad(axis)? };
-    bench.events.begin(vec![(ORIGIN.to_owned(), "rad")]);
-    bench.events.push(&[origin_rad]);
-    Ok(origin_rad)
+    let origin =
+        if bench.status().homed.contains(axis) { 0.0 } else { bench.positions(&[axis])?[0] };
+    bench.events.begin(vec![(ORIGIN.to_owned(), bench.rig.axes[axis].motion.unit())]);
+    bench.events.push(&[origin]);
+    Ok(origin)
 }
 
 const ORIGIN: &str = "origin";
 
-fn recorded_origin_rad(traces: &Traces) -> f64 {
+fn recorded_origin(traces: &Traces) -> f64 {
     traces.events.column(ORIGIN).first().copied().unwrap_or(0.0)
 }
 
-/// Moves one axis, with its fellows in mid-travel.
-fn move_alone(bench: &mut Bench<'_, '_>, axis: usize, angle_rad: f64) -> Result<(), Halt> {
+/// Moves one axis, with its fellows at rest.
+fn move_alone(bench: &mut Bench<'_, '_>, axis: usize, position: f64) -> Result<(), Halt> {
     let rig = bench.rig;
-    bench.move_to(&trajectory::linked_axes(rig, axis), &trajectory::stance(rig, axis, angle_rad))
+    bench.move_to(&machine::linked_axes(rig, axis), &machine::stance(rig, axis, position))
 }

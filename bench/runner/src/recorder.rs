@@ -9,12 +9,14 @@ use std::thread::{self, JoinHandle};
 use crate::folder::cannot_write;
 use crate::trace::Trace;
 
+type Writer = JoinHandle<io::Result<()>>;
+
 pub struct Recorder {
     trace: Trace,
     /// Rows that the writer has not been given yet.
     unsent: Vec<f64>,
     path: Option<PathBuf>,
-    writer: Option<(Sender<Vec<f64>>, JoinHandle<io::Result<()>>)>,
+    writer: Option<(Sender<Vec<f64>>, Writer)>,
 }
 
 impl Recorder {

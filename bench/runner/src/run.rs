@@ -78,11 +78,15 @@ impl Suite {
         step: &mut Step,
     ) -> bool {
         let outline = planned.outline();
-        let gauge = outline.gauge.map(|index| &self.rig.gauges[index]);
+
         let outcome = bench.begin_step(&planned.name, outline.duration_s).and_then(|()| {
-            let earlier = gauge.map(|gauge| book.latest(&gauge.name, gauge.serial.as_deref()));
-            let earlier = earlier.transpose().map_err(Halt::Device)?.flatten();
-            let context = Context { rig: &self.rig, wiring, earlier, run };
+            let mut context = Context { rig: &self.rig, wiring, calibrations: Vec::new(), run };
+            for &index in &outline.gauges {
+                let gauge = &self.rig.gauges[index];
+                let latest =
+                    book.latest(&gauge.name, gauge.serial.as_deref()).map_err(Halt::Device)?;
+                context.calibrations.extend(latest.map(|latest| (index, latest)));
+            }
             planned.procedure.acquire(&context, bench)?;
             let traces = bench.take_traces();
             bench
@@ -94,7 +98,7 @@ impl Suite {
         if let Some(Halt::Device(diagnosis) | Halt::Rig(diagnosis)) = &halt {
             step.diagnoses.push(diagnosis.clone());
         }
-        planned.limits.apply(step);
+        planned.limits.apply(&planned.procedure.measurands(), step);
         step.judge(self.rule);
         if let Some(Halt::Aborted) = halt {
             step.verdict = Verdict::Aborted;

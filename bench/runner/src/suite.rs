@@ -54,8 +54,8 @@ pub struct PlannedStep {
 pub struct Outline {
     /// The axes that may move, by their place in the rig.
     pub axes: Vec<usize>,
-    /// The gauge that is read.
-    pub gauge: Option<usize>,
+    /// The gauges that are read.
+    pub gauges: Vec<usize>,
     /// Whether it needs an operator.
     pub needs_hands: bool,
     /// About how long it takes, apart from the operator's time.

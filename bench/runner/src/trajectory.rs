@@ -1,107 +1,32 @@
-//! Timed motor angles, and the checks that they pass before anything moves.
-
-use std::f64::consts::TAU;
+//! Timed positions of some axes, and the checks that they pass before anything moves.
 
 use twinbench_files::rig::{Mechanism, Rig};
-use twinbench_mechanics::arm::{Arm, joints_from_motors, motors_from_joints};
 use twinbench_mechanics::path::{Path, QUINTIC_PEAK_SPEED, quintic};
+use twinbench_mechanics::planar;
 use twinbench_protocol::{Knot, KnotPoint, Set};
 
+use crate::machine::{self, Goal, array, text};
+
 const KNOT_TICKS: u16 = 20;
-const KNOT_S: f64 = KNOT_TICKS as f64 / 1e3;
+pub const KNOT_S: f64 = KNOT_TICKS as f64 / 1e3;
 /// Half the span over which a knot's speed is taken.
 const NUDGE_S: f64 = 1e-4;
-/// Moves between tests use this share of the speed limit, and take at least this long.
-const CRUISE_SHARE: f64 = 0.5;
+/// The shares of the speed limits that are used between tests, and in a test of speed.
+pub const CRUISE: f64 = 0.5;
+pub const FULL_SPEED: f64 = 0.99;
 const SHORTEST_MOVE_S: f64 = 0.3;
+/// Only absurdly low speed limits make a move longer, and then the check refuses it.
+const LONGEST_MOVE_S: f64 = 600.0;
 
-/// The axes that share a mechanism with `axis`, from the base outwards, or that axis alone.
-pub fn linked_axes(rig: &Rig, axis: usize) -> Vec<usize> {
-    arm(rig)
-        .map(|(axes, ..)| axes.to_vec())
-        .filter(|axes| axes.contains(&axis))
-        .unwrap_or(vec![axis])
-}
-
-/// The arm's axes, its lengths and its elbow's range.
-pub fn arm(rig: &Rig) -> Option<([usize; 3], Arm, [f64; 2])> {
-    match rig.mechanism {
-        Some(Mechanism::ParallelogramArm { axes, arm, elbow_rad, .. }) => {
-            Some((axes, arm, elbow_rad))
-        }
-        _ => None,
-    }
-}
-
-/// The angles of [`linked_axes`] while `axis` is tested alone: the others stand in mid-travel.
-pub fn stance(rig: &Rig, axis: usize, angle_rad: f64) -> Vec<f64> {
-    let middle =
-        |other: usize| rig.axes[other].travel_rad.map_or(0.0, |[low, high]| (low + high) / 2.0);
-    linked_axes(rig, axis)
-        .into_iter()
-        .map(|own| if own == axis { angle_rad } else { middle(own) })
-        .collect()
-}
-
-fn span(values: impl Iterator<Item = f64>) -> [f64; 2] {
-    values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| {
-        [low.min(value), high.max(value)]
-    })
-}
-
-/// Checks motor angles against the travel and the elbow. The error says what they need.
-pub fn check_poses(rig: &Rig, axes: &[usize], poses_rad: &[Vec<f64>]) -> Result<(), String> {
-    let within = |what: &str, [low, high]: [f64; 2], [least, most]: [f64; 2]| {
-        if least <= low && high <= most {
-            return Ok(());
-        }
-        let [low, high, least, most] = [low, high, least, most].map(f64::to_degrees);
-        Err(format!(
-            "{what} would need {low:.1}° to {high:.1}°, and its travel is {least:.1}° to {most:.1}°"
-        ))
-    };
-    for (place, axis) in axes.iter().map(|axis| &rig.axes[*axis]).enumerate() {
-        let needed = span(poses_rad.iter().map(|pose| pose[place]));
-        axis.travel_rad
-            .map_or(Ok(()), |travel| within(&format!("`{}`", axis.name), needed, travel))?;
-    }
-    match arm(rig) {
-        Some((arm_axes, _, elbow_rad)) if arm_axes == axes => {
-            within("the elbow", span(poses_rad.iter().map(|pose| pose[2] - pose[1])), elbow_rad)
-        }
-        _ => Ok(()),
-    }
-}
-
-/// The arm's motor angles at each point. The turret turns the short way from one to the next.
-pub fn reach(rig: &Rig, points_m: &[[f64; 3]]) -> Result<Vec<Vec<f64>>, String> {
-    let (axes, arm, _) =
-        arm(rig).ok_or("the rig has no mechanism, so it cannot reach for a point")?;
-    let mut turret_rad = stance(rig, axes[1], 0.0)[0];
-    let solve = |point_m: &[f64; 3]| {
-        let [turret, shoulder, forearm] = motors_from_joints(arm.inverse(*point_m).ok()?);
-        turret_rad = turret + TAU * ((turret_rad - turret) / TAU).round();
-        Some(vec![turret_rad, shoulder, forearm])
-    };
-    points_m.iter().map(solve).collect::<Option<_>>().ok_or_else(|| {
-        let [low, high] = span(points_m.iter().map(|point_m| arm.reach_needed_m(*point_m) * 1e3));
-        let [least, most] = arm.reach_m().map(|reach_m| reach_m * 1e3);
-        let gives = if high > most { format!("{most:.0} mm") } else { format!("no less than {least:.0} mm") };
-        format!("out of reach: it needs {low:.0} to {high:.0} mm from the shoulder, and the links give {gives}")
-    })
-}
-
-/// Where the arm's tool is at these motor angles.
-pub fn tool_m(arm: &Arm, motors_rad: [f64; 3]) -> [f64; 3] {
-    arm.forward(joints_from_motors(motors_rad))
-}
-
-/// Angles and speeds of some axes, every 20 ms from the start.
+/// Knots every 20 ms from the start. Each holds a value for each axis.
 #[derive(Clone, Debug)]
 pub struct Trajectory {
     pub axes: Vec<usize>,
-    angles_rad: Vec<Vec<f64>>,
-    speeds_rad_s: Vec<Vec<f64>>,
+    pub positions: Vec<Vec<f64>>,
+    pub speeds: Vec<Vec<f64>>,
+    accelerations: Vec<Vec<f64>>,
+    /// What the mechanism puts on each motor.
+    loads: Vec<Vec<f64>>,
 }
 
 /// For each knot: just before it, at it and just after it.
@@ -111,107 +36,256 @@ fn sampling_times_s(duration_s: f64) -> impl Iterator<Item = f64> {
         .flat_map(|knot| [-NUDGE_S, 0.0, NUDGE_S].map(|shift_s| f64::from(knot) * KNOT_S + shift_s))
 }
 
+fn rates(from: &[f64], to: &[f64], span_s: f64) -> Vec<f64> {
+    from.iter().zip(to).map(|(from, to)| (to - from) / span_s).collect()
+}
+
+fn blend(from: &[f64], to: &[f64], share: f64) -> Vec<f64> {
+    from.iter().zip(to).map(|(from, to)| from + (to - from) * share).collect()
+}
+
 impl Trajectory {
-    fn from_samples(axes: &[usize], samples: &[Vec<f64>]) -> Self {
-        let speeds = |[before, _, after]: &[Vec<f64>; 3]| {
-            before.iter().zip(after).map(|(from, to)| (to - from) / (2.0 * NUDGE_S)).collect()
-        };
+    fn from_samples(rig: &Rig, axes: &[usize], samples: &[Vec<f64>]) -> Self {
         let (triples, _) = samples.as_chunks::<3>();
-        let mut speeds_rad_s: Vec<Vec<f64>> = triples.iter().map(speeds).collect();
-        speeds_rad_s.last_mut().into_iter().for_each(|last| last.fill(0.0));
-        let angles_rad = triples.iter().map(|[_, at, _]| at.clone()).collect();
-        Self { axes: axes.to_vec(), angles_rad, speeds_rad_s }
+        let last = triples.len() - 1;
+        let positions: Vec<_> = triples.iter().map(|[_, at, _]| at.clone()).collect();
+        let mut speeds: Vec<_> =
+            triples.iter().map(|[before, _, after]| rates(before, after, 2.0 * NUDGE_S)).collect();
+        speeds[last].fill(0.0);
+        let mut accelerations: Vec<_> = (0..=last)
+            .map(|knot| {
+                rates(&speeds[knot.saturating_sub(1)], &speeds[last.min(knot + 1)], 2.0 * KNOT_S)
+            })
+            .collect();
+        accelerations[last].fill(0.0);
+        let loads = (0..=last).map(|knot| {
+            machine::loads(rig, axes, [&positions[knot], &speeds[knot], &accelerations[knot]])
+        });
+        Self { axes: axes.to_vec(), loads: loads.collect(), positions, speeds, accelerations }
     }
 
-    /// From the angles at each time.
-    pub fn new(axes: &[usize], duration_s: f64, angles_rad: impl Fn(f64) -> Vec<f64>) -> Self {
-        Self::from_samples(axes, &sampling_times_s(duration_s).map(angles_rad).collect::<Vec<_>>())
+    /// From the positions at each time.
+    pub fn new(
+        rig: &Rig,
+        axes: &[usize],
+        duration_s: f64,
+        positions: impl Fn(f64) -> Vec<f64>,
+    ) -> Self {
+        Self::from_samples(
+            rig,
+            axes,
+            &sampling_times_s(duration_s).map(positions).collect::<Vec<_>>(),
+        )
     }
 
-    /// The arm's tool along a path.
-    pub fn along(rig: &Rig, path: &Path) -> Result<Self, String> {
-        let points_m: Vec<_> =
-            sampling_times_s(path.duration_s()).map(|time_s| path.at(time_s)).collect();
-        let samples = reach(rig, &points_m)?;
-        Ok(Self::from_samples(&arm(rig).map_or([0; 3], |(axes, ..)| axes), &samples))
+    /// The mechanism's tool along a path.
+    pub fn along(
+        rig: &Rig,
+        path: &Path,
+        orientation_rad: Option<[f64; 3]>,
+    ) -> Result<Self, String> {
+        let goals: Vec<_> = sampling_times_s(path.duration_s())
+            .map(|time_s| Goal { point_m: path.at(time_s), orientation_rad })
+            .collect();
+        let mechanism = machine::with_tool(rig)?;
+        let trajectory = Self::from_samples(rig, mechanism.axes(), &machine::reach(rig, &goals)?);
+        trajectory.check_singularities(mechanism, orientation_rad.is_some()).map(|()| trajectory)
     }
 
-    /// How long [`Trajectory::between`] takes.
-    pub fn cruise_s(rig: &Rig, axes: &[usize], from_rad: &[f64], to_rad: &[f64]) -> f64 {
+    /// The least time of a quintic move at a share of the speed limits.
+    pub fn least_s(rig: &Rig, axes: &[usize], [from, to]: [&[f64]; 2], share: f64) -> f64 {
         let time_s = |(axis, (from, to)): (&usize, (&f64, &f64))| {
-            QUINTIC_PEAK_SPEED * (to - from).abs()
-                / (CRUISE_SHARE * rig.axes[*axis].max_speed_rad_s)
+            QUINTIC_PEAK_SPEED * (to - from).abs() / (share * rig.axes[*axis].max_speed)
         };
-        axes.iter().zip(from_rad.iter().zip(to_rad)).map(time_s).fold(SHORTEST_MOVE_S, f64::max)
+        axes.iter()
+            .zip(from.iter().zip(to))
+            .map(time_s)
+            .fold(SHORTEST_MOVE_S, f64::max)
+            .min(LONGEST_MOVE_S)
     }
 
-    /// A quintic move. All limits are convex in the motor angles, so it is safe if its ends are.
-    pub fn between(rig: &Rig, axes: &[usize], from_rad: &[f64], to_rad: &[f64]) -> Self {
-        let duration_s = Self::cruise_s(rig, axes, from_rad, to_rad);
-        Self::new(axes, duration_s, |time_s| {
-            let done = quintic(time_s / duration_s);
-            from_rad.iter().zip(to_rad).map(|(from, to)| from + (to - from) * done).collect()
-        })
+    /// A move from rest to rest that the mechanism can make, at a share of the speed limits.
+    pub fn between(
+        rig: &Rig,
+        axes: &[usize],
+        ends: [&[f64]; 2],
+        share: f64,
+    ) -> Result<Self, String> {
+        let duration_s = Self::least_s(rig, axes, ends, share);
+        match rig.mechanism.as_ref().filter(|mechanism| mechanism.axes() == axes) {
+            Some(Mechanism::FiveBar(own)) => {
+                let path = machine::plan_five_bar(rig, own, ends, share)?;
+                let stretch = (SHORTEST_MOVE_S / path.duration_s()).max(1.0);
+                let duration_s = (stretch * path.duration_s()).min(LONGEST_MOVE_S);
+                Ok(Self::new(rig, axes, duration_s, |time_s| {
+                    path.at(time_s / duration_s * path.duration_s()).to_vec()
+                }))
+            }
+            // The movers are tied together, so it is the endplate that moves in a line.
+            Some(Mechanism::RedundantPlanar(own)) => {
+                let [from, to] = ends.map(|movers_m| {
+                    own.planar.pose(array(movers_m)).map(|fit| fit.pose).map_err(text)
+                });
+                let [from, to] = [from?, to?]
+                    .map(|pose| [pose.position_m[0], pose.position_m[1], pose.angle_rad]);
+                let movers_m = |time_s: f64| {
+                    let [x, y, angle_rad] = array(&blend(&from, &to, quintic(time_s / duration_s)));
+                    own.planar
+                        .movers_m(planar::Pose { position_m: [x, y], angle_rad })
+                        .map(Vec::from)
+                        .map_err(text)
+                };
+                Ok(Self::from_samples(
+                    rig,
+                    axes,
+                    &sampling_times_s(duration_s).map(movers_m).collect::<Result<Vec<_>, _>>()?,
+                ))
+            }
+            // The other machines' limits are convex in their axes, so a move is safe if its ends are.
+            _ => Ok(Self::new(rig, axes, duration_s, |time_s| {
+                blend(ends[0], ends[1], quintic(time_s / duration_s))
+            })),
+        }
     }
 
-    pub fn start_rad(&self) -> &[f64] {
-        &self.angles_rad[0]
+    pub fn start(&self) -> &[f64] {
+        &self.positions[0]
     }
 
     pub fn duration_s(&self) -> f64 {
-        (self.angles_rad.len() - 1) as f64 * KNOT_S
+        (self.positions.len() - 1) as f64 * KNOT_S
     }
 
-    /// Checks the travel, the speed, and the voltage that the feed-forward gains expect.
-    pub fn check(&self, rig: &Rig) -> Result<(), String> {
-        check_poses(rig, &self.axes, &self.angles_rad)?;
-        let wiring = rig.homes().find_map(|home| rig.wiring(home).ok());
-        for (place, index) in self.axes.iter().enumerate() {
-            let axis = &rig.axes[*index];
-            let rates = |values: &[Vec<f64>]| -> Vec<f64> {
-                values.windows(2).map(|pair| (pair[1][place] - pair[0][place]) / KNOT_S).collect()
-            };
-            let (speeds, accelerations) = (rates(&self.angles_rad), rates(&self.speeds_rad_s));
-            let at_knots = self.speeds_rad_s.iter().map(|speeds| speeds[place]);
-            let fastest = speeds.iter().copied().chain(at_knots).map(f64::abs).fold(0.0, f64::max);
-            if fastest > axis.max_speed_rad_s {
-                let [needed, most] = [fastest, axis.max_speed_rad_s].map(f64::to_degrees);
+    /// The positions at any time, by the cubics that the controller uses.
+    pub fn at(&self, time_s: f64) -> Vec<f64> {
+        let knots = (time_s / KNOT_S).clamp(0.0, (self.positions.len() - 1) as f64);
+        let from = (knots as usize).min(self.positions.len() - 2);
+        let t = knots - from as f64;
+        let cubic = |place: usize| {
+            let [start, end] = [from, from + 1].map(|knot| self.speeds[knot][place] * KNOT_S);
+            let change = self.positions[from + 1][place] - self.positions[from][place];
+            self.positions[from][place]
+                + t * (start
+                    + t * (3.0 * change - 2.0 * start - end + t * (start + end - 2.0 * change)))
+        };
+        (0..self.axes.len()).map(cubic).collect()
+    }
+
+    /// The current that the nominal motor of one axis needs at each knot.
+    pub fn currents_a(&self, rig: &Rig, place: usize) -> Option<Vec<f64>> {
+        let motor = rig.axes[self.axes[place]].motor?;
+        let at = |knot: usize| {
+            motor.current_a(
+                self.loads[knot][place],
+                self.speeds[knot][place],
+                self.accelerations[knot][place],
+            )
+        };
+        Some((0..self.positions.len()).map(at).collect())
+    }
+
+    pub fn check_singularities(
+        &self,
+        mechanism: &Mechanism,
+        with_rotation: bool,
+    ) -> Result<(), String> {
+        let Mechanism::SerialChain(own) = mechanism else { return Ok(()) };
+        for (knot, positions) in self.positions.iter().enumerate() {
+            let measure = own.chain.singularity_measure(positions, with_rotation).map_err(text)?;
+            if measure < machine::CHAIN_MARGIN {
+                let (time_s, least) = (knot as f64 * KNOT_S, machine::CHAIN_MARGIN);
                 return Err(format!(
-                    "`{}` would need {needed:.0}°/s, and its limit is {most:.0}°/s",
-                    axis.name
-                ));
-            }
-            let gains = wiring.map(|wiring| wiring.axes[*index].gains).unwrap_or_default();
-            let volts = |(speed, acceleration): (&f64, &f64)| {
-                (f64::from(gains.kv) * speed + f64::from(gains.ka) * acceleration).abs()
-                    + f64::from(gains.friction_v)
-            };
-            let needed_v = speeds.iter().zip(&accelerations).map(volts).fold(0.0, f64::max);
-            if needed_v > axis.max_voltage_v {
-                return Err(format!(
-                    "`{}` would need {needed_v:.1} V, and its limit is {} V",
-                    axis.name, axis.max_voltage_v
+                    "after {time_s:.2} s it passes a singularity: the measure is {measure:.1e}, and {least} is the least"
                 ));
             }
         }
         Ok(())
     }
 
-    /// The knots after the start.
-    pub fn knots(&self) -> impl Iterator<Item = Knot> {
-        let knots = self.angles_rad.iter().zip(&self.speeds_rad_s).skip(1);
-        knots.map(|(angles, speeds)| knot(&self.axes, KNOT_TICKS, angles, speeds))
+    /// Checks the travel, the speed, and what the motors can give.
+    pub fn check(&self, rig: &Rig) -> Result<(), String> {
+        machine::check_poses(rig, &self.axes, &self.positions)?;
+        let wiring = rig.homes().find_map(|home| rig.wiring(home).ok());
+        let largest =
+            |values: &mut dyn Iterator<Item = f64>| values.map(f64::abs).fold(0.0, f64::max);
+        for (place, index) in self.axes.iter().enumerate() {
+            let axis = &rig.axes[*index];
+            let refuse = |needed: String, most: String| {
+                Err(format!("`{}` would need {needed}, and its limit is {most}", axis.name))
+            };
+            let speeds = || self.speeds.iter().map(|speeds| speeds[place]);
+            let between_knots =
+                self.positions.windows(2).map(|pair| (pair[1][place] - pair[0][place]) / KNOT_S);
+            let fastest = largest(&mut speeds().chain(between_knots));
+            if fastest > axis.max_speed {
+                let [needed, most] =
+                    [fastest, axis.max_speed].map(|speed| axis.motion.show(speed) + "/s");
+                return refuse(needed, most);
+            }
+            let needed_v = if let Some((motor, currents_a)) =
+                axis.motor.zip(self.currents_a(rig, place))
+            {
+                let rms_a = (currents_a.iter().map(|amps| amps * amps).sum::<f64>()
+                    / currents_a.len() as f64)
+                    .sqrt();
+                let peak_a = largest(&mut currents_a.iter().copied());
+                for (amps, most_a, kind) in [
+                    (peak_a, axis.peak_current_a, "A"),
+                    (rms_a, axis.continuous_current_a, "A RMS"),
+                ] {
+                    if amps > most_a {
+                        return refuse(format!("{amps:.2} {kind}"), format!("{most_a} {kind}"));
+                    }
+                }
+                largest(&mut speeds().zip(&currents_a).map(|(speed, amps)| {
+                    motor.resistance_ohm * amps + motor.torque_constant * speed
+                }))
+            } else {
+                let gains = wiring.map(|wiring| wiring.axes[*index].gains).unwrap_or_default();
+                let [kv, ka, friction_v] = [gains.kv, gains.ka, gains.friction_v].map(f64::from);
+                friction_v
+                    + largest(
+                        &mut speeds()
+                            .zip(&self.accelerations)
+                            .map(|(speed, rates)| kv * speed + ka * rates[place]),
+                    )
+            };
+            if needed_v > axis.max_voltage_v {
+                return refuse(format!("{needed_v:.1} V"), format!("{} V", axis.max_voltage_v));
+            }
+        }
+        Ok(())
+    }
+
+    /// The knots after the start, with each axis moved by its `shifts`.
+    pub fn knots<'a>(&'a self, rig: &'a Rig, shifts: &'a [f64]) -> impl Iterator<Item = Knot> + 'a {
+        (1..self.positions.len()).map(move |index| {
+            let positions: Vec<f64> =
+                self.positions[index].iter().zip(shifts).map(|(at, shift)| at + shift).collect();
+            knot(rig, &self.axes, KNOT_TICKS, [&positions, &self.speeds[index], &self.loads[index]])
+        })
     }
 }
 
-/// The controller wants a knot's points in the order of its own axes.
-pub fn knot(axes: &[usize], ticks: u16, angles_rad: &[f64], speeds_rad_s: &[f64]) -> Knot {
+/// The controller wants a knot's points in the order of its own axes. A load is fed forward as the
+/// voltage that drives its current.
+pub fn knot(
+    rig: &Rig,
+    axes: &[usize],
+    ticks: u16,
+    [positions, speeds, loads]: [&[f64]; 3],
+) -> Knot {
     let set: Set = axes.iter().copied().collect();
     let places = set.iter().filter_map(|axis| axes.iter().position(|own| *own == axis));
-    let point = |place: usize| KnotPoint {
-        position: angles_rad[place] as f32,
-        speed: speeds_rad_s[place] as f32,
-        feed_forward_v: 0.0,
+    let point = |place: usize| {
+        let volts_per_load = rig.axes[axes[place]]
+            .motor
+            .map_or(0.0, |motor| motor.resistance_ohm / motor.torque_constant);
+        KnotPoint {
+            position: positions[place] as f32,
+            speed: speeds[place] as f32,
+            feed_forward_v: (volts_per_load * loads[place]) as f32,
+        }
     };
     Knot { ticks, axes: set, points: places.map(point).collect() }
 }

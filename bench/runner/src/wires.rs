@@ -4,7 +4,7 @@ use twinbench_files::rig::{Wiring, pin_name};
 use twinbench_protocol::config::{
     BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Monitor, Port, SupplyConfig,
 };
-use twinbench_protocol::{Signal, nucleo};
+use twinbench_protocol::{Home, Signal, nucleo};
 
 /// Where `signal` is wired, such as "TIM1 (A on PA8, B on PA9)". `device` is its axis or gauge.
 pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
@@ -12,8 +12,8 @@ pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
     let axis = wiring.axes.get(device);
     let found = match signal {
         Signal::Bridge => axis.map(|axis| bridge(axis.bridge, &pin)),
-        Signal::Encoder => axis.map(|axis| encoder(axis.encoder, &pin)),
-        Signal::Reference => axis.and_then(|axis| Some(encoder(axis.reference?, &pin))),
+        Signal::Encoder => axis.map(|axis| encoder(axis.encoder, wiring.home)),
+        Signal::Reference => axis.and_then(|axis| Some(encoder(axis.reference?, wiring.home))),
         Signal::Switch => axis.and_then(|axis| Some(pin(axis.home?.pin))),
         Signal::Current => axis.and_then(|axis| match axis.current {
             CurrentConfig::Analog { pin: port, .. } => Some(pin(port)),
@@ -26,6 +26,7 @@ pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
             _ => None,
         },
         Signal::EmergencyStop => wiring.bench.emergency_stop.map(pin),
+        Signal::Auxiliary => wiring.bench.auxiliary.map(pin),
         Signal::Heartbeat => wiring.bench.heartbeat.map(pin),
         _ => match wiring.gauges.get(device) {
             Some(GaugeConfig::Hx711 { data, clock, .. }) => {
@@ -64,12 +65,17 @@ fn bridge(config: BridgeConfig, pin: &dyn Fn(Port) -> String) -> String {
     wired.collect::<Vec<_>>().join(", ")
 }
 
-fn encoder(config: EncoderConfig, pin: &dyn Fn(Port) -> String) -> String {
+fn encoder(config: EncoderConfig, home: Home) -> String {
+    let pin = |port| pin_name(home, port);
     let pair = |[a, b]: [Port; 2]| format!("A on {}, B on {}", pin(a), pin(b));
     match config {
         EncoderConfig::Timer { timer } => {
-            let pins = nucleo::ENCODER_TIMERS.iter().find(|(number, _)| *number == timer);
-            format!("TIM{timer}, {}", pins.map(|(_, pins)| pair(*pins)).unwrap_or_default())
+            let pins = nucleo::ENCODER_TIMERS
+                .iter()
+                .find(|(number, _)| home == Home::Nucleo && *number == timer);
+            pins.map_or(format!("timer {timer}"), |(_, pins)| {
+                format!("TIM{timer}, {}", pair(*pins))
+            })
         }
         EncoderConfig::Ls7366r { chip_select } => {
             format!("the LS7366R selected by {}", pin(chip_select))

@@ -12,6 +12,7 @@ use twinbench_controller::{Board, Pull};
 use twinbench_protocol::config::{CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig};
 use twinbench_protocol::{Action, Home, PortError};
 
+use crate::physics::Axis;
 use crate::world::World;
 
 pub struct TwinBoard {
@@ -125,7 +126,9 @@ impl Board for TwinBoard {
             }
             _ => None,
         };
-        Ok(Analog { world: self.world(), source: current.or(supply) })
+        let auxiliary =
+            (wiring.bench.auxiliary == Some(wanted)).then_some(AnalogSource::Accelerometer);
+        Ok(Analog { world: self.world(), source: current.or(supply).or(auxiliary) })
     }
 
     fn i2c(&mut self, _bus: Port) -> Result<I2cBus, PortError> {
@@ -156,7 +159,22 @@ impl Board for TwinBoard {
                 world.machine().powered = !pressed;
                 true
             }
-            _ => false,
+            Action::Park => {
+                world.machine().axes.iter_mut().for_each(Axis::park);
+                world.gauges.iter().for_each(|gauge| gauge.borrow_mut().1.on_the_stand = false);
+                true
+            }
+            Action::LoadAxis { axis, force_n } if force_n.is_finite() => {
+                let hang = |axis: &mut Axis| {
+                    axis.hung_nm = f64::from(force_n) * (1.0 + world.weights_error)
+                };
+                world.machine().axes.get_mut(usize::from(axis)).map(hang).is_some()
+            }
+            _ => world
+                .machine()
+                .linkage
+                .as_mut()
+                .is_some_and(|linkage| linkage.act(action, 1.0 + world.weights_error)),
         }
     }
 }

@@ -12,8 +12,11 @@ pub enum Source {
     Switch,
     Converter,
     Placement,
+    Buds,
+    Accelerometer,
 }
 
+#[derive(Clone, Debug)]
 pub struct Noise {
     stream: Pcg64Mcg,
     sd: f64,

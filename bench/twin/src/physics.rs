@@ -3,14 +3,19 @@
 //! The winding and the rotor are linear, and are stepped exactly. Dry friction, the gear's contact
 //! and the hard stops act as torques that are constant over a step. They are found from the speeds
 //! at its end, so a stuck shaft stands perfectly still.
+//!
+//! Names are those of a shaft. For an axis that slides, read metres, newtons and kilograms.
 
 mod gauge;
 mod gear;
+mod linkage;
 mod motor;
+mod planar;
+mod roller;
 
 pub use gauge::Gauge;
+pub use linkage::Linkage;
 pub use motor::Motor;
-use twinbench_mechanics::arm::Dynamics;
 
 use crate::faults::Fault;
 use crate::{Truth, schema};
@@ -20,8 +25,6 @@ use gear::{Body, Gear};
 const STICTION: f64 = 1.2;
 /// The output shaft's own inertia, over the motor's.
 const BARE_SHAFT: f64 = 1e-6;
-/// How often the arm's coupled joints are solved in turn. Each starts from the last step's answer.
-const COUPLING_SWEEPS: usize = 2;
 
 pub struct Axis {
     pub motor: Motor,
@@ -31,6 +34,11 @@ pub struct Axis {
     load_rad_s: f64,
     load_rad_s2: f64,
     load_kg_m2: f64,
+    start_rad: f64,
+    /// The answer for the step under way, once there is one.
+    outcome: Option<Outcome>,
+    /// From weights that hang on the load.
+    pub hung_nm: f64,
 }
 
 /// What a step does to an axis.
@@ -52,12 +60,16 @@ impl Axis {
                 sliding_nm,
                 static_nm,
                 load_friction_nm: truth.load_friction.si(),
+                pressed_friction_nm: 0.0,
                 stops_rad: if jammed {
-                    [truth.start.si(); 2]
+                    [truth.start(); 2]
                 } else {
                     stops_rad.unwrap_or([f64::NEG_INFINITY, f64::INFINITY])
                 },
             },
+            start_rad: truth.start(),
+            outcome: None,
+            hung_nm: 0.0,
             gap_rad: 0.0,
             load_rad_s: 0.0,
             load_rad_s2: 0.0,
@@ -69,8 +81,19 @@ impl Axis {
         self.motor.angle_rad() + self.gap_rad
     }
 
-    /// The speeds at the end of the step, with a mechanism's inertia and torque on the load.
+    /// The mechanism has locked, and stops the axis dead.
+    fn bind(&mut self) {
+        self.outcome = Some(Outcome { motor_rad_s: 0.0, load_rad_s: 0.0 });
+    }
+
+    pub fn park(&mut self) {
+        self.motor.place(self.start_rad);
+        (self.gap_rad, self.load_rad_s, self.load_rad_s2) = (0.0, 0.0, 0.0);
+    }
+
+    /// Finds the speeds at the end of the step, with a mechanism's inertia and torque on the load.
     fn solve(&mut self, step_s: f64, added_kg_m2: f64, torque_nm: f64) -> Outcome {
+        let torque_nm = torque_nm + self.hung_nm;
         let give = step_s / (self.load_kg_m2 + added_kg_m2);
         let load = Body { free_rad_s: self.load_rad_s + give * torque_nm, give };
         let (motor_rad_s, load_rad_s) = self.gear.end_speeds(
@@ -81,10 +104,12 @@ impl Axis {
             step_s,
         );
         self.load_rad_s2 = (load_rad_s - self.load_rad_s) / step_s;
-        Outcome { motor_rad_s, load_rad_s }
+        *self.outcome.insert(Outcome { motor_rad_s, load_rad_s })
     }
 
-    fn finish(&mut self, step_s: f64, Outcome { motor_rad_s, load_rad_s }: Outcome) {
+    fn finish(&mut self, step_s: f64) {
+        let Outcome { motor_rad_s, load_rad_s } =
+            self.outcome.unwrap_or_else(|| self.solve(step_s, 0.0, 0.0));
         self.motor.finish_step(motor_rad_s);
         self.gap_rad += (load_rad_s - motor_rad_s) * step_s;
         self.load_rad_s = load_rad_s;
@@ -97,14 +122,14 @@ pub struct Machine {
     pub step_ns: u64,
     /// False while the emergency stop cuts the motors' power.
     pub powered: bool,
-    arm: Option<([usize; 3], Dynamics)>,
+    pub linkage: Option<Linkage>,
     idle_supply_v: f64,
 
     supply_ohm: f64,
 }
 
 impl Machine {
-    pub fn new(truth: &Truth) -> Self {
+    pub fn new(truth: &Truth, seed: u64) -> Self {
         let axis = |(index, axis)| {
             let has = |fault| truth.faults.has(fault, index);
             Axis::new(axis, truth.step_ns, has(Fault::MotorOpen), has(Fault::MotorJam))
@@ -115,7 +140,7 @@ impl Machine {
             time_ns: 0,
             step_ns: truth.step_ns,
             powered: true,
-            arm: truth.arm,
+            linkage: truth.linkage.clone().map(|linkage| linkage.seeded(seed)),
             idle_supply_v,
 
             supply_ohm: truth.supply.resistance.si(),
@@ -137,36 +162,13 @@ impl Machine {
         let begin = |axis: &mut Axis| axis.motor.begin_step(self.time_ns, start_v);
         let end_a: f64 = self.axes.iter_mut().map(begin).sum();
         let supply_v = (start_v + self.sagged_v(end_a)) / 2.0;
-        for (index, axis) in self.axes.iter_mut().enumerate() {
+        for axis in &mut self.axes {
             axis.motor.apply_supply(supply_v);
-            if !self.arm.as_ref().is_some_and(|(joints, _)| joints.contains(&index)) {
-                let outcome = axis.solve(step_s, 0.0, 0.0);
-                axis.finish(step_s, outcome);
-            }
+            axis.outcome = None;
         }
-        if let Some((joints, dynamics)) = &self.arm {
-            step_arm(&mut self.axes, *joints, dynamics, step_s);
+        if let Some(linkage) = &mut self.linkage {
+            linkage.solve(&mut self.axes, step_s);
         }
-    }
-}
-
-fn step_arm(axes: &mut [Axis], joints: [usize; 3], dynamics: &Dynamics, step_s: f64) {
-    let speeds = joints.map(|joint| axes[joint].load_rad_s);
-    let midway_rad =
-        joints.map(|joint| axes[joint].load_rad() + axes[joint].load_rad_s * step_s / 2.0);
-    let terms = dynamics.terms(midway_rad, speeds);
-    let mut solve = |place: usize| {
-        let row = terms.mass_kg_m2[place];
-        let others = (0..3).filter(|other| *other != place);
-        let coupled_nm: f64 =
-            others.map(|other| row[other] * axes[joints[other]].load_rad_s2).sum();
-        axes[joints[place]].solve(step_s, row[place], -terms.bias_nm[place] - coupled_nm)
-    };
-    let mut outcomes = [0, 1, 2].map(&mut solve);
-    for _ in 1..COUPLING_SWEEPS {
-        (outcomes[1], outcomes[2]) = (solve(1), solve(2));
-    }
-    for (joint, outcome) in joints.into_iter().zip(outcomes) {
-        axes[joint].finish(step_s, outcome);
+        self.axes.iter_mut().for_each(|axis| axis.finish(step_s));
     }
 }

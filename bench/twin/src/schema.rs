@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{
-    Angle, Current, DriftRate, Frequency, Inductance, Inertia, Mass, NonNegative, Positive, Ratio,
-    Resistance, Signed, Time, Torque, TorqueConstant, ViscousFriction, Voltage,
+    Acceleration, Angle, Current, Damping, DriftRate, Effort, EffortConstant, Force, Frequency,
+    Inductance, Length, Mass, MovingMass, NonNegative, Position, Positive, Ratio, Resistance,
+    Signed, Stiffness, Time, Torque, ViscousFriction, Voltage,
 };
+use twinbench_files::rig::mechanism::{ArmMasses, FiveBarMasses};
 use twinbench_protocol::Home;
 
 #[derive(Deserialize)]
@@ -40,26 +42,31 @@ pub struct Supply {
 pub struct Axis {
     pub resistance: Positive<Resistance>,
     pub inductance: Positive<Inductance>,
-    pub torque_constant: Positive<TorqueConstant>,
-    pub inertia: Positive<Inertia>,
+    pub torque_constant: Positive<EffortConstant>,
+    pub inertia: Positive<MovingMass>,
     pub viscous_friction: NonNegative<ViscousFriction>,
-    pub coulomb_friction: NonNegative<Torque>,
-    pub static_friction: Option<NonNegative<Torque>>,
+    pub coulomb_friction: NonNegative<Effort>,
+    pub static_friction: Option<NonNegative<Effort>>,
     #[serde(default)]
     pub delay: NonNegative<Time>,
     #[serde(default)]
-    pub backlash: NonNegative<Angle>,
+    pub backlash: NonNegative<Position>,
     #[serde(default)]
-    pub load_inertia: NonNegative<Inertia>,
+    pub load_inertia: NonNegative<MovingMass>,
     #[serde(default)]
-    pub load_friction: NonNegative<Torque>,
-    #[serde(default)]
-    pub start: Signed<Angle>,
-    pub stops: Option<[Signed<Angle>; 2]>,
+    pub load_friction: NonNegative<Effort>,
+    pub start: Option<Signed<Position>>,
+    pub stops: Option<[Signed<Position>; 2]>,
     #[serde(default)]
     pub current: CurrentSensor,
     #[serde(default)]
     pub switch: Switch,
+}
+
+impl Axis {
+    pub fn start(&self) -> f64 {
+        self.start.unwrap_or_default().si()
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -73,9 +80,9 @@ pub struct CurrentSensor {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct Switch {
-    pub position: Option<Signed<Angle>>,
-    pub hysteresis: NonNegative<Angle>,
-    pub scatter: NonNegative<Angle>,
+    pub position: Option<Signed<Position>>,
+    pub hysteresis: NonNegative<Position>,
+    pub scatter: NonNegative<Position>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -99,15 +106,66 @@ pub struct Gauge {
     pub gain_error: Signed<Ratio>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Mechanism {
-    ParallelogramArm {
-        turret_inertia: Positive<Inertia>,
-        link_masses: [Positive<Mass>; 8],
-        #[serde(default)]
-        payload: NonNegative<Mass>,
-    },
+    ParallelogramArm(ArmMasses),
+    RedundantPlanar(Planar),
+    FiveBar(FiveBarMasses),
+    SerialChain { masses: Spanned<Vec<NonNegative<Mass>>> },
+    BudRoller(Roller),
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Planar {
+    pub rods: [Positive<Length>; 4],
+    pub pin_offsets: [Positive<Length>; 2],
+    pub stiffness: Positive<Stiffness>,
+    #[serde(default)]
+    pub guide_friction: NonNegative<Ratio>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Roller {
+    pub torque_ratio: Positive<Ratio>,
+    pub grip: Positive<Torque>,
+    pub buds: Buds,
+    pub rollers: Rollers,
+    pub housing: Housing,
+    #[serde(default)]
+    pub accelerometer_noise: NonNegative<Acceleration>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Buds {
+    pub strength: Positive<Torque>,
+    pub scatter: NonNegative<Torque>,
+    pub lead_in: Positive<Angle>,
+    pub twist: Positive<Angle>,
+    pub radius: Positive<Length>,
+    pub mass: Positive<Mass>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rollers {
+    pub mass: Positive<Mass>,
+    pub radius: Positive<Length>,
+    pub cone_angle: Positive<Angle>,
+    pub friction_angle: Positive<Angle>,
+    pub suction: NonNegative<Force>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Housing {
+    pub mass: Positive<Mass>,
+    pub damping: NonNegative<Damping>,
+    pub stiffness: Positive<Stiffness>,
+    pub radius: Positive<Length>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use twinbench_files::rig::{Mechanism, Rig, Wiring};
-use twinbench_files::units::STANDARD_GRAVITY_M_S2;
+use twinbench_files::quantity::Signed;
+use twinbench_files::rig::{Rig, Wiring};
 use twinbench_files::{Document, FileError, Spanned};
-use twinbench_mechanics::arm::{Dynamics, Masses};
+
 use twinbench_protocol::Home;
 
 use crate::faults::Injected;
+use crate::physics::Linkage;
 use crate::{TICK_NS, schema};
 
 const DEFAULT_STEP_NS: u64 = 500_000;
@@ -24,7 +25,7 @@ pub struct Truth {
     pub(crate) supply: schema::Supply,
     pub(crate) axes: Vec<schema::Axis>,
     pub(crate) gauges: Vec<schema::Gauge>,
-    pub(crate) arm: Option<([usize; 3], Dynamics)>,
+    pub(crate) linkage: Option<Linkage>,
     pub(crate) weights: schema::Weights,
     pub(crate) faults: Injected,
 }
@@ -32,20 +33,31 @@ pub struct Truth {
 impl Truth {
     /// Reads a twin file, which must describe every device of `rig`.
     pub fn parse(document: &Document, rig: &Rig) -> Result<Self, FileError> {
-        let file: schema::TwinFile = document.root()?.parse_beside(&["format"])?;
+        let root = document.root()?;
+        let file: schema::TwinFile = root.parse_beside(&["format"])?;
+        for axis in &rig.axes {
+            let table = root.get("axis").and_then(|axes| axes.get(&axis.name.to_lowercase()));
+            table.map_or(Ok(()), |table| table.check_motion(axis.motion))?;
+        }
         let home = file.wiring.or(rig.homes().next()).unwrap_or(Home::Nucleo);
         let axis_names: Vec<_> = rig.axes.iter().map(|axis| axis.name.as_str()).collect();
         let gauge_names: Vec<_> = rig.gauges.iter().map(|gauge| gauge.name.as_str()).collect();
         let axes = in_rig_order(document, "axis", &file.axis, &axis_names)?;
-        axes.iter().try_for_each(|axis| check_axis(document, axis))?;
+        axes.iter()
+            .zip(&rig.axes)
+            .try_for_each(|(axis, nominal)| check_axis(document, axis, nominal.parked))?;
         let gauges = in_rig_order(document, "gauge", &file.gauge, &gauge_names)?;
+        let mut axes: Vec<_> = axes.into_iter().map(|axis| axis.get_ref().clone()).collect();
+        for (own, nominal) in axes.iter_mut().zip(&rig.axes) {
+            own.start = own.start.or(nominal.parked.map(Signed::new));
+        }
         Ok(Self {
             rig: rig.clone(),
             wiring: rig.wiring(home)?.clone(),
             step_ns: step_ns(document, &file)?,
-            axes: axes.into_iter().map(|axis| axis.get_ref().clone()).collect(),
+            axes,
             gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),
-            arm: arm(document, &file, rig)?,
+            linkage: Linkage::resolve(document, file.mechanism.as_ref(), rig)?,
             supply: file.supply,
             weights: file.weights,
             faults: Injected::default(),
@@ -76,10 +88,15 @@ fn in_rig_order<'a, T>(
     found.into_iter().zip(names).map(|(table, name)| table.ok_or_else(|| missing(name))).collect()
 }
 
-fn check_axis(document: &Document, table: &Spanned<schema::Axis>) -> Result<(), FileError> {
+fn check_axis(
+    document: &Document,
+    table: &Spanned<schema::Axis>,
+    parked: Option<f64>,
+) -> Result<(), FileError> {
     let axis = table.get_ref();
+    let start = axis.start.map(|start| start.si()).or(parked).unwrap_or(0.0);
     let refuse = |message, help| Err(document.error(table.span(), message, help));
-    if axis.stops.is_some_and(|[low, high]| !(low.si()..=high.si()).contains(&axis.start.si())) {
+    if axis.stops.is_some_and(|[low, high]| !(low.si()..=high.si()).contains(&start)) {
         refuse(
             "this axis does not start between its stops",
             "move `start`; the lower stop comes first",
@@ -102,32 +119,4 @@ fn step_ns(document: &Document, file: &schema::TwinFile) -> Result<u64, FileErro
     }
     let message = "the step must divide 1 ms, and be at least 10 us";
     Err(document.error(step.span(), message, "try \"0.25 ms\""))
-}
-
-fn arm(
-    document: &Document,
-    file: &schema::TwinFile,
-    rig: &Rig,
-) -> Result<Option<([usize; 3], Dynamics)>, FileError> {
-    match (&rig.mechanism, &file.mechanism) {
-        (None, None) => Ok(None),
-        (Some(Mechanism::ParallelogramArm { axes, arm, linkage, .. }), Some(table)) => {
-            let schema::Mechanism::ParallelogramArm { turret_inertia, link_masses, payload } =
-                table.get_ref();
-            let masses = Masses {
-                turret_kg_m2: turret_inertia.si(),
-                links_kg: link_masses.map(|mass| mass.si()),
-                payload_kg: payload.si(),
-            };
-            Ok(Some((*axes, Dynamics::new(arm, linkage, &masses, STANDARD_GRAVITY_M_S2))))
-        }
-        (None, Some(table)) => {
-            Err(document.error(table.span(), "the rig has no mechanism", "remove this table"))
-        }
-        (Some(_), _) => Err(document.error(
-            0..0,
-            "the twin does not describe the rig's mechanism",
-            "add a [mechanism.parallelogram-arm] table with its masses",
-        )),
-    }
 }

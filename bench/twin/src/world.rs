@@ -11,11 +11,14 @@ use crate::Truth;
 use crate::chips::{Ads1115, Bridge, Encoder, Hx711, Ina2xx, Sensor, Switch};
 use crate::faults::Fault;
 use crate::noise::{Noise, Source};
-use crate::physics::{Gauge, Machine};
+use crate::physics::{Gauge, Linkage, Machine};
 
 pub struct World {
     now_ns: Cell<u64>,
     pub wiring: Wiring,
+    has_gauged_linkage: bool,
+    /// The share by which the operator's weights are too heavy.
+    pub weights_error: f64,
     machine: RefCell<Machine>,
     pub axes: Vec<RefCell<AxisChips>>,
     pub gauges: Vec<RefCell<(Converter, Gauge)>>,
@@ -50,7 +53,9 @@ impl World {
         Self {
             now_ns: Cell::new(0),
             wiring: truth.wiring.clone(),
-            machine: RefCell::new(Machine::new(truth)),
+            has_gauged_linkage: matches!(truth.linkage, Some(Linkage::Planar(_))),
+            weights_error: truth.weights.error.si(),
+            machine: RefCell::new(Machine::new(truth, seed)),
             axes: (0..truth.axes.len())
                 .map(|index| axis_chips(truth, index, seed).into())
                 .collect(),
@@ -89,6 +94,19 @@ impl World {
         }
         machine
     }
+
+    /// A gauge and its converter, under whatever force its mechanism puts on it now.
+    pub fn gauge(&self, index: usize) -> RefMut<'_, (Converter, Gauge)> {
+        let mut gauge = self.gauges[index].borrow_mut();
+        if self.has_gauged_linkage
+            && !gauge.1.on_the_stand
+            && let Some(force_n) =
+                self.machine().linkage.as_ref().and_then(|linkage| linkage.gauge_n(index))
+        {
+            gauge.1.bear(force_n, self.now_ns());
+        }
+        gauge
+    }
 }
 
 fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
@@ -100,13 +118,13 @@ fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
         (_, true) => -1.0,
         _ => 1.0,
     };
-    let reference = nominal.reference_rad_per_count.map_or(0.0, f64::recip);
+    let reference = nominal.reference_per_count.map_or(0.0, f64::recip);
     let stuck_at =
         has(Fault::SwitchStuck).then_some(true).or(has(Fault::SwitchDead).then_some(false));
     AxisChips {
         bridge: Bridge::new(config.bridge),
-        encoders: [counting / nominal.rad_per_count, reference]
-            .map(|counts_per_rad| Encoder::new(counts_per_rad, own.start.si())),
+        encoders: [counting / nominal.per_count, reference]
+            .map(|counts_per_rad| Encoder::new(counts_per_rad, own.start())),
         current: Sensor {
             gain: if has(Fault::CurrentDead) { 0.0 } else { 1.0 + own.current.gain_error.si() },
             offset: own.current.offset.si(),

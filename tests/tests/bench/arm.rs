@@ -20,7 +20,7 @@ fn it_homes_and_tracks_the_circle_within_a_millimetre_with_either_wiring() {
             .next()
             .unwrap()
             .split(',')
-            .position(|head| head == "joint2 angle (rad)")
+            .position(|head| head == "joint2 position (rad)")
             .unwrap();
         let angles = || {
             trace

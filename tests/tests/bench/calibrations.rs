@@ -100,10 +100,7 @@ fn a_later_run_uses_and_names_the_stored_calibration_and_warns_when_it_is_overdu
     ];
     let in_time = Day { date: "2026-01-31", edits: &aged, ..first }.run(VERIFY);
     assert!(codes(&in_time).is_empty());
-    assert_eq!(
-        in_time.steps[0].calibration_used.as_ref().unwrap().id,
-        "2026-01-01T09:00:00Z calibrate"
-    );
+    assert_eq!(in_time.steps[0].calibrations_used[0].id, "2026-01-01T09:00:00Z calibrate");
     assert!(
         (in_time.steps[0].measurement("as_found_error").unwrap().value.unwrap() - 1.0).abs() < 0.05
     );

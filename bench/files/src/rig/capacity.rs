@@ -1,5 +1,7 @@
 //! Works out whether a home can serve a wiring: its ticks, its line, its edges and its PWM channels.
 
+use std::ops::Range;
+
 use twinbench_protocol::config::{
     BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig,
 };
@@ -22,6 +24,8 @@ const PI_I2C_CALL_US: f64 = 30.0;
 const PI_OTHER_CALL_US: f64 = 15.0;
 /// What a Pi can be trusted to deliver to a program without loss, over all its encoders.
 const PI_MAX_EDGES_PER_S: f64 = 2000.0;
+/// A quarter of what a 16-bit timer resolves, as a free motor may pass its limit and a tick be late.
+const TIMER_COUNTS_PER_TICK: f64 = 8192.0;
 /// A byte takes ten bits, and a twentieth of the line is kept for repeats.
 const LINE_BYTES_PER_S: f64 = BAUD as f64 / 10.0 * 0.95;
 /// A poll every 10 ms, and a knot every 20 ms.
@@ -48,6 +52,7 @@ pub fn check(
         |message: String, help: &str| Err(rig.document.error(table.span(), &message, help));
     let name = wiring.home.name();
 
+    check_counters(rig, &wiring, table.span())?;
     let (axes_us, gauges_us) = bus_time_us(rig, &wiring);
     wiring.load.tick_us = axes_us + gauges_us;
     if wiring.load.tick_us > BUS_BUDGET_US.into() {
@@ -59,7 +64,7 @@ pub fn check(
     }
 
     if wiring.home == Home::Nucleo {
-        let bytes_per_s = line_bytes_per_s(rig);
+        let bytes_per_s = line_bytes_per_s(rig, &wiring);
         wiring.load.line_share = Some(bytes_per_s / LINE_BYTES_PER_S);
         if bytes_per_s > LINE_BYTES_PER_S {
             let message = format!(
@@ -78,7 +83,10 @@ pub fn check(
         };
     }
 
-    wiring.load.edges_per_s = edges_per_s(rig, &wiring);
+    wiring.load.edges_per_s = encoders(rig, &wiring)
+        .filter(|(encoder, ..)| matches!(encoder, EncoderConfig::Edges { .. }))
+        .map(|(.., per_s)| per_s)
+        .sum();
     if wiring.load.edges_per_s > PI_MAX_EDGES_PER_S {
         let message = format!(
             "at top speed the encoders on GPIO pins make {:.0} edges a second, and a Pi follows {PI_MAX_EDGES_PER_S:.0}",
@@ -110,6 +118,45 @@ pub fn check(
     Ok(wiring)
 }
 
+/// A timer that moves half its range between two ticks seems to have gone the other way.
+pub fn check_counters(rig: &Rig, wiring: &Wiring, span: Range<usize>) -> Result<(), FileError> {
+    let on_timers = encoders(rig, wiring)
+        .filter(|(encoder, ..)| matches!(encoder, EncoderConfig::Timer { .. }));
+    match on_timers
+        .map(|(_, name, counts_per_s)| (name, counts_per_s / 1e3))
+        .find(|(_, counts)| *counts > TIMER_COUNTS_PER_TICK)
+    {
+        None => Ok(()),
+        Some((name, counts)) => {
+            let message = format!(
+                "at its speed limit `{name}` makes {counts:.0} counts a tick, and a 16-bit timer can be trusted with {TIMER_COUNTS_PER_TICK}"
+            );
+            Err(rig.document.error(
+                span,
+                &message,
+                "fit a coarser encoder, or lower `limits.speed`",
+            ))
+        }
+    }
+}
+
+/// Each encoder, with its axis's name and its counts a second at the speed limit.
+fn encoders<'a>(
+    rig: &'a Rig,
+    wiring: &'a Wiring,
+) -> impl Iterator<Item = (EncoderConfig, &'a str, f64)> {
+    rig.axes.iter().zip(&wiring.axes).flat_map(|(axis, config)| {
+        let both = config
+            .reference
+            .zip(axis.reference_per_count)
+            .into_iter()
+            .chain([(config.encoder, axis.per_count)]);
+        both.map(|(encoder, per_count)| {
+            (encoder, axis.name.as_str(), axis.max_speed / per_count.abs())
+        })
+    })
+}
+
 fn pwm_pins(bridge: BridgeConfig) -> Vec<Port> {
     match bridge {
         BridgeConfig::PwmDir { pwm, .. } => vec![pwm],
@@ -131,6 +178,7 @@ fn bus_time_us(rig: &Rig, wiring: &Wiring) -> (f64, f64) {
         SupplyConfig::Analog { .. } => ANALOG_READ_US,
         _ => 0.0,
     };
+    axes_us += wiring.bench.auxiliary.map_or(0.0, |_| ANALOG_READ_US);
     for axis in &wiring.axes {
         axes_us += if matches!(axis.current, CurrentConfig::Monitor { .. }) {
             i2c_us
@@ -159,7 +207,7 @@ fn bus_time_us(rig: &Rig, wiring: &Wiring) -> (f64, f64) {
 }
 
 /// By framing samples as long as they become in a day's run.
-fn line_bytes_per_s(rig: &Rig) -> f64 {
+fn line_bytes_per_s(rig: &Rig, wiring: &Wiring) -> f64 {
     let bytes = |message| {
         frame::encode(&message, &mut [0; frame::MAX_FRAME_BYTES])
             .map_or(frame::MAX_FRAME_BYTES, <[u8]>::len) as f64
@@ -167,7 +215,7 @@ fn line_bytes_per_s(rig: &Rig) -> f64 {
     let (index, time_us, counts) = (100_000_000, 100_000_000_000, 100_000_000);
     let axis = |axis: &super::Axis| AxisSample {
         counts,
-        reference_counts: axis.reference_rad_per_count.map(|_| counts),
+        reference_counts: axis.reference_per_count.map(|_| counts),
         current_a: 1.0,
         duty: AxisSample::FULL_DUTY,
     };
@@ -178,6 +226,7 @@ fn line_bytes_per_s(rig: &Rig) -> f64 {
         path_ticks: Some(1_000_000),
         supply_v: 1.0,
         tripped: Set(15),
+        auxiliary_v: wiring.bench.auxiliary.map(|_| 1.0),
         axes,
     };
     let motion_per_s = if rig.axes.is_empty() { 0.0 } else { 1e3 };
@@ -194,21 +243,4 @@ fn line_bytes_per_s(rig: &Rig) -> f64 {
     motion_per_s * bytes(Message::Motion(motion))
         + gauges_per_s * bytes(Message::Gauge(gauge))
         + REPLIES_PER_S * bytes(Message::Reply(reply))
-}
-
-fn edges_per_s(rig: &Rig, wiring: &Wiring) -> f64 {
-    let mut total = 0.0;
-    for (axis, config) in rig.axes.iter().zip(&wiring.axes) {
-        for (encoder, rad_per_count) in config
-            .reference
-            .zip(axis.reference_rad_per_count)
-            .into_iter()
-            .chain([(config.encoder, axis.rad_per_count)])
-        {
-            if matches!(encoder, EncoderConfig::Edges { .. }) {
-                total += axis.max_speed_rad_s / rad_per_count.abs();
-            }
-        }
-    }
-    total
 }

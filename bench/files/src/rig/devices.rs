@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, TAU};
 use std::fmt::Display;
 
-use twinbench_mechanics::arm::{Arm, Linkage};
 use twinbench_protocol::config::{ADS1115_RANGES_V, ADS1115_RATES_SPS};
 use twinbench_protocol::{MAX_AXES, MAX_GAUGES};
 
-use super::schema::{self, AngleRange, Converter, RigFile};
-use super::{Axis, Gauge, Gravity, Mechanism, Rig, Weights};
+use super::schema::{self, Converter, RigFile};
+use super::{Axis, Gauge, Gravity, Motor, Rig, Weights, mechanism};
+use crate::quantity::{Motion, Signed};
 use crate::{Document, FileError, Spanned, plain};
 
 /// A plain crystal.
@@ -58,7 +58,8 @@ pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
         wirings: BTreeMap::new(),
         document,
     };
-    rig.mechanism = file.mechanism.as_ref().map(|table| mechanism(&rig, table)).transpose()?;
+    rig.mechanism =
+        file.mechanism.as_ref().map(|table| mechanism::resolve(&rig, table)).transpose()?;
     Ok(rig)
 }
 
@@ -117,7 +118,10 @@ pub fn from_one_up(document: &Document, number: &Spanned<f64>) -> Result<f64, Fi
     }
 }
 
-fn range(document: &Document, range: &AngleRange) -> Result<[f64; 2], FileError> {
+pub fn range<K: Copy>(
+    document: &Document,
+    range: &Spanned<[Signed<K>; 2]>,
+) -> Result<[f64; 2], FileError> {
     let [low, high] = range.get_ref().map(|end| end.si());
     if low < high {
         Ok([low, high])
@@ -127,9 +131,23 @@ fn range(document: &Document, range: &AngleRange) -> Result<[f64; 2], FileError>
 }
 
 fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis, FileError> {
-    let rad_per_count = |encoder: &schema::Encoder| {
-        from_one_up(document, &encoder.counts_per_turn)
-            .map(|counts| if encoder.reversed { -TAU } else { TAU } / counts)
+    let motion =
+        if table.encoder.get_ref().resolution.is_some() { Motion::Slides } else { Motion::Turns };
+    let per_count = |table: &Spanned<schema::Encoder>| {
+        let encoder = table.get_ref();
+        let size = match (&encoder.counts_per_turn, encoder.resolution, motion) {
+            (Some(counts), None, Motion::Turns) => TAU / from_one_up(document, counts)?,
+            (None, Some(resolution), Motion::Slides) => resolution.si(),
+            _ => {
+                let help = "give `counts_per_turn` on an axis that turns, or `resolution` on one that slides";
+                return Err(document.error(
+                    table.span(),
+                    "the size of this encoder's count is unclear",
+                    help,
+                ));
+            }
+        };
+        Ok(if encoder.reversed { -size } else { size })
     };
     let limits = &table.limits;
     let max_voltage_v = limits.voltage.map_or(supply_v, |voltage| voltage.si().min(supply_v));
@@ -154,30 +172,57 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
                 ));
             }
         }
-        (None, Some(travel)) => {
+        (None, Some(travel)) if table.parked.is_none() => {
             return Err(document.error(
                 travel.span(),
                 "travel limits hold only on a homed axis",
-                "add `home` to this axis",
+                "add `home` or `parked` to this axis",
             ));
         }
-        (None, None) => {}
+        (None, _) => {}
+    }
+    let travel = limits.travel.as_ref().map(|travel| range(document, travel)).transpose()?;
+    if let Some(parked) = &table.parked {
+        if table.home.is_some() {
+            return Err(document.error(
+                parked.span(),
+                "this axis finds its position by its home switch",
+                "remove this line",
+            ));
+        }
+        if travel.is_some_and(|[low, high]| !(low..=high).contains(&parked.get_ref().si())) {
+            return Err(document.error(
+                parked.span(),
+                "this is outside the axis's travel",
+                "park it within `limits.travel`",
+            ));
+        }
     }
     Ok(Axis {
         name: table.name.get_ref().clone(),
-        rad_per_count: rad_per_count(&table.encoder)?,
-        reference_rad_per_count: table.reference.as_ref().map(rad_per_count).transpose()?,
-        encoder_tolerance_rad: table.encoder.tolerance.si(),
-        reference_tolerance_rad: table
+        per_count: per_count(&table.encoder)?,
+        reference_per_count: table.reference.as_ref().map(per_count).transpose()?,
+        motion,
+        parked: table.parked.as_ref().map(|parked| parked.get_ref().si()),
+        motor: table.motor.as_ref().map(|motor| Motor {
+            resistance_ohm: motor.resistance.si(),
+            torque_constant: motor.torque_constant.si(),
+            inertia: motor.inertia.si(),
+            viscous_friction: motor.viscous_friction.si(),
+            coulomb_friction: motor.coulomb_friction.si(),
+        }),
+        continuous_current_a: limits.continuous_current.si(),
+        encoder_tolerance: table.encoder.get_ref().tolerance.si(),
+        reference_tolerance: table
             .reference
             .as_ref()
-            .map_or(0.0, |reference| reference.tolerance.si()),
+            .map_or(0.0, |reference| reference.get_ref().tolerance.si()),
         max_voltage_v,
         peak_current_a: limits.peak_current.get_ref().si(),
-        max_speed_rad_s: limits.speed.si(),
-        max_following_error_rad: limits.following_error.si(),
-        travel_rad: limits.travel.as_ref().map(|travel| range(document, travel)).transpose()?,
-        home_rad: table.home.as_ref().map(|home| home.get_ref().position.si()),
+        max_speed: limits.speed.si(),
+        max_following_error: limits.following_error.si(),
+        travel,
+        home: table.home.as_ref().map(|home| home.get_ref().position.si()),
         has_gains: table.gains.is_some(),
         nudge_v: table
             .nudge
@@ -264,50 +309,4 @@ fn gravity(document: &Document, site: &Spanned<schema::Site>) -> Result<Gravity,
             Err(document.error(site.span(), "this is no place on Earth", help))
         }
     }
-}
-
-fn mechanism(rig: &Rig, table: &schema::Mechanism) -> Result<Mechanism, FileError> {
-    let schema::Mechanism::ParallelogramArm {
-        axes: names,
-        shoulder_height,
-        upper_arm,
-        forearm,
-        tool_offset,
-        crank,
-        first_offset,
-        first_offset_angle,
-        second_offset,
-        second_offset_angle,
-        elbow,
-    } = table;
-    let document = &rig.document;
-    let mut axes = [usize::MAX; 3];
-    for (place, name) in names.get_ref().iter().enumerate() {
-        let index = rig.find_axis(document, name)?;
-        if axes.contains(&index) {
-            return Err(document.error(
-                name.span(),
-                "one axis cannot drive two joints",
-                "name three different axes",
-            ));
-        }
-        if rig.axes[index].travel_rad.is_none() {
-            return Err(document.error(
-                name.span(),
-                "an axis of a mechanism needs travel limits",
-                "add `limits.travel` to it",
-            ));
-        }
-        axes[place] = index;
-    }
-    Ok(Mechanism::ParallelogramArm {
-        axes,
-        arm: Arm::new(shoulder_height.si(), upper_arm.si(), forearm.si(), tool_offset.si()),
-        linkage: Linkage {
-            crank_m: crank.si(),
-            first_offset: (first_offset.si(), first_offset_angle.si()),
-            second_offset: (second_offset.si(), second_offset_angle.si()),
-        },
-        elbow_rad: range(document, elbow)?,
-    })
 }

@@ -19,7 +19,11 @@ const PI_DIGITAL_PINS: [Port; 19] =
 
 /// A pin as it is written in rig files and on the board.
 pub fn pin_name(home: Home, pin: Port) -> String {
-    if home == Home::Nucleo { nucleo::PinName(pin).to_string() } else { format!("GPIO{pin}") }
+    match home {
+        Home::Nucleo => nucleo::PinName(pin).to_string(),
+        Home::Pi => format!("GPIO{pin}"),
+        _ => format!("pin {pin}"),
+    }
 }
 
 pub struct Pins<'a> {

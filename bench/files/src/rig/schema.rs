@@ -8,13 +8,13 @@ use twinbench_protocol::config::{MonitorChip, Stop};
 
 use crate::Spanned;
 use crate::quantity::{
-    Acceleration, AccelerationGain, Angle, AngularSpeed, Current, DerivativeGain, Force, Frequency,
-    IntegralGain, Length, NonNegative, Positive, ProportionalGain, Ratio, Resistance, SensorGain,
-    Signed, Time, Voltage,
+    Acceleration, AccelerationGain, Angle, Current, DerivativeGain, Effort, EffortConstant, Force,
+    Frequency, IntegralGain, Length, MovingMass, NonNegative, Position, Positive, ProportionalGain,
+    Ratio, Resistance, SensorGain, Signed, Speed, Time, ViscousFriction, Voltage,
 };
 
 pub type Name = Spanned<String>;
-pub type AngleRange = Spanned<[Signed<Angle>; 2]>;
+pub type Travel = Spanned<[Signed<Position>; 2]>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -26,7 +26,7 @@ pub struct RigFile {
     pub axis: Vec<Spanned<Axis>>,
     #[serde(default)]
     pub gauge: Vec<Spanned<Gauge>>,
-    pub mechanism: Option<Mechanism>,
+    pub mechanism: Option<Spanned<super::mechanism::Table>>,
     #[serde(default)]
     pub weights: Weights,
     pub site: Option<Spanned<Site>>,
@@ -39,9 +39,11 @@ pub struct RigFile {
 pub struct Axis {
     pub name: Name,
     pub stop: Spanned<Stop>,
-    pub encoder: Encoder,
-    pub reference: Option<Encoder>,
+    pub encoder: Spanned<Encoder>,
+    pub reference: Option<Spanned<Encoder>>,
     pub nudge: Option<Positive<Voltage>>,
+    pub motor: Option<Motor>,
+    pub parked: Option<Spanned<Signed<Position>>>,
     pub gains: Option<Gains>,
     pub limits: Limits,
     pub home: Option<Spanned<HomeSwitch>>,
@@ -49,12 +51,25 @@ pub struct Axis {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct Motor {
+    pub resistance: Positive<Resistance>,
+    pub torque_constant: Positive<EffortConstant>,
+    pub inertia: Positive<MovingMass>,
+    #[serde(default)]
+    pub viscous_friction: NonNegative<ViscousFriction>,
+    #[serde(default)]
+    pub coulomb_friction: NonNegative<Effort>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Encoder {
-    pub counts_per_turn: Spanned<f64>,
+    pub counts_per_turn: Option<Spanned<f64>>,
+    pub resolution: Option<Positive<Length>>,
     #[serde(default)]
     pub reversed: bool,
     #[serde(default)]
-    pub tolerance: NonNegative<Angle>,
+    pub tolerance: NonNegative<Position>,
 }
 
 #[derive(Deserialize)]
@@ -82,9 +97,9 @@ pub struct Limits {
     pub thermal_time: Positive<Time>,
     pub stall_current: Positive<Current>,
     pub stall_time: Positive<Time>,
-    pub speed: Positive<AngularSpeed>,
-    pub following_error: Positive<Angle>,
-    pub travel: Option<AngleRange>,
+    pub speed: Positive<Speed>,
+    pub following_error: Positive<Position>,
+    pub travel: Option<Travel>,
 }
 
 #[derive(Deserialize)]
@@ -94,12 +109,12 @@ pub struct HomeSwitch {
     pub contact: SwitchContact,
     #[serde(default)]
     pub inverted: bool,
-    pub position: Signed<Angle>,
-    pub search_speed: Spanned<Signed<AngularSpeed>>,
-    pub latch_speed: Positive<AngularSpeed>,
-    pub max_search: Positive<Angle>,
-    pub max_back_off: Positive<Angle>,
-    pub clearance: Positive<Angle>,
+    pub position: Signed<Position>,
+    pub search_speed: Spanned<Signed<Speed>>,
+    pub latch_speed: Positive<Speed>,
+    pub max_search: Positive<Position>,
+    pub max_back_off: Positive<Position>,
+    pub clearance: Positive<Position>,
     pub debounce: Option<NonNegative<Time>>,
 }
 
@@ -146,24 +161,6 @@ pub enum Converter {
     },
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub enum Mechanism {
-    ParallelogramArm {
-        axes: Spanned<[Name; 3]>,
-        shoulder_height: Signed<Length>,
-        upper_arm: Positive<Length>,
-        forearm: Positive<Length>,
-        tool_offset: Signed<Length>,
-        crank: Positive<Length>,
-        first_offset: NonNegative<Length>,
-        first_offset_angle: Signed<Angle>,
-        second_offset: NonNegative<Length>,
-        second_offset_angle: Signed<Angle>,
-        elbow: AngleRange,
-    },
-}
-
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Weights {
@@ -187,6 +184,7 @@ pub struct Wiring {
     pub model: Option<Spanned<u32>>,
     pub emergency_stop: Option<Name>,
     pub heartbeat: Option<Name>,
+    pub accelerometer: Option<Name>,
     #[serde(default)]
     pub waive_watchdog: bool,
     pub supply: Option<Spanned<Supply>>,

@@ -14,11 +14,11 @@ use super::pins::{I2C_BUS, Pins};
 use super::schema::{
     self, Bridge, Converter, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v,
 };
-use super::{Axis, Load, Rig, Wiring};
+use super::{Axis, Load, Mechanism, Rig, Wiring};
 use crate::{Document, FileError, Spanned};
 
 /// Below this share of the nominal supply, motor power counts as off.
-const MIN_SUPPLY_SHARE: f64 = 0.5;
+pub const MIN_SUPPLY_SHARE: f64 = 0.5;
 /// How well a supply that nobody measures is known.
 const UNMEASURED_SUPPLY_TOLERANCE: f64 = 0.05;
 const DEFAULT_DEBOUNCE_S: f64 = 0.003;
@@ -49,7 +49,8 @@ pub fn resolve(
         let wires = axis_wires.get(&index).ok_or_else(|| unwired("axis", &axis.name))?;
         let (current, tolerance) =
             current(document, &mut pins, device.get_ref(), &wires.get_ref().current)?;
-        axes.push(axis_config(document, &mut pins, device.get_ref(), axis, wires, current)?);
+        let ports = axis_ports(document, &mut pins, device.get_ref(), axis, wires, current)?;
+        axes.push(axis_config(device.get_ref(), axis, ports));
         current_tolerances.push(tolerance);
     }
 
@@ -57,12 +58,7 @@ pub fn resolve(
     for (index, device) in file.gauge.iter().map(Spanned::get_ref).enumerate() {
         gauges.push(match (&device.converter, gauge_wires.get(&index)) {
             (Converter::Hx711 { .. }, None) => return Err(unwired("gauge", device.name.get_ref())),
-            (Converter::Hx711 { gain, rate }, Some(wires)) => GaugeConfig::Hx711 {
-                data: pins.digital(&wires.get_ref().data)?,
-                clock: pins.digital(&wires.get_ref().clock)?,
-                gain: *gain.get_ref() as u8,
-                rate_sps: rate.get_ref().si().round() as u8,
-            },
+
             (Converter::Ads1115 { .. }, Some(wires)) => {
                 return Err(document.error(
                     wires.span(),
@@ -70,26 +66,15 @@ pub fn resolve(
                     "remove this table",
                 ));
             }
-            (Converter::Ads1115 { address, input, range, rate, .. }, None) => {
-                GaugeConfig::Ads1115 {
-                    bus: I2C_BUS,
-                    address: pins.address(address, 0x48..0x4C, false)?,
-                    mux: document.find_name(input, "input", ADS1115_INPUTS)? as u8,
-                    pga: setting(
-                        document,
-                        range.span(),
-                        range.get_ref().si(),
-                        &ADS1115_RANGES_V,
-                        " V",
-                    )?,
-                    rate: setting(
-                        document,
-                        rate.span(),
-                        rate.get_ref().si(),
-                        &ADS1115_RATES_SPS,
-                        " Hz",
-                    )?,
-                }
+            (converter, wires) => {
+                let wires = wires.map(|wires| {
+                    Ok([
+                        pins.digital(&wires.get_ref().data)?,
+                        pins.digital(&wires.get_ref().clock)?,
+                    ])
+                });
+                let ports = wires.transpose()?.unwrap_or_default();
+                gauge_config(document, &mut pins, converter, ports)?
             }
         });
     }
@@ -100,7 +85,12 @@ pub fn resolve(
         Some(sensor) => supply(rig, &mut pins, sensor, &axes)?,
         None => (SupplyConfig::Assumed { volts: nominal_v as f32 }, UNMEASURED_SUPPLY_TOLERANCE),
     };
+    let accelerometer = rig.mechanism.as_ref().and_then(Mechanism::accelerometer);
+    if let Some(pin) = wires.accelerometer.as_ref().filter(|_| accelerometer.is_none()) {
+        return Err(document.error(pin.span(), "the rig has no accelerometer", "remove this line"));
+    }
     let bench = BenchConfig {
+        auxiliary: wires.accelerometer.as_ref().map(|pin| pins.analog(pin)).transpose()?,
         emergency_stop: wires.emergency_stop.as_ref().map(|pin| pins.digital(pin)).transpose()?,
         heartbeat: wires.heartbeat.as_ref().map(|pin| pins.digital(pin)).transpose()?,
         supply,
@@ -117,6 +107,30 @@ pub fn resolve(
     })
 }
 
+/// `data` and `clock` are an HX711's pins.
+pub fn gauge_config(
+    document: &Document,
+    pins: &mut Pins<'_>,
+    converter: &Converter,
+    [data, clock]: [Port; 2],
+) -> Result<GaugeConfig, FileError> {
+    Ok(match converter {
+        Converter::Hx711 { gain, rate } => GaugeConfig::Hx711 {
+            data,
+            clock,
+            gain: *gain.get_ref() as u8,
+            rate_sps: rate.get_ref().si().round() as u8,
+        },
+        Converter::Ads1115 { address, input, range, rate, .. } => GaugeConfig::Ads1115 {
+            bus: I2C_BUS,
+            address: pins.address(address, 0x48..0x4C, false)?,
+            mux: document.find_name(input, "input", ADS1115_INPUTS)? as u8,
+            pga: setting(document, range.span(), range.get_ref().si(), &ADS1115_RANGES_V, " V")?,
+            rate: setting(document, rate.span(), rate.get_ref().si(), &ADS1115_RATES_SPS, " Hz")?,
+        },
+    })
+}
+
 fn by_index<T>(
     tables: &BTreeMap<Name, T>,
     find: impl Fn(&Name) -> Result<usize, FileError>,
@@ -124,14 +138,23 @@ fn by_index<T>(
     tables.iter().map(|(name, table)| Ok((find(name)?, table))).collect()
 }
 
-fn axis_config(
+/// Where an axis's parts are wired.
+pub struct AxisPorts {
+    pub bridge: BridgeConfig,
+    pub encoder: EncoderConfig,
+    pub reference: Option<EncoderConfig>,
+    pub current: CurrentConfig,
+    pub switch: Option<Port>,
+}
+
+fn axis_ports(
     document: &Document,
     pins: &mut Pins<'_>,
     device: &schema::Axis,
     axis: &Axis,
     table: &Spanned<schema::AxisWiring>,
     current: CurrentConfig,
-) -> Result<AxisConfig, FileError> {
+) -> Result<AxisPorts, FileError> {
     let wires = table.get_ref();
     for (fitted, wired, key, part) in [
         (device.reference.is_some(), wires.reference.is_some(), "reference", "a reference encoder"),
@@ -146,18 +169,28 @@ fn axis_config(
             ));
         }
     }
-    let limits = &device.limits;
-    let switch = wires.switch.as_ref().map(|pin| pins.digital(pin)).transpose()?;
-    Ok(AxisConfig {
+    Ok(AxisPorts {
+        switch: wires.switch.as_ref().map(|pin| pins.digital(pin)).transpose()?,
         bridge: bridge(document, pins, &wires.bridge, &device.stop)?,
-        stop: *device.stop.get_ref(),
         encoder: counter(pins, wires.encoder.get_ref())?,
-        position_per_count: axis.rad_per_count as f32,
         reference: wires
             .reference
             .as_ref()
             .map(|reference| counter(pins, reference.get_ref()))
             .transpose()?,
+        current,
+    })
+}
+
+pub fn axis_config(device: &schema::Axis, axis: &Axis, ports: AxisPorts) -> AxisConfig {
+    let (limits, AxisPorts { bridge, encoder, reference, current, switch }) =
+        (&device.limits, ports);
+    AxisConfig {
+        bridge,
+        stop: *device.stop.get_ref(),
+        encoder,
+        position_per_count: axis.per_count as f32,
+        reference,
         current,
         gains: device.gains.as_ref().map_or_else(Gains::default, |gains| Gains {
             kp: gains.kp.si() as f32,
@@ -174,11 +207,11 @@ fn axis_config(
             thermal_time_s: limits.thermal_time.si() as f32,
             stall_current_a: limits.stall_current.si() as f32,
             stall_time_s: limits.stall_time.si() as f32,
-            following_error: axis.max_following_error_rad as f32,
-            travel: axis.travel_rad.map(|travel| travel.map(|end| end as f32)),
+            following_error: axis.max_following_error as f32,
+            travel: axis.travel.map(|travel| travel.map(|end| end as f32)),
         },
         home: device.home.as_ref().zip(switch).map(|(home, pin)| home_config(home.get_ref(), pin)),
-    })
+    }
 }
 
 fn home_config(home: &schema::HomeSwitch, pin: Port) -> HomeConfig {

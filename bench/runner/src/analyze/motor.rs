@@ -8,7 +8,7 @@ use twinbench_results::{Rule, Step};
 
 use super::columns::{OWN_UNITS, Picker, TIME_NAMES, flag_value};
 use super::{LogError, Logs};
-use crate::assess::motor::{self as assess, ROTARY};
+use crate::assess::motor as assess;
 use crate::trace::PART;
 
 const VOLTAGE_NAMES: &[&str] = &["voltage", "volts", "u", "v"];
@@ -16,8 +16,7 @@ const FORCE_NAMES: &[&str] = &["force", "torque", "thrust"];
 const SPEED_NAMES: &[&str] = &["speed", "velocity", "omega", "rpm"];
 const POSITION_NAMES: &[&str] = &["position", "angle", "theta", "encoder"];
 const CURRENT_NAMES: &[&str] = &["current", "amps", "i"];
-/// The units of [`ROTARY`]'s quantities on a linear axis.
-const LINEAR: [&str; 11] = ["ohm", "N/A", "H", "kg", "N*s/m", "N", "N", "m/s/V", "s", "s", "%"];
+
 const MOST_DRAWN: usize = 4;
 const MOST_LINES_NAMED: usize = 8;
 
@@ -137,8 +136,14 @@ pub fn motor(logs: &Logs, columns: &MotorColumns) -> Result<Step, LogError> {
         [kind.time.unwrap_or(OWN_UNITS), speed, kind.current.flatten().unwrap_or(OWN_UNITS)],
         &mut step,
     );
-    if found.model != Model::Mechanical && speed == "rad/s" && kind.time.and(kind.input).is_some() {
-        assess::propose(&found, &tuning::Options::default(), &mut step);
+    if found.model != Model::Mechanical && speed != OWN_UNITS && kind.time.and(kind.input).is_some()
+    {
+        assess::propose(
+            &found,
+            &tuning::Options::default(),
+            speed.trim_end_matches("/s"),
+            &mut step,
+        );
     }
     step.judge(Rule::default());
     Ok(step)
@@ -174,12 +179,11 @@ impl Kind {
             true,
         ];
         std::array::from_fn(|index| {
-            let (name, rotary) = ROTARY[index];
+            let (name, usual) = assess::measurands(self.is_linear())[index];
             let unit = match (name, self.by_force, self.is_linear()) {
                 ("gain", true, true) => "m/s/N",
                 ("gain", true, false) => "rad/s/(N*m)",
-                (_, _, true) => LINEAR[index],
-                _ => rotary,
+                _ => usual,
             };
             (name, if known[index] { unit } else { OWN_UNITS })
         })
@@ -214,7 +218,10 @@ fn read(picker: &mut Picker, columns: &MotorColumns, step: &mut Step) -> Result<
         columns.voltage.as_ref().and_then(|text| text.parse::<Quantity>().ok()?.to(&Unit::si("V")));
     let time = picker.given("--time", columns.time.as_deref())?;
     let voltage =
-        picker.given("--voltage", columns.voltage.as_deref().filter(|_| constant_v.is_none()))?;
+        picker.given("--voltage", columns.voltage.as_deref().filter(|_| constant_v.is_none()));
+    let voltage = voltage.map_err(|error| {
+        LogError(format!("{error}. A constant voltage needs its unit, as in 9V"))
+    })?;
     let inputs = [voltage, picker.given("--force", columns.force.as_deref())?];
     let motions = [
         picker.given("--speed", columns.speed.as_deref())?,

@@ -2,9 +2,10 @@
 
 use twinbench_analysis::Error;
 use twinbench_analysis::motion::{self, Approach, Options, Run, Target, Visit};
+use twinbench_files::quantity::Motion;
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
-use super::measure;
+use super::{counted, measure};
 
 const MOST_PASSES_DRAWN: usize = 5;
 const COORDINATES: [&str; 3] = ["x", "y", "z"];
@@ -14,18 +15,22 @@ const COORDINATES: [&str; 3] = ["x", "y", "z"];
 pub struct Scale<'a> {
     pub unit: &'a str,
     drawn: &'a str,
-    factor: f64,
+    pub factor: f64,
 }
 
 impl<'a> Scale<'a> {
     pub const LENGTH: Self = Self { unit: "m", drawn: "mm", factor: 1e3 };
     pub const ANGLE: Self = Self { unit: "rad", drawn: "deg", factor: 1.0_f64.to_degrees() };
 
+    pub fn of(motion: Motion) -> Self {
+        if motion == Motion::Turns { Self::ANGLE } else { Self::LENGTH }
+    }
+
     pub fn own(unit: &'a str) -> Self {
         Self { unit, drawn: unit, factor: 1.0 }
     }
 
-    fn label(&self, what: &str) -> String {
+    pub fn label(&self, what: &str) -> String {
         format!("{what} ({})", self.drawn)
     }
 }
@@ -141,9 +146,9 @@ pub fn assess_positioning(
     ];
     measure(step, positioning_measurands(scale.unit), figures);
     step.notes.push(format!(
-        "{} visits to {} targets, in the manner of ISO 230-2.",
-        visits.len(),
-        found.targets.len()
+        "{} to {}, in the manner of ISO 230-2.",
+        counted(visits.len(), "visit"),
+        counted(found.targets.len(), "target")
     ));
 
     let side =

@@ -1,6 +1,7 @@
 //! A motor fit's measurements, warnings, plots and proposed gains.
 
-use twinbench_analysis::motor::{Identification, Trace};
+use twinbench_analysis::Estimate;
+use twinbench_analysis::motor::{Identification, Model, Trace};
 use twinbench_analysis::tuning;
 use twinbench_results::{Diagnosis, Figure, Step, Stroke, significant};
 
@@ -19,11 +20,25 @@ pub const ROTARY: [Measurand; 11] = [
     ("delay", "s"),
     ("fit", "%"),
 ];
+/// The units of [`ROTARY`]'s quantities on an axis that slides.
+const LINEAR: [&str; 11] = ["ohm", "N/A", "H", "kg", "N*s/m", "N", "N", "m/s/V", "s", "s", "%"];
+/// A model that explains less of the speed than this, in %, says nothing of the motor.
+const LEAST_FIT: f64 = 50.0;
 pub const AT_20C: Measurand = ("resistance_at_20c", "ohm");
 pub const GRAVITY: [Measurand; 2] = [("gravity_cos", "N*m"), ("gravity_sin", "N*m")];
 /// A lone step is drawn for this many time constants, since the rest is flat.
 const TIME_CONSTANTS_DRAWN: f64 = 12.0;
 const RESIDUALS_DRAWN: usize = 300;
+
+pub fn measurands(slides: bool) -> [Measurand; 11] {
+    std::array::from_fn(|index| {
+        (ROTARY[index].0, if slides { LINEAR[index] } else { ROTARY[index].1 })
+    })
+}
+
+fn fits(found: &Identification) -> bool {
+    found.fit.value().is_some_and(|fit| fit >= LEAST_FIT)
+}
 
 /// `measurands` are [`ROTARY`]'s, in the units that fit the data.
 pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step: &mut Step) {
@@ -40,7 +55,20 @@ pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step:
         &found.delay,
         &found.fit,
     ];
+    if !fits(found) {
+        let unfit = Estimate::undetermined(
+            "the model does not fit; check that the speed is signed, the position not wrapped, and the input the right one",
+        );
+        let unfit: [&Estimate; 11] =
+            std::array::from_fn(|index| if index == 10 { &found.fit } else { &unfit });
+        measure(step, measurands, unfit);
+        // The fit's own limit, so that such a step cannot pass.
+        return step.measurements.last_mut().into_iter().for_each(|fit| fit.min = Some(LEAST_FIT));
+    }
     measure(step, measurands, estimates);
+    if found.model != Model::Mechanical {
+        step.measurements.retain(|measurement| measurement.name != "force_offset");
+    }
     if found.resistance_at_20c.value().is_some() {
         measure(step, [(AT_20C.0, measurands[0].1)], [&found.resistance_at_20c]);
     }
@@ -121,7 +149,11 @@ pub fn draw(found: &Identification, shown: &[(usize, String)], units: [&str; 3],
     }
 }
 
-pub fn propose(found: &Identification, options: &tuning::Options, step: &mut Step) {
+/// `unit` is that of the position.
+pub fn propose(found: &Identification, options: &tuning::Options, unit: &str, step: &mut Step) {
+    if !fits(found) {
+        return;
+    }
     let proposal = match tuning::propose(found, options) {
         Ok(proposal) => proposal,
         Err(error) => return step.notes.push(format!("No gains are proposed: {error}.")),
@@ -131,7 +163,7 @@ pub fn propose(found: &Identification, options: &tuning::Options, step: &mut Ste
         "# Crossover {:.1} Hz, phase margin {:.0}°, gain margin {:.1} times.\n",
         margins.crossover_hz, margins.phase_margin_deg, margins.gain_margin
     );
-    for (key, value, unit) in [
+    for (key, value, rotary) in [
         ("kp", gains.kp, "V/rad"),
         ("ki", gains.ki, "V/(rad*s)"),
         ("kd", gains.kd, "V*s/rad"),
@@ -139,7 +171,11 @@ pub fn propose(found: &Identification, options: &tuning::Options, step: &mut Ste
         ("ka", gains.ka, "V*s^2/rad"),
         ("friction", gains.friction_v, "V"),
     ] {
-        text += &format!("gains.{key} = \"{} {unit}\"\n", significant(value, 3));
+        text += &format!(
+            "gains.{key} = \"{} {}\"\n",
+            significant(value, 3),
+            rotary.replace("rad", unit)
+        );
     }
     step.proposal = Some(text);
 }

@@ -1,4 +1,4 @@
-//! Reads one gauge: its readings, its silences, and when it has settled.
+//! Reads gauges: their readings, their silences, and when they have settled.
 
 use std::collections::BTreeMap;
 
@@ -27,7 +27,9 @@ pub struct GaugeLog {
     load_n: Option<f64>,
     settling: Option<Settling>,
     settled: bool,
-    reading: f64,
+    pub reading: f64,
+    first_s: f64,
+    samples: u64,
     heard_s: f64,
     last_error: Option<GaugeError>,
     dropped: BTreeMap<GaugeError, u64>,
@@ -47,9 +49,12 @@ impl GaugeLog {
             Ok(counts) => {
                 self.reading = rounded(f64::from(counts) * self.output_per_count, 13);
                 (self.heard_s, self.last_error) = (time_s, None);
-                if let Some(settling) = &mut self.settling {
-                    self.settled = settling.push(time_s, self.reading);
+                self.samples += 1;
+                if self.samples == 1 {
+                    self.first_s = time_s;
                 }
+                self.settled |=
+                    self.settling.take_if(|settling| settling.push(time_s, self.reading)).is_some();
                 if let Some(load_n) = self.load_n {
                     recorder.push(&[time_s, part as f64, load_n, self.reading]);
                 }
@@ -61,11 +66,6 @@ impl GaugeLog {
                 *self.dropped.entry(error).or_default() += 1;
             }
         }
-    }
-
-    /// The same log, which records no more.
-    pub fn ended(self) -> Self {
-        Self { load_n: None, ..self }
     }
 
     pub fn count_into(&self, step: &mut Step) {
@@ -82,34 +82,51 @@ impl GaugeLog {
 }
 
 impl Bench<'_, '_> {
-    /// Chooses the gauge whose samples make up the step's trace, and waits for its first.
-    pub fn record_gauge(&mut self, index: usize) -> Result<(), Halt> {
-        let heads = [(TIME, "s"), (PART, ""), (LOAD, "N"), (READING, "V/V")];
-        self.samples.begin(heads.map(|(name, unit)| (name.to_owned(), unit)).to_vec());
-        self.gauge = Some(GaugeLog {
-            index,
-            output_per_count: self.rig.gauges[index].output_per_count,
+    /// Listens to some gauges, and waits for the first sample of each.
+    pub(super) fn listen_to(&mut self, gauges: &[usize], axes: Set) -> Result<(), Halt> {
+        let log = |index: &usize| GaugeLog {
+            index: *index,
+            output_per_count: self.rig.gauges[*index].output_per_count,
             load_n: None,
             settling: None,
             settled: false,
             reading: f64::NAN,
             heard_s: self.now_s(),
+            first_s: 0.0,
+            samples: 0,
             last_error: None,
             dropped: BTreeMap::new(),
-        });
-        self.command(Command::Record { axes: Set::EMPTY, gauges: Set::from_iter([index]) })?;
+        };
+        self.gauges = gauges.iter().map(log).collect();
+        self.command(Command::Record { axes, gauges: gauges.iter().copied().collect() })?;
         // A silent gauge ends this wait with its diagnosis.
-        self.wait_for(10.0 * SILENCE_S, |bench| !bench.reading().is_nan()).map(drop)
+        self.wait_for(10.0 * SILENCE_S, |bench| bench.gauges.iter().all(|gauge| gauge.samples > 0))
+            .map(drop)
     }
 
-    /// The gauge's newest reading, in V/V.
+    /// Chooses the gauge whose samples make up the step's trace.
+    pub fn record_gauge(&mut self, index: usize) -> Result<(), Halt> {
+        let heads = [(TIME, "s"), (PART, ""), (LOAD, "N"), (READING, "V/V")];
+        self.samples.begin(heads.map(|(name, unit)| (name.to_owned(), unit)).to_vec());
+        self.listen_to(&[index], Set::EMPTY)
+    }
+
+    /// The first gauge's newest reading, in V/V.
     pub fn reading(&self) -> f64 {
-        self.gauge.as_ref().map_or(f64::NAN, |gauge| gauge.reading)
+        self.gauges.first().map_or(f64::NAN, |gauge| gauge.reading)
+    }
+
+    /// Each gauge's mean time from one sound sample to the next.
+    pub fn gauge_periods_s(&self) -> Vec<f64> {
+        self.gauges
+            .iter()
+            .map(|gauge| rounded((gauge.heard_s - gauge.first_s) / (gauge.samples as f64 - 1.0), 7))
+            .collect()
     }
 
     /// Samples are recorded under this load from now on, or not at all.
     pub fn note_load(&mut self, load_n: Option<f64>) {
-        if let Some(gauge) = &mut self.gauge {
+        for gauge in &mut self.gauges {
             gauge.load_n = load_n.map(|load_n| rounded(load_n, 9));
         }
     }
@@ -122,39 +139,36 @@ impl Bench<'_, '_> {
         Ok(())
     }
 
-    /// Waits until the reading swings by less than `band`, and drifts by less than that in a second.
-    pub fn settle(&mut self, band: f64, patience_s: f64) -> Result<(), Halt> {
-        let Some(gauge) = &mut self.gauge else { return Ok(()) };
-        let name = &self.rig.gauges[gauge.index].name;
-        gauge.settling = Settling::new(SettlingRule::new(SETTLING_WINDOW_S, band, band)).ok();
-        gauge.settled = false;
-        let has_settled = |bench: &mut Self| {
-            let gauge = bench.gauge.as_mut().filter(|gauge| gauge.settled);
-            gauge.map(|gauge| gauge.settling = None).is_some()
-        };
-        if self.wait_for(patience_s, has_settled)? {
-            return Ok(());
+    /// Waits until each reading swings by less than `share` of its rated output, and drifts by less
+    /// than that in a second.
+    pub fn settle(&mut self, share: f64, patience_s: f64) -> Result<(), Halt> {
+        for gauge in &mut self.gauges {
+            let band = share * self.rig.gauges[gauge.index].rated_output.abs();
+            (gauge.settling, gauge.settled) =
+                (Settling::new(SettlingRule::new(SETTLING_WINDOW_S, band, band)).ok(), false);
         }
+        self.wait_for(patience_s, |bench| bench.gauges.iter().all(|gauge| gauge.settled))?;
+        let Some(restless) = self.gauges.iter().find(|gauge| !gauge.settled) else { return Ok(()) };
         let message = format!(
-            "the reading did not settle within {patience_s} s; steady the weights, shield the stand from draughts and vibration, or widen `settling`"
+            "the reading did not settle within {patience_s} s; steady the weights, and shield the stand from draughts and vibration"
         );
-        Err(Halt::Device(Diagnosis::new("gauge-unsettled", message).of(name)))
+        Err(Halt::Device(
+            Diagnosis::new("gauge-unsettled", message).of(&self.rig.gauges[restless.index].name),
+        ))
     }
 
-    pub(super) fn check_gauge(&self) -> Result<(), Halt> {
-        match &self.gauge {
-            Some(gauge)
-                if self.now_s() - gauge.heard_s
-                    > SILENCE_S + RESET_PERIODS / self.rig.gauges[gauge.index].rate_hz =>
-            {
-                Err(Halt::Device(diagnose::silent_gauge(
-                    self.rig,
-                    self.wiring,
-                    gauge.index,
-                    gauge.last_error,
-                )))
-            }
-            _ => Ok(()),
-        }
+    pub(super) fn check_gauges(&self) -> Result<(), Halt> {
+        let patience_s =
+            |gauge: &GaugeLog| SILENCE_S + RESET_PERIODS / self.rig.gauges[gauge.index].rate_hz;
+        let silent =
+            self.gauges.iter().find(|gauge| self.now_s() - gauge.heard_s > patience_s(gauge));
+        silent.map_or(Ok(()), |gauge| {
+            Err(Halt::Device(diagnose::silent_gauge(
+                self.rig,
+                self.wiring,
+                gauge.index,
+                gauge.last_error,
+            )))
+        })
     }
 }

@@ -1,14 +1,17 @@
 //! Moves: each proves the wiring before it closes a loop, and each has a bound.
 
+use twinbench_files::quantity::Motion;
 use twinbench_protocol::config::HomeConfig;
 use twinbench_protocol::{
-    Answer, AxisSample, Command, FaultKind, Knot, MAX_SEGMENTS, Segment, Set,
+    Action, Answer, AxisSample, Command, FaultKind, Knot, MAX_SEGMENTS, PickSettings, Picked,
+    Segment, Set,
 };
 use twinbench_results::Diagnosis;
 
-use super::{Bench, Halt};
+use super::{Bench, Halt, READING};
 use crate::diagnose;
-use crate::trajectory::{self, Trajectory};
+use crate::machine;
+use crate::trajectory::{CRUISE, Trajectory};
 
 /// What a move may take beyond its plan.
 const SPARE_S: f64 = 2.0;
@@ -39,20 +42,42 @@ impl Bench<'_, '_> {
         job(self).inspect(|()| self.part = 0)
     }
 
-    /// A sample that was taken after every command so far.
-    fn fresh_sample(&mut self, axis: usize) -> Result<AxisSample, Halt> {
+    /// The same with a row only every so many ticks, and with the newest reading of some gauges in each.
+    pub fn record_every(
+        &mut self,
+        ticks: usize,
+        axes: &[usize],
+        gauges: &[usize],
+    ) -> Result<(), Halt> {
+        let mut heads = self.motion.select(axes);
+        heads.extend(
+            gauges
+                .iter()
+                .map(|gauge| (format!("{} {READING}", self.rig.gauges[*gauge].name), "V/V")),
+        );
+        self.samples.begin(heads);
+        self.motion.rows_apart = ticks;
+        self.listen_to(gauges, (0..self.rig.axes.len()).collect())
+    }
+
+    /// Every axis, as sampled after all commands so far.
+    fn fresh_samples(&mut self) -> Result<Vec<AxisSample>, Halt> {
         let asked_us = self.status().time_us;
         let newest = |bench: &Self| {
-            let (_, sample) = bench.motion.recent.back()?;
-            (sample.time_us > asked_us).then(|| sample.axes[axis])
+            bench
+                .motion
+                .recent
+                .back()
+                .filter(|(_, sample)| sample.time_us > asked_us)
+                .map(|(_, sample)| sample.axes.to_vec())
         };
         self.wait_for(SPARE_S, |bench| newest(bench).is_some())?;
         newest(self).ok_or_else(|| overdue("no sample came"))
     }
 
-    pub fn angle_rad(&mut self, axis: usize) -> Result<f64, Halt> {
-        let sample = self.fresh_sample(axis)?;
-        Ok(self.motion.angle_rad(axis, &sample))
+    pub fn positions(&mut self, axes: &[usize]) -> Result<Vec<f64>, Halt> {
+        let samples = self.fresh_samples()?;
+        Ok(axes.iter().map(|axis| self.motion.position(*axis, &samples[*axis])).collect())
     }
 
     fn wait_until_idle(&mut self, planned_s: f64) -> Result<(), Halt> {
@@ -60,26 +85,21 @@ impl Bench<'_, '_> {
         if idle { Ok(()) } else { Err(overdue("a move did not end")) }
     }
 
-    /// Starts a waveform. Turning further than `bound_rad` is a fault.
+    /// Starts a waveform. Turning further than `bound` is a fault.
     pub fn start_waveform(
         &mut self,
         axis: usize,
         segments: &[Segment],
-        bound_rad: f64,
+        bound: f64,
     ) -> Result<(), Halt> {
         let segments = segments.iter().copied().take(MAX_SEGMENTS).collect();
-        self.command(Command::Excite { axis: axis as u8, segments, max_travel: bound_rad as f32 })
+        self.command(Command::Excite { axis: axis as u8, segments, max_travel: bound as f32 })
             .map(drop)
     }
 
     /// Plays a waveform to its end.
-    pub fn excite(
-        &mut self,
-        axis: usize,
-        segments: &[Segment],
-        bound_rad: f64,
-    ) -> Result<(), Halt> {
-        self.start_waveform(axis, segments, bound_rad)?;
+    pub fn excite(&mut self, axis: usize, segments: &[Segment], bound: f64) -> Result<(), Halt> {
+        self.start_waveform(axis, segments, bound)?;
         self.wait_until_idle(segments.iter().map(|segment| f64::from(segment.ticks) / 1e3).sum())
     }
 
@@ -100,27 +120,59 @@ impl Bench<'_, '_> {
         }
     }
 
-    /// Closes the loops of this axis and of those that share its mechanism, lest they sag.
-    pub fn engage(&mut self, axis: usize) -> Result<(), Halt> {
-        for axis in trajectory::linked_axes(self.rig, axis) {
-            self.prove(axis)?;
-            self.command(Command::Hold { axes: Set::from_iter([axis]) })?;
+    /// Turns every output off, and then holds these axes where they stand.
+    pub fn hold_only(&mut self, axes: &[usize]) -> Result<(), Halt> {
+        self.command(Command::Stop)?;
+        self.command(Command::Hold { axes: axes.iter().copied().collect() }).map(drop)
+    }
+
+    /// Has the operator set the axes that have no switch on their marks.
+    pub fn park(&mut self, axes: &[usize]) -> Result<(), Halt> {
+        let rig = self.rig;
+        let parked: Vec<(usize, f64)> =
+            axes.iter().filter_map(|axis| Some((*axis, rig.axes[*axis].parked?))).collect();
+        let marks = parked.iter().map(|(axis, at)| {
+            format!("{} at {}", rig.axes[*axis].name, rig.axes[*axis].motion.show(*at))
+        });
+        self.hold_only(&[])?;
+        self.ask(
+            Action::Park,
+            format!("Assemble the mechanism and park it: {}", marks.collect::<Vec<_>>().join(", ")),
+            |_| false,
+        )?;
+        let samples = self.fresh_samples()?;
+        for (axis, position) in parked {
+            self.command(Command::Place { axis: axis as u8, position: position as f32 })?;
+            self.motion.align(axis, &samples[axis], position);
         }
         Ok(())
+    }
+
+    /// Closes the loops of this axis and of those that share its mechanism, lest they sag.
+    pub fn engage(&mut self, axis: usize) -> Result<(), Halt> {
+        let linked = machine::linked_axes(self.rig, axis);
+        if linked.iter().any(|axis| {
+            self.rig.axes[*axis].parked.is_some() && !self.status().homed.contains(*axis)
+        }) {
+            self.park(&linked)?;
+        }
+        // All before any is held, since one joint of a closed chain cannot move against the others.
+        linked.iter().try_for_each(|axis| self.prove(*axis))?;
+        self.command(Command::Hold { axes: linked.into_iter().collect() }).map(drop)
     }
 
     /// Engages the axis and its fellows, and homes those with a switch that are not homed yet.
     pub fn prepare(&mut self, axis: usize) -> Result<(), Halt> {
         self.engage(axis)?;
-        for axis in trajectory::linked_axes(self.rig, axis).into_iter().rev() {
-            if self.rig.axes[axis].home_rad.is_some() && !self.status().homed.contains(axis) {
+        for axis in machine::linked_axes(self.rig, axis).into_iter().rev() {
+            if self.rig.axes[axis].home.is_some() && !self.status().homed.contains(axis) {
                 self.home(axis)?;
             }
         }
         Ok(())
     }
 
-    /// Returns the encoder's own angles where the switch tripped and where it released.
+    /// Returns the encoder's own positions where the switch tripped and where it released.
     pub fn home(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
         let longest_s = |home: HomeConfig| {
             let back_off = home.max_back_off + home.clearance;
@@ -139,15 +191,14 @@ impl Bench<'_, '_> {
             return Err(overdue("homing gave no answer"));
         };
         let own = &self.rig.axes[axis];
-        let edges_rad =
-            [tripped_counts, released_counts].map(|counts| f64::from(counts) * own.rad_per_count);
-        self.motion.offsets_rad[axis] = [own.home_rad.unwrap_or(0.0) - edges_rad[0], 0.0];
-        // The gear is still pressed as it was at the switch, so both encoders mean the same angle now.
-        let sample = self.fresh_sample(axis)?;
-        if let Some(reference_rad) = self.motion.reference_rad(axis, &sample) {
-            self.motion.offsets_rad[axis][1] = self.motion.angle_rad(axis, &sample) - reference_rad;
-        }
-        Ok(edges_rad)
+        let edges =
+            [tripped_counts, released_counts].map(|counts| f64::from(counts) * own.per_count);
+        // The gear is still pressed as it was at the switch, so both encoders mean the same position now.
+        let sample = self.fresh_samples()?[axis];
+        let position = own.home.unwrap_or(0.0)
+            + f64::from(sample.counts.wrapping_sub(tripped_counts)) * own.per_count;
+        self.motion.align(axis, &sample, position);
+        Ok(edges)
     }
 
     /// An axis that is stopped dead while its switch has not changed has most likely run past it.
@@ -164,15 +215,57 @@ impl Bench<'_, '_> {
         )
     }
 
-    /// A quintic move of engaged axes, at half their speed limits.
-    pub fn move_to(&mut self, axes: &[usize], to_rad: &[f64]) -> Result<(), Halt> {
-        let from_rad =
-            axes.iter().map(|axis| self.angle_rad(*axis)).collect::<Result<Vec<_>, _>>()?;
-        self.follow(&Trajectory::between(self.rig, axes, &from_rad, to_rad))
+    /// Plans something while the axes stay held. A refusal stops the rig.
+    pub fn plan<T: Send>(
+        &mut self,
+        job: impl FnOnce() -> Result<T, String> + Send,
+    ) -> Result<T, Halt> {
+        let refused = |reason| {
+            Halt::Rig(Diagnosis::new(
+                "no-route",
+                format!("the next move is refused, {reason}; check where the mechanism stands"),
+            ))
+        };
+        self.meanwhile(job)?.map_err(refused)
     }
 
+    /// Moves engaged axes at half their speed limits.
+    pub fn move_to(&mut self, axes: &[usize], to: &[f64]) -> Result<(), Halt> {
+        self.move_at(axes, to, CRUISE)
+    }
+
+    pub fn move_at(&mut self, axes: &[usize], to: &[f64], share: f64) -> Result<(), Halt> {
+        let (rig, from) = (self.rig, self.positions(axes)?);
+        let trajectory = self.plan(|| Trajectory::between(rig, axes, [&from, to], share))?;
+        self.follow(&trajectory)
+    }
+
+    /// Follows a trajectory from its start. A joint without ends may stand whole turns from there.
     pub fn follow(&mut self, trajectory: &Trajectory) -> Result<(), Halt> {
-        self.follow_knots(trajectory.knots(), trajectory.duration_s())
+        let (rig, newest) = (self.rig, self.motion.recent.back().map(|(_, sample)| &sample.axes));
+        let turns = |(axis, start): (&usize, &f64)| match newest
+            .filter(|_| rig.axes[*axis].travel.is_none() && rig.axes[*axis].parked.is_some())
+        {
+            Some(samples) if rig.axes[*axis].motion == Motion::Turns => {
+                machine::unwrapped(*start, self.motion.position(*axis, &samples[*axis])) - start
+            }
+            _ => 0.0,
+        };
+        let shifts: Vec<f64> = trajectory.axes.iter().zip(trajectory.start()).map(turns).collect();
+        self.follow_knots(trajectory.knots(rig, &shifts), trajectory.duration_s())
+    }
+
+    /// Runs one cycle of the bud roller.
+    pub fn pick(&mut self, axis: usize, settings: PickSettings) -> Result<(), Halt> {
+        self.command(Command::Pick { axis: axis as u8, settings })?;
+        self.wait_until_idle(settings.timeout_s.into())
+    }
+
+    pub fn last_pick(&mut self, axis: usize, parting: u8) -> Result<Picked, Halt> {
+        match self.command(Command::LastPick { axis: axis as u8, parting })? {
+            Answer::Picked(picked) => Ok(picked),
+            _ => Err(overdue("the roller gave no answer")),
+        }
     }
 
     /// Streams knots to the controller, and waits for the end of the path.

@@ -20,8 +20,8 @@ const SMOOTHING: usize = 4;
 
 /// What the forward pulse did, less what the backward one did, so that gravity and offsets cancel.
 struct Response {
-    turned_rad: f64,
-    reference_rad: f64,
+    turned: f64,
+    reference: f64,
     current_a: f64,
     peak_a: f64,
     least_current_a: f64,
@@ -48,10 +48,10 @@ impl Bench<'_, '_> {
     /// Returns how far the axis turned, and the current that it drew.
     pub fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
         let own = &self.rig.axes[axis];
-        let counts = |seen: &Response| (seen.turned_rad / own.rad_per_count).abs();
+        let counts = |seen: &Response| (seen.turned / own.per_count).abs();
         let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
         // An axis with ends must not be driven further while it may be turning unseen.
-        let blind = seen.back_emf && counts(&seen) < 1.0 && own.travel_rad.is_some();
+        let blind = seen.back_emf && counts(&seen) < 1.0 && own.travel.is_some();
         if counts(&seen) < MOVED_COUNTS && !blind {
             seen = self.pulse(axis, PULSES_TICKS[1])?;
         }
@@ -87,7 +87,7 @@ impl Bench<'_, '_> {
                     at(Signal::Current)
                 ),
             ),
-            _ if seen.turned_rad < 0.0 => (
+            _ if seen.turned < 0.0 => (
                 "feedback-reversed",
                 format!(
                     "the encoder counts down as the motor is driven forward, so a servo would run away; swap A and B ({}) or the motor's leads, or set `encoder.reversed`",
@@ -101,7 +101,7 @@ impl Bench<'_, '_> {
                     at(Signal::Current)
                 ),
             ),
-            _ if seen.reference_rad < 0.0 => (
+            _ if seen.reference < 0.0 => (
                 "reference-reversed",
                 format!(
                     "the reference encoder counts against the motor's; swap its A and B ({}), or set `reference.reversed`",
@@ -110,7 +110,7 @@ impl Bench<'_, '_> {
             ),
             _ => {
                 self.nudged_ohm[axis] = Some(volts / seen.peak_a);
-                return Ok([seen.turned_rad, seen.current_a]);
+                return Ok([seen.turned, seen.current_a]);
             }
         };
         Err(Halt::Rig(Diagnosis::new(code, message).of(&own.name)))
@@ -122,11 +122,11 @@ impl Bench<'_, '_> {
             |volts: f64, ticks| Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() };
         let pause = level(0.0, PAUSE_TICKS);
         let began_us = self.status().time_us;
-        let bound_rad = own.max_speed_rad_s * f64::from(ticks + PAUSE_TICKS) / 1e3;
+        let bound = own.max_speed * f64::from(ticks + PAUSE_TICKS) / 1e3;
         self.excite(
             axis,
             &[level(own.nudge_v, ticks), pause, level(-own.nudge_v, ticks), pause],
-            bound_rad,
+            bound,
         )?;
 
         let since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
@@ -138,12 +138,12 @@ impl Bench<'_, '_> {
                 .copied()
                 .collect::<Vec<_>>()
         });
-        let turned = |angle_rad: &dyn Fn(&AxisSample) -> f64| {
+        let turned = |position: &dyn Fn(&AxisSample) -> f64| {
             let change = |pulse: &[AxisSample]| {
                 pulse
                     .first()
                     .zip(pulse.last())
-                    .map_or(0.0, |(first, last)| angle_rad(last) - angle_rad(first))
+                    .map_or(0.0, |(first, last)| position(last) - position(first))
             };
             (change(&forward) - change(&backward)) / 2.0
         };
@@ -162,8 +162,8 @@ impl Bench<'_, '_> {
         let least_current_a = (6.0 * noise_a / (swing_a.len().max(1) as f64).sqrt())
             .max(LEAST_CURRENT_SHARE * own.peak_current_a);
         Ok(Response {
-            turned_rad: turned(&|sample| self.motion.angle_rad(axis, sample)),
-            reference_rad: turned(&|sample| self.motion.reference_rad(axis, sample).unwrap_or(0.0)),
+            turned: turned(&|sample| self.motion.position(axis, sample)),
+            reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
             current_a: mean(&swing_a),
             peak_a,
             least_current_a,

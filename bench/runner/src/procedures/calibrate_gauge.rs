@@ -134,7 +134,8 @@ fn plan_either(planner: &Planner<'_>, verifying: bool) -> Planned {
     let degree = planner.count(&settings.degree, 1, 1..=3)?;
     if sides.iter().map(Vec::len).sum::<usize>() < degree {
         let message = format!(
-            "a polynomial of degree {degree} needs at least {degree} loads other than zero"
+            "a polynomial of degree {degree} needs {} other than zero",
+            crate::assess::counted(degree, "load")
         );
         return planner.refuse(settings.loads.span(), &message, "list more loads");
     }
@@ -206,7 +207,7 @@ impl CalibrateGauge {
             _ => format!("Add weights to {name} until it carries {load}"),
         };
         bench.load(self.gauge, to.force_n, text)?;
-        bench.settle(self.settling * gauge.rated_output.abs(), SETTLING_PATIENCE_S)
+        bench.settle(self.settling, SETTLING_PATIENCE_S)
     }
 
     fn check_response(
@@ -239,15 +240,12 @@ impl Procedure for CalibrateGauge {
 
     fn outline(&self) -> Outline {
         let duration_s = self.stages.iter().map(|stage| stage.hold_s + TYPICAL_SETTLING_S).sum();
-        Outline { gauge: Some(self.gauge), needs_hands: true, duration_s, ..Outline::default() }
+        Outline { gauges: vec![self.gauge], needs_hands: true, duration_s, ..Outline::default() }
     }
 
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
-        if self.verifying && context.earlier.is_none() {
-            let message = "there is no calibration to verify; run `calibrate-gauge` first, and give the gauge a `serial` so that it is stored. On a twin, calibrate it earlier in the same run";
-            return Err(Halt::Device(
-                Diagnosis::new("not-calibrated", message).of(&context.rig.gauges[self.gauge].name),
-            ));
+        if self.verifying {
+            context.require_calibration(self.gauge)?;
         }
         bench.record_gauge(self.gauge)?;
         let (mut hanging, mut zero_reading) = (None, 0.0);

@@ -11,15 +11,15 @@ use twinbench_analysis::tuning;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
-use twinbench_files::quantity::{NonNegative, Positive, Signed, Temperature, Time, Voltage};
+use twinbench_files::quantity::{self, NonNegative, Positive, Signed, Temperature, Time, Voltage};
 use twinbench_protocol::TICK_US;
 use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::{self, Measurand};
-use crate::bench::{ANGLE, Bench, CURRENT, Halt, SUPPLY, VOLTAGE};
+use crate::bench::{Bench, CURRENT, Halt, POSITION, SUPPLY, VOLTAGE};
 use crate::trace::{TIME, Traces};
-use crate::{Outline, trajectory};
+use crate::{Outline, machine};
 
 const DEFAULT_TEMPERATURE_TOLERANCE_K: f64 = 2.0;
 
@@ -45,6 +45,7 @@ struct IdentifyMotor {
     axis: usize,
     linked: Vec<usize>,
     drive: Drive,
+    slides: bool,
     temperature_c: Option<f64>,
     temperature_tolerance_k: f64,
 }
@@ -81,15 +82,23 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
         }
         given => given.map(|given| given.get_ref().si()),
     };
+    if own.travel.is_none() && machine::linked_axes(planner.rig, axis).len() > 1 {
+        let help = "give it `limits.travel`, or test the motor on its own";
+        return planner.refuse(
+            settings.axis.span(),
+            "a joint of a mechanism cannot be spun freely",
+            help,
+        );
+    }
     let duration_s = planner.seconds(&settings.duration, 2.9, 0.05..=600.0)?;
-    let drive = match (own.travel_rad, &settings.waveform) {
+    let drive = match (own.travel, &settings.waveform) {
         (Some(_), Some(waveform)) => {
             let message = "an axis with travel limits is swept by its servo, not by a waveform";
             return planner.refuse(waveform.span(), message, "remove this line");
         }
-        (Some(travel_rad), None) => {
+        (Some(travel), None) => {
             let repeats = planner.count(&settings.repeats, 3, 1..=100)?;
-            let sweep = Sweep::new(planner.rig, axis, travel_rad, &voltages_v, repeats);
+            let sweep = Sweep::new(planner.rig, axis, travel, &voltages_v, repeats);
             let help = "widen the travel, or test the motor on its own";
             Drive::Sweep(
                 sweep.or_else(|reason| planner.refuse(settings.axis.span(), &reason, help))?,
@@ -104,8 +113,9 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
     };
     Ok(Box::new(IdentifyMotor {
         axis,
-        linked: trajectory::linked_axes(planner.rig, axis),
+        linked: machine::linked_axes(planner.rig, axis),
         drive,
+        slides: own.motion == quantity::Motion::Slides,
         temperature_c,
         temperature_tolerance_k: (settings.temperature_tolerance)
             .map_or(DEFAULT_TEMPERATURE_TOLERANCE_K, |tolerance| tolerance.si()),
@@ -131,13 +141,15 @@ fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
 
 impl Procedure for IdentifyMotor {
     fn measurands(&self) -> Vec<Measurand> {
-        let mut all = assess::motor::ROTARY.to_vec();
+        let mut all = assess::motor::measurands(self.slides).to_vec();
         all.retain(|(name, _)| *name != "force_offset");
         all.extend(self.temperature_c.map(|_| assess::motor::AT_20C));
         match &self.drive {
-            Drive::Free(free) if free.has_two_voltages() => all.extend(free::TWO_VOLTAGE),
-            Drive::Free(_) => {}
-            Drive::Sweep(_) => all.extend(assess::motor::GRAVITY),
+            Drive::Free(free) if free.has_two_voltages() && !self.slides => {
+                all.extend(free::TWO_VOLTAGE)
+            }
+            Drive::Sweep(_) if !self.slides => all.extend(assess::motor::GRAVITY),
+            _ => {}
         }
         all
     }
@@ -160,8 +172,8 @@ impl Procedure for IdentifyMotor {
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
         let (axis, trace) = (&context.rig.axes[self.axis], &traces.samples);
-        let [volts, amps, angles] =
-            [VOLTAGE, CURRENT, ANGLE].map(|signal| trace.signal(&axis.name, signal));
+        let [volts, amps, positions] =
+            [VOLTAGE, CURRENT, POSITION].map(|signal| trace.signal(&axis.name, signal));
         let mut parts = trace.parts();
         // After the waveform the winding may be open, and then its voltage is unknown.
         for (_, rows) in &mut parts {
@@ -170,9 +182,9 @@ impl Procedure for IdentifyMotor {
         }
         let recordings: Vec<_> = (parts.iter())
             .map(|(_, rows)| {
-                let [time_s, volts, amps, angles] =
-                    [trace.column(TIME), volts, amps, angles].map(|column| &column[rows.clone()]);
-                Recording::new(time_s, Input::Voltage(volts), Motion::Position(angles))
+                let [time_s, volts, amps, positions] = [trace.column(TIME), volts, amps, positions]
+                    .map(|column| &column[rows.clone()]);
+                Recording::new(time_s, Input::Voltage(volts), Motion::Position(positions))
                     .with_current(amps)
             })
             .collect();
@@ -185,29 +197,37 @@ impl Procedure for IdentifyMotor {
             0.0,
             context.rig.clock_tolerance,
         );
-        options.gravity = matches!(self.drive, Drive::Sweep(_));
-        options.backlash = options.gravity;
+        options.backlash = matches!(self.drive, Drive::Sweep(_));
+        options.gravity = options.backlash && !self.slides;
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         let mut found = motor::identify(&recordings, &options)?;
         allow_for_sag(&mut found, trace.column(SUPPLY));
 
-        assess::motor::measure_all(&found, assess::motor::ROTARY, step);
+        assess::motor::measure_all(&found, assess::motor::measurands(self.slides), step);
         let place = |recording: usize, rows: &[usize]| {
             let time_s = rows.first().map_or(0.0, |row| recordings[recording].time_s[*row]);
-            format!("{} samples, from {time_s:.3} s in the trace", rows.len())
+            format!("{}, from {time_s:.3} s in the trace", assess::counted(rows.len(), "sample"))
         };
         assess::motor::warn(&found, &place, step);
         step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
         let shown = match &self.drive {
-            Drive::Free(free) => free.assess(&parts, &recordings, &options.tolerances, step),
-            Drive::Sweep(sweep) => sweep.describe(step),
+            Drive::Free(free) => {
+                let settling = found.time_constant.value().filter(|_| !self.slides);
+                free.assess(&parts, &recordings, &options.tolerances, settling, step)
+            }
+            Drive::Sweep(sweep) => sweep.describe(axis.motion, step),
         };
-        assess::motor::draw(&found, &shown, ["s", "rad/s", "A"], step);
+        assess::motor::draw(
+            &found,
+            &shown,
+            ["s", if self.slides { "m/s" } else { "rad/s" }, "A"],
+            step,
+        );
         let mut tuning = tuning::Options::default();
         (tuning.resolution_rad, tuning.voltage_limit_v) =
-            (axis.rad_per_count.abs(), axis.max_voltage_v);
-        assess::motor::propose(&found, &tuning, step);
+            (axis.per_count.abs(), axis.max_voltage_v);
+        assess::motor::propose(&found, &tuning, axis.motion.unit(), step);
         Ok(())
     }
 }

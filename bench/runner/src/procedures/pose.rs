@@ -1,35 +1,39 @@
 //! `pose`: visits points in turn, for the accuracy and repeatability of ISO 9283.
 
 use serde::Deserialize;
+use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate, motion};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Positive, Time};
+use twinbench_mechanics::chain::{self, PoseError};
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::positioning::READING_S;
-use super::{Angles, Context, Planned, Planner, Point, Procedure};
+use super::{Context, Orientation, Planned, Planner, Point, Positions, Procedure, orientation_rad};
 use crate::Outline;
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, counted, measure};
 use crate::bench::{Bench, Halt};
+use crate::machine::{self, Goal};
 use crate::trace::Traces;
-use crate::trajectory::{self, Trajectory};
-use twinbench_mechanics::arm::Arm;
+use crate::trajectory::{CRUISE, Trajectory};
 
-const MEASURANDS: [Measurand; 2] = [("accuracy", "m"), ("repeatability", "m")];
+const MEASURANDS: [Measurand; 3] =
+    [("accuracy", "m"), ("repeatability", "m"), ("largest_axis_error", "m")];
+const ORIENTATION: [Measurand; 1] = [("orientation_error", "rad")];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
     points: Spanned<Vec<Point>>,
+    orientation: Orientation,
     dwell: Option<Spanned<Positive<Time>>>,
     repeats: Option<Spanned<u32>>,
 }
 
 struct Pose {
-    axes: [usize; 3],
-    arm: Arm,
-    points_m: Vec<[f64; 3]>,
-    poses_rad: Vec<Vec<f64>>,
+    axes: Vec<usize>,
+    goals: Vec<Goal>,
+    poses: Vec<Vec<f64>>,
     cycle_s: f64,
     dwell_s: f64,
     repeats: usize,
@@ -37,43 +41,92 @@ struct Pose {
 
 pub fn plan(planner: &Planner<'_>) -> Planned {
     let settings: Settings = planner.settings()?;
-    let (rig, span) = (planner.rig, settings.points.span());
-    let Some((axes, arm, _)) = trajectory::arm(rig) else {
-        return planner.refuse(
-            span,
-            "the rig has no mechanism",
-            "use `positioning` for a single axis",
-        );
-    };
-    let points_m: Vec<_> =
-        settings.points.get_ref().iter().map(|point| point.map(|length| length.si())).collect();
-    if points_m.iter().all(|point_m| *point_m == points_m[0]) {
+    let (rig, span, orientation_rad) =
+        (planner.rig, settings.points.span(), orientation_rad(&settings.orientation));
+    let axes = planner.tool_axes()?;
+    let goals: Vec<_> = settings
+        .points
+        .get_ref()
+        .iter()
+        .map(|point| Goal { point_m: point.0, orientation_rad })
+        .collect();
+    if goals.iter().all(|goal| *goal == goals[0]) {
         return planner.refuse(
             span,
             "the tool must leave a point to come back to it",
             "give two or more different points",
         );
     }
-    let poses_rad = trajectory::reach(rig, &points_m)
-        .and_then(|poses| trajectory::check_poses(rig, &axes, &poses).map(|()| poses))
-        .or_else(|reason| {
-            planner.refuse(span, &format!("these points are refused, {reason}"), "move them")
-        })?;
     let dwell_s = planner.seconds(&settings.dwell, 0.5, 0.01..=60.0)?;
-    let legs = poses_rad.iter().zip(poses_rad.iter().cycle().skip(1));
-    let cycle_s = legs.map(|(from, to)| Trajectory::cruise_s(rig, &axes, from, to) + dwell_s).sum();
-    let repeats = planner.count(&settings.repeats, 30, 1..=1000)?;
-    Ok(Box::new(Pose { axes, arm, points_m, poses_rad, cycle_s, dwell_s, repeats }))
+    let planned = machine::reach(rig, &goals).and_then(|poses| {
+        machine::check_poses(rig, &axes, &poses)?;
+        let legs = poses.iter().zip(poses.iter().cycle().skip(1));
+        let legs_s = legs.map(|(from, to)| {
+            Ok(Trajectory::between(rig, &axes, [from, to], CRUISE)?.duration_s() + dwell_s)
+        });
+        Ok((legs_s.sum::<Result<f64, String>>()?, poses))
+    });
+    let (cycle_s, poses) = planned.or_else(|reason| {
+        planner.refuse(span, &format!("these points are refused, {reason}"), "move them")
+    })?;
+    Ok(Box::new(Pose {
+        axes,
+        goals,
+        poses,
+        cycle_s,
+        dwell_s,
+        repeats: planner.count(&settings.repeats, 30, 1..=1000)?,
+    }))
+}
+
+/// The largest of some errors. It is as uncertain as one of them.
+pub fn worst_of(errors: &[f64], tolerance: f64) -> Estimate {
+    let sd = Estimate::sd_of(errors).value().unwrap_or(0.0);
+    Estimate::new(errors.iter().copied().fold(f64::NAN, f64::max))
+        .with(Contribution::normal("scatter", sd, errors.len() as f64 - 1.0))
+        .with(Contribution::rectangular("position instrument", tolerance))
+}
+
+/// The misses of several sets of visits, from above and from the side.
+pub fn miss_figures(misses_m: &[(String, Vec<[f64; 3]>)]) -> impl Iterator<Item = Figure> {
+    let is_flat = misses_m.iter().flat_map(|(_, misses)| misses).all(|miss| miss[2] == 0.0);
+    let views = [("Misses, from above", "y (mm)", 1), ("Misses, from the side", "z (mm)", 2)];
+    views.into_iter().take(if is_flat { 1 } else { 2 }).map(move |(title, label, up)| {
+        let mut figure = Figure::new(title, "x (mm)", label);
+        figure.true_shape = true;
+        misses_m.iter().fold(figure, |figure, (name, misses)| {
+            figure.with(
+                name,
+                Stroke::Marks,
+                misses.iter().map(|miss| (miss[0] * 1e3, miss[up] * 1e3)),
+            )
+        })
+    })
+}
+
+impl Goal {
+    pub fn miss_m(&self, reached: &chain::Pose) -> [f64; 3] {
+        [0, 1, 2].map(|k| reached.position_m[k] - self.point_m[k])
+    }
+
+    /// Its angles count only if the goal has an orientation.
+    pub fn error(&self, reached: &chain::Pose) -> PoseError {
+        let orientation_rad = self.orientation_rad.unwrap_or(reached.rotation.roll_pitch_yaw_rad());
+        PoseError::between(&chain::Pose::new(self.point_m, orientation_rad), reached)
+    }
 }
 
 impl Procedure for Pose {
     fn measurands(&self) -> Vec<Measurand> {
-        MEASURANDS.to_vec()
+        MEASURANDS
+            .into_iter()
+            .chain(self.goals[0].orientation_rad.map(|_| ORIENTATION[0]))
+            .collect()
     }
 
     fn outline(&self) -> Outline {
         Outline {
-            axes: self.axes.to_vec(),
+            axes: self.axes.clone(),
             duration_s: self.repeats as f64 * self.cycle_s,
             ..Outline::default()
         }
@@ -83,10 +136,11 @@ impl Procedure for Pose {
         bench.prepare(self.axes[0])?;
         bench.record_axes(&self.axes);
         // Starting from the last, every visit to a point comes from the same side.
-        bench.move_to(&self.axes, &self.poses_rad[self.poses_rad.len() - 1])?;
-        let visits = self.poses_rad.iter().cycle().take(self.repeats * self.poses_rad.len());
-        for (index, pose_rad) in visits.enumerate() {
-            bench.move_to(&self.axes, pose_rad)?;
+        bench.move_to(&self.axes, &self.poses[self.poses.len() - 1])?;
+        for (index, pose) in
+            self.poses.iter().cycle().take(self.repeats * self.poses.len()).enumerate()
+        {
+            bench.move_to(&self.axes, pose)?;
             bench.wait(self.dwell_s)?;
             bench.in_part(index + 1, |bench| bench.wait(READING_S))?;
         }
@@ -94,64 +148,72 @@ impl Procedure for Pose {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let angles = Angles::new(context.rig, &self.axes, &traces.samples);
-        let mut attained_m = vec![Vec::new(); self.points_m.len()];
+        let Some(mechanism) = &context.rig.mechanism else { return Ok(()) };
+        let positions = Positions::new(context.rig, &self.axes, &traces.samples);
+        let mut reached = vec![Vec::new(); self.goals.len()];
         for (part, rows) in traces.samples.parts() {
-            let motors_rad = [0, 1, 2].map(|place| angles.mean(place, rows.clone()));
-            attained_m[(part - 1) % self.points_m.len()]
-                .push(trajectory::tool_m(&self.arm, motors_rad));
+            reached[(part - 1) % self.goals.len()]
+                .push(machine::tool(mechanism, &positions.mean(rows)));
         }
-        let options = angles.options(self.arm.reach_m()[1]);
-        let poses = self
-            .points_m
-            .iter()
-            .zip(&attained_m)
-            .map(|(point_m, visits)| motion::pose(*point_m, visits, &options));
-        let poses = poses.collect::<Result<Vec<_>, _>>()?;
+        let options = positions.options(Some(mechanism));
+        let each = || self.goals.iter().zip(&reached);
+        let found = each().map(|(goal, visits)| {
+            motion::pose(
+                goal.point_m,
+                &Vec::from_iter(visits.iter().map(|at| at.position_m)),
+                &options,
+            )
+        });
+        let found = found.collect::<Result<Vec<_>, _>>()?;
         let worst = |figure: fn(&motion::Pose) -> &Estimate| {
             let size = |estimate: &Estimate| estimate.value().unwrap_or(f64::INFINITY);
-            poses.iter().map(figure).fold(figure(&poses[0]), |worst, next| {
+            found.iter().map(figure).fold(figure(&found[0]), |worst, next| {
                 if size(next) > size(worst) { next } else { worst }
             })
         };
+        let errors: Vec<_> =
+            each().flat_map(|(goal, visits)| visits.iter().map(|at| goal.error(at))).collect();
+        let largest = worst_of(
+            &Vec::from_iter(errors.iter().map(|error| error.largest_axis_m)),
+            options.tolerance,
+        );
         measure(
             step,
             MEASURANDS,
-            [worst(|pose| &pose.accuracy), worst(|pose| &pose.repeatability)],
+            [worst(|pose| &pose.accuracy), worst(|pose| &pose.repeatability), &largest],
         );
-        step.position_source = Some(angles.source);
+        if self.goals[0].orientation_rad.is_some() {
+            let angles_rad = Vec::from_iter(errors.iter().map(|error| error.angle_rad));
+            measure(
+                step,
+                ORIENTATION,
+                [&worst_of(&angles_rad, positions.tool_tolerance(mechanism)[1])],
+            );
+        }
+        step.position_source = Some(positions.source);
         step.notes.push(format!(
-            "The worst of {} points, each visited {} times, in the manner of ISO 9283.",
-            poses.len(),
-            self.repeats
+            "The worst of {} points, each visited {}, in the manner of ISO 9283.",
+            found.len(),
+            counted(self.repeats, "time")
         ));
 
         let mm = |metres: Option<f64>| {
-            metres.map_or("–".to_owned(), |metres| significant(metres * 1e3, 4))
+            metres.map_or("–".to_owned(), |metres| significant(metres * 1e3, 6))
         };
-        let rows = self.points_m.iter().zip(&poses).map(|(point_m, pose)| {
-            point_m
-                .map(Some)
-                .into_iter()
-                .chain([pose.accuracy.value(), pose.repeatability.value()])
-                .map(mm)
-                .collect()
+        let rows = self.goals.iter().zip(&found).map(|(goal, pose)| {
+            let figures = [&pose.accuracy, &pose.repeatability]
+                .map(|it| it.value().map(|metres| (metres * 1e6).round() / 1e6));
+            goal.point_m.map(Some).into_iter().chain(figures).map(mm).collect()
         });
-        let header = ["x (mm)", "y (mm)", "z (mm)", "accuracy (mm)", "repeatability (mm)"];
-        step.tables.push(Table::new("Each point", &header, rows));
-        for (title, label, up) in
-            [("Misses, from above", "y (mm)", 1), ("Misses, from the side", "z (mm)", 2)]
-        {
-            let mut figure = Figure::new(title, "x (mm)", label);
-            figure.true_shape = true;
-            for (index, (point_m, visits)) in self.points_m.iter().zip(&attained_m).enumerate() {
-                let misses = visits
-                    .iter()
-                    .map(|at| ((at[0] - point_m[0]) * 1e3, (at[up] - point_m[up]) * 1e3));
-                figure = figure.with(&format!("point {}", index + 1), Stroke::Marks, misses);
-            }
-            step.figures.push(figure);
-        }
+        step.tables.push(Table::new(
+            "Each point",
+            &["x (mm)", "y (mm)", "z (mm)", "accuracy (mm)", "repeatability (mm)"],
+            rows,
+        ));
+        let misses = each().zip(1..).map(|((goal, visits), number)| {
+            (format!("point {number}"), visits.iter().map(|at| goal.miss_m(at)).collect())
+        });
+        step.figures.extend(miss_figures(&misses.collect::<Vec<_>>()));
         Ok(())
     }
 }

@@ -4,20 +4,20 @@ use serde::Deserialize;
 use twinbench_analysis::Error;
 use twinbench_analysis::motion::Visit;
 use twinbench_files::Spanned;
-use twinbench_files::quantity::{Angle, Positive, Signed, Time};
+use twinbench_files::quantity::{Position, Positive, Signed, Time};
 use twinbench_results::Step;
 
-use super::{
-    Angles, Context, Planned, Planner, Procedure, move_alone, origin_rad, recorded_origin_rad,
-};
+use super::{Context, Planned, Planner, Positions, Procedure, move_alone, origin, recorded_origin};
 use crate::Outline;
 use crate::assess::Measurand;
 use crate::assess::motion::{self, Scale};
 use crate::bench::{Bench, Halt};
+use crate::machine;
 use crate::trace::Traces;
-use crate::trajectory::{self, Trajectory};
+use crate::trajectory::{CRUISE, Trajectory};
 
-const DEFAULT_OVERRUN_RAD: f64 = 2.0_f64.to_radians();
+/// In degrees or millimetres.
+const DEFAULT_OVERRUN: f64 = 2.0;
 /// After the dwell, the position is averaged for this long.
 pub const READING_S: f64 = 0.05;
 
@@ -25,8 +25,8 @@ pub const READING_S: f64 = 0.05;
 #[serde(deny_unknown_fields)]
 struct Settings {
     axis: Spanned<String>,
-    targets: Spanned<Vec<Signed<Angle>>>,
-    overrun: Option<Positive<Angle>>,
+    targets: Spanned<Vec<Signed<Position>>>,
+    overrun: Option<Positive<Position>>,
     dwell: Option<Spanned<Positive<Time>>>,
     repeats: Option<Spanned<u32>>,
 }
@@ -36,6 +36,7 @@ struct Positioning {
     linked: Vec<usize>,
     /// One cycle: each angle, and whether it is reached going forward. Turning points are not read.
     cycle: Vec<(f64, Option<bool>)>,
+    scale: Scale<'static>,
     cycle_s: f64,
     dwell_s: f64,
     repeats: usize,
@@ -44,30 +45,36 @@ struct Positioning {
 pub fn plan(planner: &Planner<'_>) -> Planned {
     let settings: Settings = planner.settings()?;
     let axis = planner.servo_axis(&settings.axis)?;
-    let mut targets_rad: Vec<f64> =
+    let mut targets: Vec<f64> =
         settings.targets.get_ref().iter().map(|target| target.si()).collect();
-    targets_rad.sort_by(f64::total_cmp);
-    targets_rad.dedup();
-    let Some((low_rad, high_rad)) = targets_rad.first().zip(targets_rad.last()) else {
-        return planner.refuse(settings.targets.span(), "there are no targets", "list some angles");
+    targets.sort_by(f64::total_cmp);
+    targets.dedup();
+    let Some((low, high)) = targets.first().zip(targets.last()) else {
+        return planner.refuse(
+            settings.targets.span(),
+            "there are no targets",
+            "list some positions",
+        );
     };
-    let overrun_rad = settings.overrun.map_or(DEFAULT_OVERRUN_RAD, |overrun| overrun.si());
-    let ends_rad = [low_rad - overrun_rad, high_rad + overrun_rad];
-    planner.check_angles(axis, &ends_rad, settings.targets.span())?;
+    let scale = Scale::of(planner.rig.axes[axis].motion);
+    let overrun = settings.overrun.map_or(DEFAULT_OVERRUN / scale.factor, |overrun| overrun.si());
+    let ends = [low - overrun, high + overrun];
+    planner.check_positions(axis, &ends, settings.targets.span())?;
 
-    let mut cycle = vec![(ends_rad[0], None)];
-    cycle.extend(targets_rad.iter().map(|target| (*target, Some(true))));
-    cycle.push((ends_rad[1], None));
-    cycle.extend(targets_rad.iter().rev().map(|target| (*target, Some(false))));
+    let mut cycle = vec![(ends[0], None)];
+    cycle.extend(targets.iter().map(|target| (*target, Some(true))));
+    cycle.push((ends[1], None));
+    cycle.extend(targets.iter().rev().map(|target| (*target, Some(false))));
     let dwell_s = planner.seconds(&settings.dwell, 0.5, 0.01..=60.0)?;
     let leg_s = |pair: &[(f64, _)]| {
-        Trajectory::cruise_s(planner.rig, &[axis], &[pair[0].0], &[pair[1].0]) + dwell_s
+        Trajectory::least_s(planner.rig, &[axis], [&[pair[0].0], &[pair[1].0]], CRUISE) + dwell_s
     };
     Ok(Box::new(Positioning {
         axis,
-        linked: trajectory::linked_axes(planner.rig, axis),
+        linked: machine::linked_axes(planner.rig, axis),
         cycle_s: cycle.windows(2).map(leg_s).sum(),
         cycle,
+        scale,
         dwell_s,
         repeats: planner.count(&settings.repeats, 5, 1..=100)?,
     }))
@@ -82,7 +89,7 @@ impl Positioning {
 
 impl Procedure for Positioning {
     fn measurands(&self) -> Vec<Measurand> {
-        motion::positioning_measurands(Scale::ANGLE.unit).to_vec()
+        motion::positioning_measurands(self.scale.unit).to_vec()
     }
 
     fn outline(&self) -> Outline {
@@ -94,10 +101,10 @@ impl Procedure for Positioning {
     }
 
     fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
-        let origin_rad = origin_rad(bench, self.axis)?;
+        let origin = origin(bench, self.axis)?;
         bench.record_axes(&[self.axis]);
-        for (index, (angle_rad, forward)) in self.stops().enumerate() {
-            move_alone(bench, self.axis, origin_rad + angle_rad)?;
+        for (index, (position, forward)) in self.stops().enumerate() {
+            move_alone(bench, self.axis, origin + position)?;
             if forward.is_some() {
                 bench.wait(self.dwell_s)?;
                 bench.in_part(index + 1, |bench| bench.wait(READING_S))?;
@@ -107,17 +114,17 @@ impl Procedure for Positioning {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let angles = Angles::new(context.rig, &[self.axis], &traces.samples);
-        let origin_rad = recorded_origin_rad(traces);
+        let positions = Positions::new(context.rig, &[self.axis], &traces.samples);
+        let origin = recorded_origin(traces);
         let visits = traces.samples.parts().into_iter().filter_map(|(part, rows)| {
-            let (target_rad, forward) = self.cycle[(part - 1) % self.cycle.len()];
-            Some(Visit::new(target_rad, angles.mean(0, rows) - origin_rad, forward?))
+            let (target, forward) = self.cycle[(part - 1) % self.cycle.len()];
+            Some(Visit::new(target, positions.mean(rows)[0] - origin, forward?))
         });
-        step.position_source = Some(angles.source);
+        step.position_source = Some(positions.source);
         motion::assess_positioning(
             &visits.collect::<Vec<_>>(),
-            &angles.options(1.0),
-            Scale::ANGLE,
+            &positions.options(None),
+            self.scale,
             step,
         )
     }

@@ -37,7 +37,7 @@ impl I2cBus {
         let index = self.world.wiring.gauges.iter().position(
             |gauge| matches!(gauge, GaugeConfig::Ads1115 { address, .. } if *address == wanted),
         )?;
-        let (Converter::Ads1115(chip), gauge) = &mut *self.world.gauges[index].borrow_mut() else {
+        let (Converter::Ads1115(chip), gauge) = &mut *self.world.gauge(index) else {
             return None;
         };
         if let Some(value) = value {

@@ -10,6 +10,7 @@ use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 use twinbench_traits::{AnalogInput, Clock, Counter};
 
 use crate::chips::Encoder;
+use crate::physics::Linkage;
 use crate::world::{Converter, World};
 
 /// 20 kHz from a 168 MHz timer.
@@ -116,7 +117,7 @@ impl Input {
                 let load_rad = world.machine().axes[axis].load_rad();
                 Some(world.axes[axis].borrow_mut().switch.as_mut()?.is_high(load_rad))
             }
-            Source::Hx711(gauge) => match &mut *world.gauges[gauge].borrow_mut() {
+            Source::Hx711(gauge) => match &mut *world.gauge(gauge) {
                 (Converter::Hx711(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),
                 _ => None,
             },
@@ -178,6 +179,7 @@ impl EdgeQueue for Quadrature {
 pub enum AnalogSource {
     Current { axis: usize, zero_v: f32, volts_per_amp: f32 },
     Supply { divider: f32 },
+    Accelerometer,
 }
 
 pub struct Analog {
@@ -199,6 +201,9 @@ impl AnalogInput for Analog {
             Some(AnalogSource::Supply { divider }) => {
                 world.supply_sensor.borrow_mut().read(world.machine().supply_v())
                     / f64::from(divider)
+            }
+            Some(AnalogSource::Accelerometer) => {
+                world.machine().linkage.as_mut().map_or(0.0, Linkage::accelerometer_v)
             }
             None => 0.0,
         };

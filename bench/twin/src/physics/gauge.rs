@@ -18,6 +18,8 @@ pub struct Gauge {
     noise: Noise,
     placement: Noise,
 
+    /// Whether it has been taken out of its mechanism to be calibrated.
+    pub on_the_stand: bool,
     load: f64,
     /// The largest size of load since it was last at zero.
     peak: f64,
@@ -38,6 +40,7 @@ impl Gauge {
             noise: Noise::new(seed, Source::Converter, index, own.noise.si()),
             placement: Noise::new(seed, Source::Placement, index, truth.weights.placement.si()),
             truth: own,
+            on_the_stand: false,
             load: 0.0,
             peak: 0.0,
             held: 0.0,
@@ -49,20 +52,26 @@ impl Gauge {
 
     /// The operator changes the weights.
     pub fn hang(&mut self, nominal_n: f64, now_ns: u64) {
-        let now_s = now_ns as f64 * 1e-9;
-        let error = self.weights.error.si() + self.placement.draw();
-        let load = nominal_n * (1.0 + error) / self.capacity_n;
+        let (before, error) = (self.load, self.weights.error.si() + self.placement.draw());
+        self.bear(nominal_n * (1.0 + error), now_ns);
+        self.swing = self.weights.swing.si() * (self.load - before);
+        self.on_the_stand = true;
+    }
+
+    /// The force on it changes, with no swing.
+    pub fn bear(&mut self, force_n: f64, now_ns: u64) {
+        let (now_s, load) = (now_ns as f64 * 1e-9, force_n / self.capacity_n);
         let (size, size_before) = (load.abs(), self.load.abs());
         if load * self.load <= 0.0 || size >= self.peak {
             (self.peak, self.held) = (size, 0.0);
         } else if size < size_before {
             // The way down is a lens between the peak and zero, widest in the middle.
             self.held = 4.0 * self.truth.hysteresis.si() * load * (1.0 - size / self.peak);
-        } else {
+        } else if size > size_before {
             self.held *= (self.peak - size) / (self.peak - size_before);
         }
         self.creep_at_change = self.creep(now_s);
-        self.swing = self.weights.swing.si() * (load - self.load);
+        self.swing = 0.0;
         (self.load, self.changed_s) = (load, now_s);
     }
 

@@ -20,6 +20,8 @@ pub struct Gear {
     pub sliding_nm: f64,
     pub static_nm: f64,
     pub load_friction_nm: f64,
+    /// What a mechanism adds to that by pressing the load on its guide.
+    pub pressed_friction_nm: f64,
     pub stops_rad: [f64; 2],
 }
 
@@ -54,9 +56,10 @@ impl Gear {
         slips: [f64; 2],
         stops: [f64; 2],
     ) -> (f64, f64) {
+        let load_friction_nm = self.load_friction_nm + self.pressed_friction_nm;
         let apart = (
             motor.rubbing(friction_nm),
-            load.rubbing(self.load_friction_nm).max(stops[0]).min(stops[1]),
+            load.rubbing(load_friction_nm).max(stops[0]).min(stops[1]),
         );
         let slip = (apart.1 - apart.0).max(slips[0]).min(slips[1]);
         if slip == apart.1 - apart.0 {
@@ -66,7 +69,7 @@ impl Gear {
         let share = motor.give / (motor.give + load.give);
         let free = motor.free_rad_s + share * (load.free_rad_s - slip - motor.free_rad_s);
         let give = share * load.give;
-        let mut steps = [(0.0, give * friction_nm), (-slip, give * self.load_friction_nm)];
+        let mut steps = [(0.0, give * friction_nm), (-slip, give * load_friction_nm)];
         if slip > 0.0 {
             steps.swap(0, 1);
         }

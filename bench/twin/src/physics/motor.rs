@@ -51,7 +51,7 @@ impl Motor {
         rates[SPEED][CURRENT] = k / j;
         let (closed_step, stalled_decay) = responses(&rates, step_ns);
         Self {
-            state: [0.0, 0.0, truth.start.si()],
+            state: [0.0, 0.0, truth.start()],
             free: [0.0; 4],
             per_volt: [0.0; 4],
             // Until a controller drives it, a bridge's pull-downs brake the motor.
@@ -75,6 +75,11 @@ impl Motor {
 
     pub fn angle_rad(&self) -> f64 {
         self.state[ANGLE]
+    }
+
+    /// Sets the rotor down at rest, as a hand would.
+    pub fn place(&mut self, angle_rad: f64) {
+        self.state = [0.0, 0.0, angle_rad];
     }
 
     pub fn supply_current_a(&self) -> f64 {

@@ -1,12 +1,10 @@
 //! What a gauge's trace says: its curve, its errors, and the calibration to keep.
 
 use jiff::ToSpan;
-use jiff::civil::Date;
 use twinbench_analysis::calibration::{self, Calibration, Options, Point, Zero};
 use twinbench_analysis::{Error, Estimate};
-use twinbench_files::plain;
 use twinbench_files::rig::Gravity;
-use twinbench_results::{self as results, Diagnosis, FORMAT, Figure, Step, Stroke};
+use twinbench_results::{self as results, FORMAT, Figure, Step, Stroke};
 
 use super::{CalibrateGauge, Role, gravity_m_s2};
 use crate::assess::gauge::{self, Units};
@@ -95,8 +93,9 @@ impl CalibrateGauge {
         }
 
         let nominal = vec![points[0].reading, gauge.rated_output / gauge.capacity_n];
-        let earlier =
-            &context.earlier.as_ref().map_or(nominal, |earlier| earlier.tared(points[0].reading));
+        let earlier = &context
+            .calibration(self.gauge)
+            .map_or(nominal, |earlier| earlier.tared(points[0].reading));
         let as_found = calibration::indication_error(&points, earlier, Zero::Offset, &options)?;
         if self.verifying {
             measure(step, [ERRORS[0]], [&as_found]);
@@ -129,7 +128,7 @@ impl CalibrateGauge {
         record.id = format!("{} {step}", context.run.started);
         (record.gauge, record.serial) = (gauge.name.clone(), gauge.serial.clone());
         (record.simulated, record.made) = (context.run.simulated, context.run.started.clone());
-        let due = today(context).and_then(|today| today.checked_add(self.valid_days.days()).ok());
+        let due = context.today().and_then(|today| today.checked_add(self.valid_days.days()).ok());
         record.due = due.map(|due| due.to_string()).unwrap_or_default();
         (record.coefficients, record.zero_reading) = (coefficients, points[0].reading);
         record.range_n = points
@@ -138,48 +137,26 @@ impl CalibrateGauge {
         (record.gravity_m_s2, record.weights_tolerance) =
             (gravity_m_s2(rig), rig.weights.tolerance);
         record.weights_certificate = rig.weights.certificate.clone();
-        record.weights_due = weights_due(context).map(|due| due.to_string());
+        record.weights_due = context.weights_due().map(|due| due.to_string());
         record
     }
 
     /// Says what the figures rest on, and warns of what is overdue.
     fn name_sources(&self, context: &Context<'_>, step: &mut Step) {
-        let (rig, name) = (context.rig, &context.rig.gauges[self.gauge].name);
-        let is_past = |due: &Date| today(context).is_some_and(|today| *due < today);
-        step.notes.push(match rig.gravity {
-            Gravity::Standard => "Loads assume standard gravity. Give the rig a [site] to narrow the sensitivity's uncertainty.".to_owned(),
-            _ => format!("Loads are reckoned with a local gravity of {:.4} m/s².", gravity_m_s2(rig)),
+        step.notes.push(match context.rig.gravity {
+            Gravity::Standard => "Loads assume standard gravity, within 0.3 %.".to_owned(),
+            _ => format!(
+                "Loads are reckoned with a local gravity of {:.4} m/s².",
+                gravity_m_s2(context.rig)
+            ),
         });
-        if let Some(due) = weights_due(context).filter(is_past) {
-            let message =
-                format!("the weights' certificate ran out on {due}; have them calibrated");
-            step.warnings.push(Diagnosis::new("weights-overdue", message));
-        }
-        step.calibration_used = context.earlier.clone();
-        let Some(earlier) = &context.earlier else {
-            return step.notes.push("There is no earlier calibration, so the as-found error is against the rated output.".to_owned());
-        };
-        step.notes.push(format!(
-            "The as-found error is through the calibration \"{}\".",
-            plain(&earlier.id)
-        ));
-        if let Some(due) = earlier.due.parse().ok().filter(is_past) {
-            let message = format!(
-                "the calibration \"{}\" was due on {due}; calibrate the gauge again",
-                plain(&earlier.id)
-            );
-            step.warnings.push(Diagnosis::new("calibration-overdue", message).of(name));
-        }
+        context.warn_of_weights(step);
+        context.name_calibration(self.gauge, step);
+        step.notes.push(match context.calibration(self.gauge) {
+            Some(_) => "The as-found error is through that calibration.".to_owned(),
+            None => "There is no earlier calibration, so the as-found error is against the rated output.".to_owned(),
+        });
     }
-}
-
-fn today(context: &Context<'_>) -> Option<Date> {
-    context.run.started.split('T').next()?.parse().ok()
-}
-
-fn weights_due(context: &Context<'_>) -> Option<Date> {
-    let (year, month, day) = context.rig.weights.due?;
-    Date::new(year.cast_signed(), month.cast_signed(), day.cast_signed()).ok()
 }
 
 fn trend(title: &str, (time_s, readings): Stretch<'_>, full_scale: f64) -> Figure {

@@ -8,7 +8,7 @@ use twinbench_analysis::motor::{Input, Motion, Recording, SteadyState, Tolerance
 use twinbench_protocol::{MAX_SEGMENTS, Segment};
 use twinbench_results::{Step, Table, significant};
 
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, counted, measure};
 use crate::bench::{Bench, Halt};
 
 pub const MOST_VOLTAGES: usize = MAX_SEGMENTS - 1;
@@ -20,6 +20,8 @@ pub const TWO_VOLTAGE: [Measurand; 4] = [
 ];
 /// The wait before each drive, which shows the current sensor's zero.
 const WAIT_TICKS: u32 = 100;
+/// The inrush is many times the running current, so it takes this long to die away beside it.
+const STEADY_TIME_CONSTANTS: f64 = 12.0;
 const TYPICAL_STOP_S: f64 = 0.25;
 const CHIRP_HZ: [f32; 2] = [0.5, 50.0];
 /// The full voltage may turn a free shaft this much faster than paths are allowed to.
@@ -84,13 +86,13 @@ impl Free {
     pub fn acquire(&self, bench: &mut Bench<'_, '_>, axis: usize) -> Result<(), Halt> {
         bench.come_to_rest(axis)?;
         bench.prove(axis)?;
-        let most_rad_s = SPEED_MARGIN * bench.rig.axes[axis].max_speed_rad_s;
+        let most_speed = SPEED_MARGIN * bench.rig.axes[axis].max_speed;
         for (index, (_, segments)) in self.drives().iter().enumerate() {
             for repeat in 0..self.repeats {
                 bench.come_to_rest(axis)?;
                 let part = index * self.repeats + repeat + 1;
                 bench.in_part(part, |bench| {
-                    bench.excite(axis, segments, most_rad_s * length_s(segments))
+                    bench.excite(axis, segments, most_speed * length_s(segments))
                 })?;
             }
         }
@@ -103,6 +105,7 @@ impl Free {
         parts: &[(usize, Range<usize>)],
         recordings: &[Recording<'_>],
         tolerances: &Tolerances,
+        time_constant_s: Option<f64>,
         step: &mut Step,
     ) -> Vec<(usize, String)> {
         let drives = self.drives();
@@ -111,12 +114,19 @@ impl Free {
         };
         let names: Vec<_> = drives.iter().map(|(name, _)| name.as_str()).collect();
         step.notes.push(format!(
-            "Driven {} times for {} s at each of: {}. The verdict rests on a fit of every whole transient.",
-            self.repeats,
+            "Driven {} for {} s at each of: {}. The verdict rests on a fit of every whole transient.",
+            counted(self.repeats, "time"),
             f64::from(self.ticks) / 1e3,
             names.join(", ")
         ));
-        if self.has_two_voltages() {
+        let steady_after_s = STEADY_TIME_CONSTANTS * time_constant_s.unwrap_or(f64::NAN);
+        if self.has_two_voltages() && steady_after_s > f64::from(self.ticks) / 2e3 {
+            let note = format!(
+                "the speed is not steady; lengthen `duration` to {} s",
+                significant(2.2 * steady_after_s, 2)
+            );
+            measure(step, TWO_VOLTAGE, [&Estimate::undetermined(note); 4]);
+        } else if self.has_two_voltages() && time_constant_s.is_some() {
             let steady = |drive| steady_state(of_drive(drive).map(|index| &recordings[index]));
             let mut states: Vec<_> = (0..drives.len()).map(steady).collect();
             let size_v = |state: &SteadyState| state.voltage_v.value().unwrap_or(0.0).abs();

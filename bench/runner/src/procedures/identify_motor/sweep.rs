@@ -3,14 +3,16 @@
 //! The servo sweeps the axis to and fro at two speeds, which shows K, friction and gravity. A chirp
 //! rides on the servo's voltage, which shows R, L and J. The controller's limits hold throughout.
 
+use twinbench_files::quantity::Motion;
 use twinbench_files::rig::Rig;
 use twinbench_mechanics::path::{Path, QUINTIC_PEAK_SPEED};
 use twinbench_protocol::Segment;
 use twinbench_results::Step;
 
 use crate::bench::{Bench, Halt};
+use crate::machine;
 use crate::procedures::move_alone;
-use crate::trajectory::{self, Trajectory};
+use crate::trajectory::Trajectory;
 
 /// The share of the free span that is used.
 const SPAN_SHARE: f64 = 0.8;
@@ -24,7 +26,7 @@ const CURRENT_SHARE: f64 = 0.25;
 const SCAN_POINTS: u32 = 200;
 
 pub struct Sweep {
-    ends_rad: [f64; 2],
+    ends: [f64; 2],
     trajectories: Vec<Trajectory>,
     most_v: f64,
     repeats: usize,
@@ -38,34 +40,32 @@ impl Sweep {
         voltages_v: &[f64],
         repeats: usize,
     ) -> Result<Self, String> {
-        let linked = trajectory::linked_axes(rig, axis);
+        let linked = machine::linked_axes(rig, axis);
         let scan = (0..=SCAN_POINTS)
             .map(|point| low + (high - low) * f64::from(point) / f64::from(SCAN_POINTS));
         let is_free = |angle: &f64| {
-            trajectory::check_poses(rig, &linked, &[trajectory::stance(rig, axis, *angle)]).is_ok()
+            machine::check_poses(rig, &linked, &[machine::stance(rig, axis, *angle)]).is_ok()
         };
         let free: Vec<f64> = scan.filter(is_free).collect();
         let [first, .., last] = free[..] else {
-            return Err(
-                "this axis has no room to move while the others stand in mid-travel".to_owned()
-            );
+            return Err("this axis has no room to move while the others stand still".to_owned());
         };
-        let ends_rad =
+        let ends =
             [-1.0, 1.0].map(|side| (first + last + side * SPAN_SHARE * (last - first)) / 2.0);
-        let [from, to] = ends_rad.map(|end_rad| [end_rad, 0.0, 0.0]);
+        let [from, to] = ends.map(|end| [end, 0.0, 0.0]);
         let sweep = |share: f64| {
-            let duration_s = 2.0 * QUINTIC_PEAK_SPEED * (to[0] - from[0])
-                / (share * rig.axes[axis].max_speed_rad_s);
+            let duration_s =
+                2.0 * QUINTIC_PEAK_SPEED * (to[0] - from[0]) / (share * rig.axes[axis].max_speed);
             let path = Path::lines(from, &[to, from], duration_s.min(600.0));
-            let trajectory = Trajectory::new(&linked, path.duration_s(), |time_s| {
-                trajectory::stance(rig, axis, path.at(time_s)[0])
+            let trajectory = Trajectory::new(rig, &linked, path.duration_s(), |time_s| {
+                machine::stance(rig, axis, path.at(time_s)[0])
             });
             trajectory.check(rig).map(|()| trajectory)
         };
         let most_v =
             voltages_v.iter().fold(rig.axes[axis].nudge_v, |most_v, volts| most_v.min(volts.abs()));
         Ok(Self {
-            ends_rad,
+            ends,
             trajectories: SPEED_SHARES.map(sweep).into_iter().collect::<Result<_, _>>()?,
             most_v,
             repeats,
@@ -78,20 +78,20 @@ impl Sweep {
 
     pub fn acquire(&self, bench: &mut Bench<'_, '_>, axis: usize) -> Result<(), Halt> {
         bench.prepare(axis)?;
-        move_alone(bench, axis, self.ends_rad[0])?;
+        move_alone(bench, axis, self.ends[0])?;
         let own = &bench.rig.axes[axis];
         let stiffness = f64::from(bench.wiring.axes[axis].gains.kp);
         let by_current_v = CURRENT_SHARE * own.peak_current_a * bench.nudged_ohm(axis);
         let sine_v =
-            self.most_v.min(PUSH_SHARE * stiffness * own.max_following_error_rad).min(by_current_v);
-        let bound_rad = self.ends_rad[1] - self.ends_rad[0] + 2.0 * own.max_following_error_rad;
+            self.most_v.min(PUSH_SHARE * stiffness * own.max_following_error).min(by_current_v);
+        let bound = self.ends[1] - self.ends[0] + 2.0 * own.max_following_error;
         let sweeps = self.trajectories.iter().cycle().take(self.repeats * self.trajectories.len());
         for (index, trajectory) in sweeps.enumerate() {
             let ticks = (trajectory.duration_s() * 1e3) as u32;
             let chirp =
                 Segment { ticks, sine_v: sine_v as f32, sweep_hz: CHIRP_HZ, ..Segment::default() };
             bench.in_part(index + 1, |bench| {
-                bench.start_waveform(axis, &[chirp], bound_rad)?;
+                bench.start_waveform(axis, &[chirp], bound)?;
                 bench.follow(trajectory)
             })?;
         }
@@ -99,10 +99,10 @@ impl Sweep {
     }
 
     /// Returns the recordings worth plotting, with their labels.
-    pub fn describe(&self, step: &mut Step) -> Vec<(usize, String)> {
-        let [from_deg, to_deg] = self.ends_rad.map(f64::to_degrees);
+    pub fn describe(&self, motion: Motion, step: &mut Step) -> Vec<(usize, String)> {
+        let [from, to] = self.ends.map(|end| motion.show(end));
         step.notes.push(format!(
-            "To stay inside its travel, the axis was swept by its servo between {from_deg:.0}° and {to_deg:.0}°, with a chirp on top. Inertia and friction include the load's."
+            "To stay inside its travel, the axis was swept by its servo between {from} and {to}, with a chirp on top. Inertia and friction include the load's."
         ));
         vec![(0, "slow".to_owned()), (1, "fast".to_owned())]
     }

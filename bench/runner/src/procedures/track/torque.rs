@@ -1,0 +1,88 @@
+//! Measured currents against those that the mechanism's and the motors' models give.
+
+use twinbench_analysis::uncertainty::Contribution;
+use twinbench_results::{Figure, Step, Stroke, Table, significant};
+
+use super::mean_of_passes;
+use crate::assess::{Measurand, measure};
+use crate::bench::{CURRENT, PATH_TIME};
+use crate::procedures::Context;
+use crate::trace::Trace;
+use crate::trajectory::{KNOT_S, Trajectory};
+
+pub const MEASURANDS: [Measurand; 2] = [("current_error", "A"), ("relative_error", "%")];
+/// Below this share of its top speed an axis may be sticking, and its friction is unknown.
+const MOVING_SHARE: f64 = 0.1;
+
+/// The mean current round each knot.
+fn at_knots(trace: &Trace, axis: &str, rows: &[usize], knots: usize) -> Vec<f64> {
+    let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(axis, CURRENT));
+    let mut sums = vec![(0.0, 0.0); knots];
+    for row in rows {
+        if let Some((sum_a, count)) = sums.get_mut((time_s[*row] / KNOT_S).round() as usize) {
+            (*sum_a, *count) = (*sum_a + current_a[*row], *count + 1.0);
+        }
+    }
+    sums.into_iter().map(|(sum_a, count)| sum_a / count).collect()
+}
+
+pub fn assess(
+    context: &Context<'_>,
+    trajectory: &Trajectory,
+    trace: &Trace,
+    passes: &[Vec<usize>],
+    step: &mut Step,
+) {
+    let (mut errors, mut rows, mut peak_a) = (Vec::new(), Vec::new(), 0.0_f64);
+    for (place, index) in trajectory.axes.iter().enumerate() {
+        let (axis, model_a) = (
+            &context.rig.axes[*index],
+            trajectory.currents_a(context.rig, place).unwrap_or_default(),
+        );
+        let speed = |knot: usize| trajectory.speeds[knot][place].abs();
+        let top_speed = (0..model_a.len()).map(speed).fold(0.0, f64::max);
+        let measured: Vec<_> =
+            passes.iter().map(|rows| at_knots(trace, &axis.name, rows, model_a.len())).collect();
+        let rms = |value: &dyn Fn(usize) -> f64| {
+            let moving = (0..model_a.len())
+                .filter(|knot| speed(*knot) > MOVING_SHARE * top_speed)
+                .map(value);
+            let squares: Vec<f64> =
+                moving.filter(|value| !value.is_nan()).map(|value| value * value).collect();
+            (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+        };
+        let each_a: Vec<f64> =
+            measured.iter().map(|pass| rms(&|knot| pass[knot] - model_a[knot])).collect();
+        let gain_a = context.wiring.current_tolerances[*index] * rms(&|knot| model_a[knot]);
+        let error = mean_of_passes(&each_a).with(Contribution::rectangular("current gain", gain_a));
+        let own_peak_a = model_a.iter().fold(0.0, |most, amps| amps.abs().max(most));
+        peak_a = peak_a.max(own_peak_a);
+        let cell = |amps: Option<f64>| amps.map_or("–".to_owned(), |amps| significant(amps, 3));
+        rows.push(vec![axis.name.clone(), cell(Some(own_peak_a)), cell(error.value())]);
+        errors.push(error);
+
+        let over_time = |currents_a: &[f64]| {
+            currents_a
+                .iter()
+                .enumerate()
+                .map(|(knot, amps)| (knot as f64 * KNOT_S, *amps))
+                .collect::<Vec<_>>()
+        };
+        let figure = Figure::new(&format!("Current of {}", axis.name), "time (s)", "current (A)");
+        let figure = measured
+            .iter()
+            .take(3)
+            .fold(figure, |figure, pass| figure.with("measured", Stroke::Line, over_time(pass)));
+        step.figures.push(figure.with("model", Stroke::Dashed, over_time(&model_a)));
+    }
+    errors.sort_by(|a, b| a.value().unwrap_or(0.0).total_cmp(&b.value().unwrap_or(0.0)));
+    if let Some(worst) = errors.last() {
+        measure(step, MEASURANDS, [worst, &worst.scaled(100.0 / peak_a)]);
+    }
+    step.notes.push("The error is the worst axis's RMS difference while it moves. The share is of the model's largest current.".to_owned());
+    step.tables.push(Table::new(
+        "Each axis",
+        &["axis", "the model's peak (A)", "RMS difference (A)"],
+        rows,
+    ));
+}

@@ -140,7 +140,8 @@ impl<'a> Head<'a> {
         let above = || (0..full_row).rev().filter(|&place| self.is_content(place));
         let header =
             |place, units_place| Some(Header { place, names: self.names(place)?, units_place });
-        let mut wordy = above().filter(|&place| self.count(place, Look::Number) == 0);
+        let mut wordy = above()
+            .filter(|&place| self.count(place, Look::Number) == 0 && !self.is_spoilt_data(place));
         let plain = wordy.find_map(|place| {
             let with_units = || {
                 let upper = (0..place).rev().find(|&upper| !self.rows[upper].is_rule())?;
@@ -158,13 +159,26 @@ impl<'a> Head<'a> {
         let partly_numbered = || {
             let place = above().next()?;
             let is_wordy = self.count(place, Look::Word) > self.count(place, Look::Number);
-            is_wordy.then(|| header(place, None))?
+            (is_wordy && !self.is_spoilt_data(place)).then(|| header(place, None))?
         };
         let labelled = || {
             let place = above().next().filter(|&place| self.labels_series(place, full_row))?;
             Some(Header { place, names: self.rows[place].phrases(), units_place: None })
         };
         labelled().or(plain).or_else(commented).or_else(partly_numbered)
+    }
+
+    /// A row with `n/a`, `(5)` or `5-` in every column of numbers, which could pass for units.
+    fn is_spoilt_data(&self, place: usize) -> bool {
+        self.number_columns.iter().all(|&index| {
+            let text = self.rows[place].cell(index).text();
+            let bare = text.trim_matches(['(', ')', '-', ' ']);
+            let is_figures = bare.contains(|letter: char| letter.is_ascii_digit())
+                && !bare.contains(char::is_alphabetic);
+            is_figures
+                || self.looks[place].get(index) == Some(&Look::Placeholder)
+                    && text.contains(char::is_alphabetic)
+        })
     }
 
     /// A header like `load, 0°, 120°`, whose numbers have units that those below them lack.

@@ -43,6 +43,10 @@ pub fn measure<const N: usize>(
         (measurement.value, measurement.sd) = (estimate.value(), estimate.sd());
         measurement.uncertainty = estimate.half_width_95();
         measurement.note = estimate.note().map(str::to_owned);
+        // With no budget, a note says why the uncertainty is unknown, which is not the same as zero.
+        if estimate.budget().is_empty() && measurement.note.is_some() {
+            (measurement.sd, measurement.uncertainty) = (None, None);
+        }
         for line in estimate.budget() {
             let distribution =
                 if line.shape == Shape::Rectangular { "rectangular" } else { "normal" };

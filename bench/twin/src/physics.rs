@@ -172,3 +172,6 @@ impl Machine {
         self.axes.iter_mut().for_each(|axis| axis.finish(step_s));
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -44,6 +44,8 @@ fn what_is_unclear_names_the_place_and_the_flag() {
         ),
         ("load,reading\n0,0\n1,one\n2,2\n", "line 3"),
         ("load,reading\n1,0\n1,1\n1,2\n", "the load never changes"),
+        ("load,reading\n(2),(2)\n(1),(1)\n0,0\n1,1\n2,2\n3,3\n", "line 2"),
+        ("load,reading\nn/a,n/a\n1,1\n2,2\n3,3\n", "line 2"),
     ] {
         let refusal =
             desk.write("log.csv", content).refusal(&["analyze", "calibration", "log.csv"]);
@@ -103,6 +105,31 @@ fn a_step_with_no_current_gives_gain_and_time_constant_in_si_or_in_the_files_uni
         ])
         .contains("--time")
     );
+}
+
+#[test]
+fn a_glitch_among_readings_of_one_load_is_left_out_and_named() {
+    let reading = |row: i32| if row == 30 { 8_388_607 } else { 1000 * (row / 20) + row % 2 };
+    let desk = desk();
+    desk.write(
+        "log.csv",
+        "load,reading\n".to_owned()
+            + &(0..80).map(|row| format!("{},{}\n", row / 20, reading(row))).collect::<String>(),
+    );
+    let step = &desk.result(&["analyze", "calibration", "log.csv"], 0)["steps"][0];
+    assert_within(step, "sensitivity", 1000.0, 1e-4);
+    assert!(step["warnings"][0]["message"].as_str().unwrap().contains("line 32"));
+}
+
+#[test]
+fn a_model_that_does_not_fit_never_passes_and_proposes_no_gains() {
+    let mut dice = fastrand::Rng::with_seed(1);
+    let rows: String =
+        (0..2000).map(|ms| format!("{ms},{},{}\n", 6 + 6 * (ms / 1000), dice.f64())).collect();
+    let desk = desk();
+    desk.write("noise.csv", format!("time (ms),voltage (V),speed (rad/s)\n{rows}"));
+    let step = &desk.result(&["analyze", "motor", "noise.csv"], 1)["steps"][0];
+    assert!(step["proposal"].is_null() && measurement(step, "gain")["value"].is_null());
 }
 
 #[test]

@@ -52,6 +52,28 @@ fn the_switches_and_the_reference_encoder_show_what_the_twin_was_given() {
 }
 
 #[test]
+fn a_payload_that_the_rig_file_lacks_shows_in_the_torque_and_one_too_heavy_is_refused() {
+    let desk = desk().with_rig("parallelogram-arm");
+    desk.edit("twin.toml", "turret_inertia", "payload = '300 g'\nturret_inertia");
+    let step = &desk.result(&["run", "suite.toml", "--only", "torque"], 1)["steps"][0];
+    // 300 g at the end of a forearm that is about 17° above the horizontal.
+    assert_near(
+        step,
+        "current_error",
+        0.3 * 9.80665 * 0.23 * 17_f64.to_radians().cos() / 3.4,
+        0.02,
+    );
+    desk.edit(
+        "rig.toml",
+        "masses.turret_inertia",
+        "masses.payload = '300 g'\nmasses.turret_inertia",
+    );
+    desk.result(&["run", "suite.toml", "--only", "torque"], 0);
+    let refusal = desk.edit("rig.toml", "'300 g'", "'6 kg'").refusal(&["check", "suite.toml"]);
+    assert!(refusal.contains("A RMS, and its limit is 3 A RMS"), "{refusal}");
+}
+
+#[test]
 fn it_homes_from_resting_on_its_stops_and_switches() {
     let desk = desk().with_rig("parallelogram-arm");
     desk.edit("twin.toml", "start = \"80 deg\"", "start = \"8 deg\"").edit(

@@ -30,6 +30,7 @@ fn mistakes_are_shown_at_their_line_with_their_mend() {
         ("rig.toml", "\"PC11\"", "\"PC10\"", "PC10 is also used on line"),
         ("rig.toml", "\"PC6\"", "\"PA5\"", "choose from PC6, PC7, PC8, PC9"),
         ("rig.toml", "\"22 A\"", "\"40 A\"", "could never trip"),
+        ("rig.toml", "\"6 rad/s\"", "\"6 m/s\"", "does not fit an axis that turns"),
         ("twin.toml", "\"2.5 mH\"", "\"-2.5 mH\"", "must be more than zero"),
         ("twin.toml", "[axis.joint3]", "[axis.joint4]", "no axis in the rig"),
     ] {
@@ -66,6 +67,11 @@ fn check_refuses_what_a_home_cannot_serve_with_the_figures() {
         assert!(refusal.contains(expected), "{refusal}");
         desk.result(&["check", "suite.toml", "--on", "serial:any"], 0);
     }
+    let too_fine = desk()
+        .with_rig("motor-stand")
+        .edit("rig.toml", "= 40000", "= 40000000")
+        .refusal(&["check", "suite.toml"]);
+    assert!(too_fine.contains("38197 counts a tick"), "{too_fine}");
     let desk = desk().with_rig("motor-stand");
     desk.edit("rig.toml", "heartbeat = \"GPIO26\"", "waive_watchdog = true")
         .result(&["check", "suite.toml"], 0);

@@ -9,6 +9,8 @@ mod faults;
 mod files;
 mod gauges;
 mod harness;
+mod kinematics;
+mod machines;
 mod motors;
 mod noise;
 mod reference;

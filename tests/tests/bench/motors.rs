@@ -75,6 +75,22 @@ fn a_coarse_encoder_on_gpio_edges_is_counted_in_software() {
 }
 
 #[test]
+fn a_drive_that_ends_before_the_speed_is_steady_gives_no_two_voltage_solution() {
+    let desk = desk().with_rig("motor-stand");
+    desk.suite(&format!(
+        "{IDENTIFY}duration = '0.1 s'\nlimits.two_voltage_resistance.max = '3 ohm'"
+    ));
+    let step = &desk.result(&["run", "suite.toml"], 4)["steps"][0];
+    assert!(
+        measurement(step, "two_voltage_resistance")["note"]
+            .as_str()
+            .unwrap()
+            .contains("lengthen `duration`")
+    );
+    assert_within(step, "resistance", REFERENCE[0][0], 0.02);
+}
+
+#[test]
 fn resistance_is_also_stated_at_20_degrees() {
     let desk = desk().with_rig("motor-stand");
     desk.suite(&format!("{IDENTIFY}temperature = '60 °C'"));
@@ -127,15 +143,16 @@ fn the_proposed_gains_paste_into_the_rig_file_and_close_a_good_loop() {
     let desk = desk().with_rig("motor-stand");
     let proposal =
         desk.suite(IDENTIFY).result(&["run", "suite.toml"], 0)["steps"][0]["proposal"].clone();
-    let rig = desk.read("rig.toml");
-    desk.edit(
-        "rig.toml",
-        rig.lines().find(|line| line.starts_with("gains")).unwrap(),
-        proposal.as_str().unwrap(),
-    );
+    let old: String = desk
+        .read("rig.toml")
+        .split_inclusive('\n')
+        .filter(|line| line.starts_with("gains"))
+        .take(6)
+        .collect();
+    desk.edit("rig.toml", &old, proposal.as_str().unwrap());
     desk.suite(
         "[[step]]\nname = 'step'\nprocedure = 'step-response'\naxis = 'joint1'\nsize = '2 deg'\n\
-         [[step]]\nname = 'turn'\nprocedure = 'track'\naxis = 'joint1'\npath.angles = ['0 deg', '180 deg', '0 deg']\nduration = '4 s'",
+         [[step]]\nname = 'turn'\nprocedure = 'track'\naxis = 'joint1'\npath.positions = ['0 deg', '180 deg', '0 deg']\nduration = '4 s'",
     );
     let run = desk.result(&["run", "suite.toml"], 0);
     assert!(

@@ -1,5 +1,7 @@
 //! Run folders, and the snapshots that guard each built-in suite.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::desk;
@@ -53,7 +55,13 @@ fn the_demo_passes_from_an_empty_folder_and_every_number_has_its_uncertainty() {
         (&run["format"], &run["verdict"], &run["simulated"]),
         (&1.into(), &"pass".into(), &true.into())
     );
-    for step in run["steps"].as_array().unwrap() {
+    let steps = run["steps"].as_array().unwrap();
+    let distinct = |key: &str| {
+        steps.iter().map(|step| step[key].as_str().unwrap()).collect::<BTreeSet<_>>().len()
+    };
+    // Steps share a folder of traces, so their names must differ.
+    assert_eq!((distinct("rig"), distinct("name")), (7, steps.len()));
+    for step in steps {
         assert_eq!(step["diagnoses"], Value::Array(Vec::new()));
         for measurement in step["measurements"].as_array().unwrap() {
             let needed: &[_] =

@@ -236,7 +236,7 @@ fn leave_out_faults(log: &mut Log<'_>, channel: usize, index: usize, warnings: &
     let signal = &log.signals[channel];
     let noise = white_noise(signal);
     let quantum = derived.unwrap_or_else(|| resolution(signal));
-    let glitches = screen::glitches(signal, &log.input, noise, quantum);
+    let glitches = screen::glitches(signal, &log.input, noise, quantum, channel == 1);
     log.noise[channel] = noise;
 
     let mut leave_out = |log: &mut Log<'_>, kind, rows: Vec<usize>| {

@@ -39,8 +39,15 @@ pub(super) fn agreement(input: &[f64], signal: &[f64]) -> f64 {
 
 /// Rows that leave their neighbours for one or two samples, with no step of the input to explain it.
 ///
-/// `quantum` is the signal's resolution. There must be at least five rows.
-pub(super) fn glitches(signal: &[f64], input: &[f64], noise: f64, quantum: f64) -> Vec<usize> {
+/// `quantum` is the signal's resolution. There must be at least five rows. A fast motor's
+/// inrush is over within two samples, so a signal that `surges` may jump by any amount after a step.
+pub(super) fn glitches(
+    signal: &[f64],
+    input: &[f64],
+    noise: f64,
+    quantum: f64,
+    surges: bool,
+) -> Vec<usize> {
     let middle = |row: usize| {
         let first = row.saturating_sub(2).min(signal.len() - 5);
         middle_of_five(std::array::from_fn(|k| signal[first + k]))
@@ -68,7 +75,7 @@ pub(super) fn glitches(signal: &[f64], input: &[f64], noise: f64, quantum: f64) 
             let before = if k == 0 { 0.0 } else { input[k - 1] };
             (input[k] - before) * jump.signum() > input_step
         });
-        let explained = stepped && jump.abs() < 5.0 * span;
+        let explained = stepped && (surges || jump.abs() < 5.0 * span);
         let from_rest = row < 2 && signal[row].abs() < median.abs();
         (isolated || inside && jump.abs() > 0.2 * span) && !explained && !from_rest
     });

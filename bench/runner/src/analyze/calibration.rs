@@ -1,14 +1,16 @@
 //! `analyze calibration`.
 
 use twinbench_analysis::Estimate;
-use twinbench_analysis::calibration::{Direction, Options, Point, calibrate};
+use twinbench_analysis::calibration::{self, Direction, Options, Point, calibrate};
 use twinbench_logs::{Chosen, Want};
-use twinbench_results::{Rule, Step};
+use twinbench_results::{Diagnosis, Rule, Step, Verdict};
 
 use super::columns::{Picker, flag_value};
 use super::{LogError, Logs};
 use crate::assess::gauge::{self, Units};
 
+/// Fewer readings of one load cannot tell a glitch from scatter.
+const FEWEST_TO_SCREEN: usize = 7;
 const LOAD_NAMES: &[&str] = &["load", "force", "weight", "mass", "applied", "torque"];
 const READING_NAMES: &[&str] = &[
     "reading",
@@ -77,9 +79,19 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
         let values: Vec<&[f64]> = table.numbers.iter().map(|numbers| &numbers.values[..]).collect();
         match values[..] {
             [loads, rising, falling] => points.extend(loop_points(loads, rising, falling)),
-            _ => points.extend(
-                values[0].iter().zip(values[1]).map(|(load, reading)| Point::new(*load, *reading)),
-            ),
+            _ => {
+                let glitches = glitches(values[0], values[1]);
+                if !glitches.is_empty() {
+                    let message = format!(
+                        "{}: the reading is a glitch, and was left out",
+                        picker.place(&glitches, &table.lines)
+                    );
+                    step.warnings.push(Diagnosis::new("glitch", message));
+                }
+                let sound =
+                    (0..table.lines.len()).filter(|row| glitches.binary_search(row).is_err());
+                points.extend(sound.map(|row| Point::new(values[0][row], values[1][row])));
+            }
         }
     }
     let found = calibrate(&points, &options).map_err(|error| {
@@ -96,7 +108,33 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
         Estimate::undetermined("creep needs readings over time; use the bench's `calibrate-gauge`");
     gauge::assess(&found, &creep, &Units { load, reading, drawn: (reading, 1.0) }, &mut step);
     step.judge(Rule::default());
+    if found
+        .sensitivity
+        .value()
+        .zip(found.sensitivity.half_width_95())
+        .is_some_and(|(value, width)| value.abs() <= width)
+    {
+        step.warnings.push(Diagnosis::new(
+            "poor-fit",
+            "the reading does not follow the load; check the two columns",
+        ));
+        step.measurements.retain(|measurement| measurement.unit != "%");
+        step.verdict = Verdict::Inconclusive;
+    }
     Ok(step)
+}
+
+/// The rows that stand far out among several readings of one load.
+fn glitches(loads: &[f64], readings: &[f64]) -> Vec<usize> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    for plateau in loads.chunk_by(|a, b| a == b) {
+        if plateau.len() >= FEWEST_TO_SCREEN {
+            let own = calibration::glitches(&readings[start..start + plateau.len()]);
+            found.extend(own.into_iter().map(|row| start + row));
+        }
+        start += plateau.len();
+    }
+    found
 }
 
 fn pick(

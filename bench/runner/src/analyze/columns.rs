@@ -10,6 +10,7 @@ use super::{LogError, Logs};
 
 pub const TIME_NAMES: &[&str] =
     &["time", "t", "timestamp", "time stamp", "elapsed", "seconds", "millis"];
+const MOST_LINES_NAMED: usize = 8;
 /// The unit of a result that rests on a column without one.
 pub const OWN_UNITS: &str = "file units";
 
@@ -23,6 +24,14 @@ impl Picker {
     pub fn open_all(logs: &Logs) -> Result<Vec<Self>, LogError> {
         if logs.paths.is_empty() {
             return Err(LogError("give a file to analyse".to_owned()));
+        }
+        if let Some(again) =
+            (1..logs.paths.len()).find(|index| logs.paths[..*index].contains(&logs.paths[*index]))
+        {
+            let name = plain(&logs.paths[again].display().to_string());
+            return Err(LogError(format!(
+                "{name} is given twice, which would pass for a perfect repeat; give it once"
+            )));
         }
         logs.paths
             .iter()
@@ -136,6 +145,18 @@ impl Picker {
             chosen.column.number, units[0]
         ));
         Ok(None)
+    }
+
+    /// The file and the lines of some rows.
+    pub fn place(&self, rows: &[usize], lines: &[u32]) -> String {
+        let named: Vec<_> =
+            rows.iter().take(MOST_LINES_NAMED).map(|row| lines[*row].to_string()).collect();
+        let more = rows
+            .len()
+            .checked_sub(MOST_LINES_NAMED + 1)
+            .map(|more| format!(" and {} more", more + 1));
+        let noun = if rows.len() == 1 { "line" } else { "lines" };
+        format!("{}, {noun} {}{}", self.log.name(), named.join(", "), more.unwrap_or_default())
     }
 
     pub fn error(&self, problem: &str) -> LogError {

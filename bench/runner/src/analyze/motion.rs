@@ -7,6 +7,7 @@ use twinbench_results::{PositionSource, Rule, Step};
 use super::columns::{OWN_UNITS, Picker, TIME_NAMES, flag_value};
 use super::{LogError, Logs};
 use crate::assess::motion::{Scale, assess_positioning, assess_tracking};
+use crate::machine::unwrapped;
 
 const TARGET_NAMES: &[&str] =
     &["target", "reference", "set point", "setpoint", "command", "commanded", "nominal"];
@@ -176,9 +177,11 @@ pub fn positioning(logs: &Logs, columns: &PositioningColumns) -> Result<Step, Lo
                 quoted(word)
             )));
         }
+        let [target, actual] = [0, 1].map(|column| table.numbers[column].values[row]);
+        // A rotary table may read 359.99° at 0°.
         visits.push(Visit::new(
-            table.numbers[0].values[row],
-            table.numbers[1].values[row],
+            target,
+            if scale.unit == "rad" { unwrapped(actual, target) } else { actual },
             forward,
         ));
     }

@@ -18,7 +18,6 @@ const POSITION_NAMES: &[&str] = &["position", "angle", "theta", "encoder"];
 const CURRENT_NAMES: &[&str] = &["current", "amps", "i"];
 
 const MOST_DRAWN: usize = 4;
-const MOST_LINES_NAMED: usize = 8;
 
 /// What the user said of a motor's logs. A column that is not given is found by its name.
 #[derive(Clone, Debug, Default)]
@@ -106,17 +105,8 @@ pub fn motor(logs: &Logs, columns: &MotorColumns) -> Result<Step, LogError> {
     })?;
 
     assess::measure_all(&found, kind.measurands(), &mut step);
-    let place = |recording: usize, rows: &[usize]| {
-        let (picker, lines) = places[recording];
-        let named: Vec<_> =
-            rows.iter().take(MOST_LINES_NAMED).map(|row| lines[*row].to_string()).collect();
-        let more = rows
-            .len()
-            .checked_sub(MOST_LINES_NAMED + 1)
-            .map(|more| format!(" and {} more", more + 1));
-        let noun = if rows.len() == 1 { "line" } else { "lines" };
-        format!("{}, {noun} {}{}", picker.log.name(), named.join(", "), more.unwrap_or_default())
-    };
+    let place =
+        |recording: usize, rows: &[usize]| places[recording].0.place(rows, places[recording].1);
     assess::warn(&found, &place, &mut step);
     let label = |index: usize| {
         if recordings.len() == 1 {

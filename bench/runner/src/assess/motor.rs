@@ -28,6 +28,7 @@ pub const AT_20C: Measurand = ("resistance_at_20c", "ohm");
 pub const GRAVITY: [Measurand; 2] = [("gravity_cos", "N*m"), ("gravity_sin", "N*m")];
 /// A lone step is drawn for this many time constants, since the rest is flat.
 const TIME_CONSTANTS_DRAWN: f64 = 12.0;
+const MOST_ALIKE: usize = 4;
 const RESIDUALS_DRAWN: usize = 300;
 
 pub fn measurands(slides: bool) -> [Measurand; 11] {
@@ -81,7 +82,13 @@ pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step:
 
 /// `place` says where some rows of a recording are.
 pub fn warn(found: &Identification, place: &dyn Fn(usize, &[usize]) -> String, step: &mut Step) {
-    for warning in &found.warnings {
+    for (index, warning) in found.warnings.iter().enumerate() {
+        // The same doubt in every repeat is said only a few times.
+        if found.warnings[..index].iter().filter(|earlier| earlier.kind == warning.kind).count()
+            >= MOST_ALIKE
+        {
+            continue;
+        }
         let message = match warning.recording.filter(|_| !warning.rows.is_empty()) {
             Some(recording) => format!("{}: {}", place(recording, &warning.rows), warning.kind),
             None => warning.kind.to_string(),

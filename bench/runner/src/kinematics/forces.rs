@@ -20,7 +20,7 @@ pub fn answer(rig: &Rig, mechanism: &Mechanism, values: &[Quantity]) -> Result<A
             return Err("the rig file gives the arm no `masses`".to_owned());
         }
         Mechanism::FiveBar(own) => {
-            drop(own.dynamics.terms(array(&positions), [0.0; 2], own.assembly).map_err(text)?)
+            own.dynamics.terms(array(&positions), [0.0; 2], own.assembly).map_err(text)?;
         }
         _ => {}
     }

@@ -139,6 +139,19 @@ fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
     found.delay = found.delay.clone().with(line(tick_s * sag * rise / 4.0));
 }
 
+/// Coulomb friction and the current sensor's zero trade against each other, and a coarse encoder can
+/// pull the fitted zero away from what the sensor read at rest.
+fn allow_for_zero(found: &mut Identification, at_rest_a: &[f64]) {
+    let at_rest = Estimate::mean_of(at_rest_a);
+    if let [Some(read_a), Some(fitted_a), Some(constant)] =
+        [&at_rest, &found.current_offset, &found.torque_constant].map(Estimate::value)
+    {
+        let line =
+            Contribution::normal("current zero", constant * (fitted_a - read_a), f64::INFINITY);
+        found.coulomb_friction = found.coulomb_friction.clone().with(line);
+    }
+}
+
 impl Procedure for IdentifyMotor {
     fn measurands(&self) -> Vec<Measurand> {
         let mut all = assess::motor::measurands(self.slides).to_vec();
@@ -203,6 +216,12 @@ impl Procedure for IdentifyMotor {
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         let mut found = motor::identify(&recordings, &options)?;
         allow_for_sag(&mut found, trace.column(SUPPLY));
+        if let Drive::Free(_) = self.drive {
+            let waits = parts
+                .iter()
+                .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
+            allow_for_zero(&mut found, &waits.map(|row| amps[row]).collect::<Vec<_>>());
+        }
 
         assess::motor::measure_all(&found, assess::motor::measurands(self.slides), step);
         let place = |recording: usize, rows: &[usize]| {

@@ -69,7 +69,11 @@ impl Course {
                 });
             }
             _ if settings.duration.is_none() => {
-                return planner.refuse(span, "this path needs its time", "add `duration = \"5 s\"`");
+                return planner.refuse(
+                    span,
+                    "this path needs its time",
+                    "add `duration = \"5 s\"`",
+                );
             }
             Shape::Circle { centre, radius } => {
                 return Ok(Self::Tool(

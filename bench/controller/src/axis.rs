@@ -32,6 +32,7 @@ const SPEED_FILTER_S: f32 = 0.002;
 /// Homing takes this long to reach its search speed.
 const HOMING_RAMP_S: f32 = 0.1;
 
+#[expect(clippy::large_enum_variant, reason = "there is no heap to box it in")]
 enum Mode {
     Off,
     Open,

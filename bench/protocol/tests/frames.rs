@@ -58,6 +58,7 @@ fn the_largest_messages_fit_a_frame() {
         time_us,
         path_ticks,
         supply_v: 24.0,
+        auxiliary_v: Some(1.0),
         tripped: Set(511),
         axes: [axis; 9].into(),
     };

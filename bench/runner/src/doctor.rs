@@ -3,7 +3,7 @@
 use twinbench_analysis::calibration::plateau;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
-use twinbench_files::rig::Rig;
+use twinbench_files::rig::{Mechanism, Rig};
 use twinbench_protocol::config::{GaugeConfig, SupplyConfig};
 use twinbench_protocol::{Action, Answer, Command, FaultKind, Signal, Status};
 use twinbench_results::{Diagnosis, Rule, Step, significant};
@@ -89,7 +89,7 @@ impl Procedure for Check {
         Outline { axes, needs_hands, duration_s: LISTEN_S, ..Outline::default() }
     }
 
-    fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
+    fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         let listen = |bench: &mut Bench<'_, '_>| bench.in_part(1, |bench| bench.wait(LISTEN_S));
         let values = match *self {
             Self::Link => link(bench)?,
@@ -106,6 +106,12 @@ impl Procedure for Check {
             Self::Motor(axis) => {
                 bench.record_axes(&[axis]);
                 listen(bench)?;
+                // An upright five-bar has sagged by now, perhaps to where it locks.
+                if let Some(Mechanism::FiveBar(own)) = &context.rig.mechanism
+                    && own.gravity_m_s2 != [0.0; 2]
+                {
+                    bench.park(&own.axes)?;
+                }
                 bench.nudge(axis)?.to_vec()
             }
             Self::Switch(axis) => switch(bench, axis)?,

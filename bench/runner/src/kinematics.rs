@@ -135,7 +135,7 @@ pub(crate) fn plan_between(
     let (ends, with_rotation) =
         match (goals, joints(rig, mechanism, from), joints(rig, mechanism, to)) {
             (Ok(goals), ..) => (machine::reach(rig, &goals)?, goals[0].orientation_rad.is_some()),
-            (_, Ok(from), Ok(to)) => (vec![from, to], false),
+            (_, Ok(from), Ok(to)) => (vec![from, to], mechanism.axes().len() > 3),
             (Err(as_pose), Err(as_joints), _) | (Err(as_pose), _, Err(as_joints)) => {
                 return Err(format!("for each end, {as_pose}; or {as_joints}"));
             }

@@ -25,6 +25,23 @@ pub struct Goal {
     pub orientation_rad: Option<[f64; 3]>,
 }
 
+impl Goal {
+    pub fn target(&self) -> Target {
+        self.orientation_rad.map_or(Target::Position(self.point_m), |angles| {
+            Target::Pose(Pose::new(self.point_m, angles))
+        })
+    }
+}
+
+/// The movers would stand the same for the mirrored pose, and the endplate cannot cross the guide.
+pub fn check_above_guide(own: &planar::Planar, pose: planar::Pose) -> Result<(), String> {
+    let [lowest_mm, _] = span(own.pins_m(pose).into_iter().map(|[_, y]| y * 1e3));
+    if lowest_mm > 0.0 {
+        return Ok(());
+    }
+    Err(format!("a pin would be at y = {lowest_mm:.1} mm, and must stay above the guide at y = 0"))
+}
+
 /// The mechanism, if it carries a tool about.
 pub fn with_tool(rig: &Rig) -> Result<&Mechanism, String> {
     let moving =
@@ -182,14 +199,12 @@ pub fn reach(rig: &Rig, goals: &[Goal]) -> Result<Vec<Vec<f64>>, String> {
                     position_m: [x, y],
                     angle_rad: goal.orientation_rad.map_or(0.0, |angles| angles[2]),
                 };
+                check_above_guide(&own.planar, pose)?;
                 own.planar.movers_m(pose).map_err(text)?.to_vec()
             }
             (Mechanism::FiveBar(own), None) => nearest_posture(own, [x, y], array(&last))?.to_vec(),
-            (Mechanism::SerialChain(own), orientation_rad) => {
-                let target = orientation_rad.map_or(Target::Position(goal.point_m), |angles| {
-                    Target::Pose(Pose::new(goal.point_m, angles))
-                });
-                own.chain.inverse(&target, &last).map_err(text)?
+            (Mechanism::SerialChain(own), _) => {
+                own.chain.inverse(&goal.target(), &last).map_err(text)?
             }
             _ => return Err("this mechanism cannot turn its tool that way".to_owned()),
         };

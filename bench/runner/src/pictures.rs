@@ -95,7 +95,10 @@ pub fn five_bar(own: &FiveBar, path_rad: &[Vec<f64>]) -> [Figure; 2] {
     for stretch in wrapped.chunk_by(|a, b| (a[0] - b[0]).abs() < PI && (a[1] - b[1]).abs() < PI) {
         joints = joints.with("path", Stroke::Bold, stretch.iter().copied().map(degrees));
     }
-    [workspace, joints]
+    [
+        workspace.with("start", Stroke::Marks, postures.first().map(|at| mm(at.tool_m))),
+        joints.with("start", Stroke::Marks, wrapped.first().copied().map(degrees)),
+    ]
 }
 
 /// Each axis's last seconds, as evidence for a diagnosis.
@@ -136,7 +139,7 @@ pub fn planar(title: &str, planar: &Planar, pose: Pose, rods_n: [f64; 4]) -> Opt
         [mover(0), pins_m[0], mover(1), pins_m[1], pins_m[2], mover(2), pins_m[3], mover(3)];
     let title = format!("{title}, with 1 N drawn as {ARROW_MM_PER_N} mm");
     let mut figure =
-        to_scale(&title, "x (mm)", "y (mm)").with("mechanism", Stroke::Dashed, outline.map(mm));
+        to_scale(&title, "x (mm)", "y (mm)").with("mechanism", Stroke::Line, outline.map(mm));
     figure = arrow(figure, "external force", pose.position_m, forces.load.force_n);
     for rod in 0..4 {
         figure = arrow(figure, "thrust", mover(rod), [forces.thrusts_n[rod], 0.0]);

@@ -14,6 +14,9 @@ const NUDGE_S: f64 = 1e-4;
 /// The shares of the speed limits that are used between tests, and in a test of speed.
 pub const CRUISE: f64 = 0.5;
 pub const FULL_SPEED: f64 = 0.99;
+/// A speed below this share of the limit is a solver's rounding, and must not switch friction on.
+const STILL_SHARE: f64 = 1e-4;
+const FAR_FROM_SINGULAR: f64 = 100.0 * machine::CHAIN_MARGIN;
 const SHORTEST_MOVE_S: f64 = 0.3;
 /// Only absurdly low speed limits make a move longer, and then the check refuses it.
 const LONGEST_MOVE_S: f64 = 600.0;
@@ -52,6 +55,11 @@ impl Trajectory {
         let mut speeds: Vec<_> =
             triples.iter().map(|[before, _, after]| rates(before, after, 2.0 * NUDGE_S)).collect();
         speeds[last].fill(0.0);
+        for (speed, axis) in speeds.iter_mut().flat_map(|speeds| speeds.iter_mut().zip(axes)) {
+            if speed.abs() < STILL_SHARE * rig.axes[*axis].max_speed {
+                *speed = 0.0;
+            }
+        }
         let mut accelerations: Vec<_> = (0..=last)
             .map(|knot| {
                 rates(&speeds[knot.saturating_sub(1)], &speeds[last.min(knot + 1)], 2.0 * KNOT_S)
@@ -190,16 +198,40 @@ impl Trajectory {
         with_rotation: bool,
     ) -> Result<(), String> {
         let Mechanism::SerialChain(own) = mechanism else { return Ok(()) };
-        for (knot, positions) in self.positions.iter().enumerate() {
-            let measure = own.chain.singularity_measure(positions, with_rotation).map_err(text)?;
+        let measure_at = |time_s: f64| {
+            own.chain.singularity_measure(&self.at(time_s), with_rotation).unwrap_or(0.0)
+        };
+        let measures: Vec<_> =
+            (0..self.positions.len()).map(|knot| measure_at(knot as f64 * KNOT_S)).collect();
+        for (knot, at_knot) in measures.iter().enumerate() {
+            let mut neighbours = measures.iter().skip(knot.saturating_sub(1)).take(3);
+            if *at_knot > FAR_FROM_SINGULAR || neighbours.any(|measure| measure < at_knot) {
+                continue;
+            }
+            // A singularity is a sharp dip, which the knots on either side can straddle.
+            let (time_s, measure) = (-20..=20)
+                .map(|tick| (knot as f64 + f64::from(tick) / 20.0).max(0.0) * KNOT_S)
+                .map(|time_s| (time_s, measure_at(time_s)))
+                .fold(
+                    (0.0, f64::INFINITY),
+                    |least, next| if next.1 < least.1 { next } else { least },
+                );
             if measure < machine::CHAIN_MARGIN {
-                let (time_s, least) = (knot as f64 * KNOT_S, machine::CHAIN_MARGIN);
+                let least = machine::CHAIN_MARGIN;
                 return Err(format!(
                     "after {time_s:.2} s it passes a singularity: the measure is {measure:.1e}, and {least} is the least"
                 ));
             }
         }
         Ok(())
+    }
+
+    /// Checks that a mechanism which starts from its parking marks has a way to `to`.
+    pub fn check_approach(rig: &Rig, axes: &[usize], to: &[f64]) -> Result<(), String> {
+        let parked: Option<Vec<f64>> = axes.iter().map(|axis| rig.axes[*axis].parked).collect();
+        parked
+            .map_or(Ok(()), |from| Self::between(rig, axes, [&from, to], CRUISE).map(drop))
+            .map_err(|reason| format!("on the way from where it is parked, {reason}"))
     }
 
     /// Checks the travel, the speed, and what the motors can give.
@@ -217,6 +249,9 @@ impl Trajectory {
             let between_knots =
                 self.positions.windows(2).map(|pair| (pair[1][place] - pair[0][place]) / KNOT_S);
             let fastest = largest(&mut speeds().chain(between_knots));
+            if fastest > 10.0 * axis.max_speed.max(largest(&mut speeds())) {
+                return Err(format!("`{}` would have to jump to another solution", axis.name));
+            }
             if fastest > axis.max_speed {
                 let [needed, most] =
                     [fastest, axis.max_speed].map(|speed| axis.motion.show(speed) + "/s");

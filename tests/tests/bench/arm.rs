@@ -39,6 +39,7 @@ fn it_homes_and_tracks_the_circle_within_a_millimetre_with_either_wiring() {
 fn the_switches_and_the_reference_encoder_show_what_the_twin_was_given() {
     let desk = desk().with_rig("parallelogram-arm");
     desk.edit("twin.toml", "backlash = \"0.05 deg\"", "backlash = \"0.15 deg\"");
+
     let run = desk
         .result(&["run", "suite.toml", "--only", "home-joint1", "--only", "positioning-joint1"], 1);
     assert_near(
@@ -47,7 +48,9 @@ fn the_switches_and_the_reference_encoder_show_what_the_twin_was_given() {
         (0.3_f64 + 0.15).to_radians(),
         0.02_f64.to_radians(),
     );
-    assert_near(&run["steps"][1], "reversal", 0.15_f64.to_radians(), 0.02_f64.to_radians());
+    // The load can coast within the play, so the reversal is the backlash at most.
+    let reversal_deg = value(&run["steps"][1], "reversal").to_degrees();
+    assert!((0.1..0.16).contains(&reversal_deg), "{reversal_deg}");
     assert_eq!(run["steps"][1]["position_source"], "reference");
 }
 

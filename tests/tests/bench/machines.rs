@@ -110,6 +110,12 @@ fn a_users_own_chain_needs_only_files() {
         "twin.toml",
         format!("format = 1\nmechanism.serial-chain.masses = ['1 kg', '1 kg', '100 g']\n{twin}"),
     );
+    let elbows = desk.result(&["kinematics", "rig.toml", "inverse", "300mm", "200mm", "0.4m"], 0);
+    let mut elbows: Vec<_> = (elbows["solutions"].as_array().unwrap().iter())
+        .map(|it| it["joints"][1].as_f64().unwrap().sin().round())
+        .collect();
+    elbows.sort_by(f64::total_cmp);
+    assert_eq!(elbows, [-1.0, 1.0]);
     let position = &desk
         .result(&["kinematics", "rig.toml", "forward", "90deg", "90deg", "0.4m"], 0)["solutions"]
         [0]["position"];
@@ -134,6 +140,45 @@ fn a_users_own_chain_needs_only_files() {
             .refusal(&["check", "suite.toml"])
             .contains("an axis that slides")
     );
+
+    desk.edit("rig.toml", "'0.1 rad'", "'-2 rad'").edit("rig.toml", "'0.1 rad'", "'-2 rad'");
+    let through_the_straight_elbow = "kinematics rig.toml plan 0deg 61deg 0.2m 0deg -60deg 0.2m";
+    let refusal = desk.refusal(&through_the_straight_elbow.split(' ').collect::<Vec<_>>());
+    assert!(refusal.contains("passes a singularity"), "{refusal}");
+}
+
+#[test]
+fn the_weight_on_an_upright_slide_is_told_from_its_friction() {
+    let desk = desk().with_rig("teat-cup");
+    desk.suite("[[step]]\nname = 'lift'\nprocedure = 'identify-motor'\naxis = 'q2'");
+    let step = &desk.result(&["run", "suite.toml"], 0)["steps"][0];
+    let carried_kg = 10.2 + 6.1 + 3.1 + 2.0 + 1.55 + 0.8 + 0.6 + 0.52;
+    let uncertainty_n = measurement(step, "weight")["uncertainty"].as_f64().unwrap();
+    assert_near(step, "weight", carried_kg * 9.80665, uncertainty_n);
+    assert_within(step, "weight", carried_kg * 9.80665, 0.05);
+    assert_within(step, "coulomb_friction", 155.0 + 5.0, 0.05);
+}
+
+#[test]
+fn what_a_machine_cannot_do_is_refused_before_it_moves() {
+    let planar = desk().with_rig("redundant-planar");
+    let mirrored = planar.refusal(&["kinematics", "rig.toml", "inverse", "0mm", "-70mm", "0deg"]);
+    assert!(mirrored.contains("above the guide"), "{mirrored}");
+    planar.edit("rig.toml", "\"-28.586 mm\"", "\"-38.586 mm\"");
+    assert!(planar.refusal(&["check", "suite.toml"]).contains("the rods cannot join"));
+
+    let arm = desk().with_rig("parallelogram-arm");
+    arm.edit("rig.toml", "masses.turret_inertia", "masses.payload = '8 kg'\nmasses.turret_inertia");
+    arm.suite("[[step]]\nname = 'poses'\nprocedure = 'pose'\npoints = [['250 mm', '150 mm', '350 mm'], ['300 mm', '100 mm', '300 mm']]");
+    assert!(arm.refusal(&["check", "suite.toml"]).contains("its limit is"));
+}
+
+#[test]
+fn doctor_passes_a_five_bar_that_sags() {
+    let desk = desk().with_rig("five-bar");
+    desk.edit("rig.toml", "assembly =", "upright = true\nassembly =");
+    let run = desk.result(&["doctor", "rig.toml"], 0);
+    assert_eq!(run["verdict"], "pass");
 }
 
 #[test]

@@ -79,7 +79,7 @@ fn calibrations() {
     }
     assert!(
         value(
-            &analyse("calibration", &["calibration/test_stand.xlsx"], "--load 1 --reading 2"),
+            &analyse("calibration", &["calibration/test_stand.xlsx"], "--load 1 --reading 4"),
             "sensitivity"
         )
         .is_normal()

@@ -28,7 +28,8 @@ pub struct Plateau {
 ///
 /// Steps and swings are kept, and so is any burst of more than five readings.
 pub fn glitches(readings: &[f64]) -> Vec<usize> {
-    let floor = white_noise(readings).max(0.3 * resolution(readings));
+    let step = resolution(readings);
+    let floor = white_noise(readings).max(0.3 * step);
     let mut window = Vec::new();
     let is_glitch = |&k: &usize| {
         let size = readings.len().min(2 * NEIGHBOURS + 1);
@@ -39,7 +40,8 @@ pub fn glitches(readings: &[f64]) -> Vec<usize> {
         window.iter_mut().for_each(|x| *x = (*x - median).abs());
         let spread = 1.4826 * quantile(&mut window, 0.5);
         // In a short stretch a glitch inflates the floor, which the neighbours' spread cannot be.
-        let scale = if readings.len() < 100 && spread > 0.0 {
+        let scale = if readings.len() < 100 {
+            let spread = if spread > 0.0 { spread } else { step };
             spread.max(floor.min(4.0 * spread))
         } else {
             spread.max(floor)

@@ -240,7 +240,8 @@ fn layout(data: &Data<'_>, values: &[f64]) -> Layout {
         free.push(around(OFFSET, 3.0 * peak_torque));
     }
     if data.gravity {
-        free.extend([GRAVITY_COS, GRAVITY_SIN].map(|place| around(place, 3.0 * peak_torque)));
+        free.push(around(GRAVITY_COS, 3.0 * peak_torque));
+        free.extend((!data.weight).then(|| around(GRAVITY_SIN, 3.0 * peak_torque)));
     }
     for (index, log) in data.logs.iter().enumerate() {
         free.extend(starts(index, log).map(|(channel, place)| around(place, data.peaks[channel])));

@@ -110,6 +110,8 @@ pub struct Options {
     pub tolerances: Tolerances,
     /// Also fit a load a·cos θ + b·sin θ. Needs the position, in radians.
     pub gravity: bool,
+    /// Also fit a constant load, as on a slide that is not level. Needs the position.
+    pub weight: bool,
     /// A load may rattle in the gear, so take R, K, L and the delay from the winding's equation
     /// alone. Needs two or more evenly sampled recordings of voltage, current and position.
     pub backlash: bool,
@@ -155,6 +157,8 @@ pub struct Identification {
     pub current_lag: Option<Estimate>,
     /// a and b of the load a·cos θ + b·sin θ, if asked for: in N·m, or in V without current.
     pub gravity: Option<[Estimate; 2]>,
+    /// With [`Options::weight`]: the force that holds the axis still.
+    pub weight: Option<Estimate>,
     /// 100·(1 − RMS error / standard deviation) of the speed, on rows left out of the fit, in %.
     pub fit: Estimate,
     /// Doubts about the data.
@@ -208,7 +212,10 @@ pub fn identify(recordings: &[Recording<'_>], options: &Options) -> Result<Ident
     let plausible = options.winding_temperature_c.is_none_or(|t| (-100.0..=300.0).contains(&t));
     require(plausible, "the winding temperature", "from -100 to 300 °C")?;
 
-    let (mut data, warnings) = prepare::prepare(recordings, options.gravity)?;
+    let (mut data, warnings) = prepare::prepare(recordings, options.gravity || options.weight)?;
+    if options.weight {
+        data.make_load_constant();
+    }
     let (mut layout, mut values) = guess::first_guess(&data)?;
     let converged = solve::fit(&mut data, &mut layout, &mut values);
     let mut found = results::assemble(data, &layout, &values, options, warnings, converged)?;

@@ -17,6 +17,8 @@ pub(super) struct Data<'a> {
     pub model: Model,
     pub from_position: bool,
     pub gravity: bool,
+    /// Whether gravity's load is the same everywhere, so that only its cosine term is used.
+    pub weight: bool,
     pub logs: Vec<Log<'a>>,
     /// −1 for a signal that was negated to agree with the input.
     pub polarity: [f64; 2],
@@ -71,6 +73,11 @@ impl Log<'_> {
 }
 
 impl Data<'_> {
+    pub fn make_load_constant(&mut self) {
+        self.weight = true;
+        self.logs.iter_mut().for_each(|log| log.attitude.fill([1.0, 0.0]));
+    }
+
     pub fn channels(&self) -> usize {
         self.logs[0].channels()
     }
@@ -146,6 +153,7 @@ pub(super) fn prepare<'a>(
         model,
         from_position,
         gravity,
+        weight: false,
         logs,
         polarity,
         peaks,

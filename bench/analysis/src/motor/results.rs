@@ -208,7 +208,8 @@ impl Solution<'_> {
             )),
             current_lag: (self.layout.has(CURRENT_DELAY))
                 .then(|| self.estimate(Dimension::TIME, NEEDS_STEP, lag)),
-            gravity: self.data.gravity.then(|| [GRAVITY_COS, GRAVITY_SIN].map(gravity)),
+            gravity: self.layout.has(GRAVITY_SIN).then(|| [GRAVITY_COS, GRAVITY_SIN].map(gravity)),
+            weight: self.data.weight.then(|| gravity(GRAVITY_COS)),
             fit,
             warnings: Vec::new(),
             traces: Vec::new(),

@@ -12,7 +12,7 @@ use nalgebra::{Matrix4, Vector4};
 use super::results::{Dimension, at_20c};
 use super::{Identification, Input, Motion, Options, Recording};
 use crate::Estimate;
-use crate::stats::bisect;
+use crate::stats::{bisect, peak};
 use crate::uncertainty::Contribution;
 
 const PLAY: &str = "play in the gear";
@@ -74,6 +74,14 @@ fn constants(recording: &Recording<'_>) -> Option<[f64; 4]> {
     found.iter().all(|value| value.is_finite()).then_some(found)
 }
 
+/// The share of the time that is spent below a twentieth of the top speed.
+fn share_near_rest(recordings: &[Recording<'_>]) -> f64 {
+    let all = recordings.iter().filter_map(rows).flat_map(|(_, rows)| rows);
+    let speeds: Vec<f64> = all.map(|[.., speed]| speed.abs()).collect();
+    let slow = peak(speeds.iter().copied()) / 20.0;
+    speeds.iter().filter(|speed| **speed < slow).count() as f64 / speeds.len() as f64
+}
+
 /// Replaces the electrical constants, and charges the others with how far the joint fit had moved R.
 pub(super) fn refit(found: &mut Identification, recordings: &[Recording<'_>], options: &Options) {
     let each: Option<Vec<[f64; 4]>> = recordings.iter().map(constants).collect();
@@ -98,9 +106,18 @@ pub(super) fn refit(found: &mut Identification, recordings: &[Recording<'_>], op
         &mut found.viscous_friction,
         &mut found.coulomb_friction,
         &mut found.time_constant,
-    ] {
+    ]
+    .into_iter()
+    .chain(&mut found.weight)
+    .chain(found.gravity.iter_mut().flatten())
+    {
         let sd = estimate.value().unwrap_or(0.0) * bent;
         *estimate = estimate.clone().with(Contribution::normal(PLAY, sd, f64::INFINITY));
+    }
+    // Near rest, friction can carry any part of a load.
+    let unseen = found.coulomb_friction.value().unwrap_or(0.0) * share_near_rest(recordings);
+    for load in found.weight.iter_mut().chain(found.gravity.iter_mut().flatten()) {
+        *load = load.clone().with(Contribution::rectangular("friction near rest", unseen));
     }
     found.resistance_at_20c = at_20c(&resistance, options);
     found.resistance = resistance;

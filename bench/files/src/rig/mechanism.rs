@@ -13,6 +13,7 @@ use twinbench_protocol::PickSettings;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is described by its type")]
+#[expect(clippy::large_enum_variant, reason = "a rig has only one")]
 pub enum Mechanism {
     ParallelogramArm(Arm),
     RedundantPlanar(Planar),
@@ -49,6 +50,20 @@ pub struct Planar {
     pub endplate_gauge: Option<usize>,
     /// The drawing's dimensions.
     pub planar: planar::Planar,
+}
+
+impl Planar {
+    /// Refuses movers' positions that the rods cannot join.
+    pub fn check_misfit(misfit_m: f64) -> Result<(), String> {
+        const MOST_MISFIT_MM: f64 = 0.2;
+        let misfit_mm = misfit_m * 1e3;
+        if misfit_mm <= MOST_MISFIT_MM {
+            return Ok(());
+        }
+        Err(format!(
+            "the rods cannot join these movers: they misfit by {misfit_mm:.2} mm, and {MOST_MISFIT_MM} mm is the most"
+        ))
+    }
 }
 
 /// Two driven bars and two distal ones.

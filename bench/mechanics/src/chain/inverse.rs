@@ -4,10 +4,10 @@
 //! joint that presses on a limit is held there while the others take over.
 
 use core::array::from_fn;
-use core::f64::consts::TAU;
+use core::f64::consts::{PI, TAU};
 
 use super::workspace::Random;
-use super::{Chain, Error, Kind, MAX_JOINTS, Pose, stacked};
+use super::{Chain, Error, Joint, Kind, MAX_JOINTS, Pose, stacked};
 use crate::check::{finite, not_negative};
 use crate::linear::{along, dot, length, peak, solve, sub, times};
 
@@ -19,6 +19,11 @@ const MOST_STEPS: usize = 300;
 const RESTARTS: u32 = 60;
 /// The restarts spread out from the seed, and cover the whole travel after this many.
 const WIDENING_RESTARTS: f64 = 12.0;
+
+const SOLUTION_STARTS: u32 = 300;
+/// No chain has more separate solutions than the general one with six turning joints.
+const MOST_SOLUTIONS: usize = 16;
+const SAME_SOLUTION: f64 = 1e-3;
 
 type Positions = [f64; MAX_JOINTS];
 
@@ -83,6 +88,37 @@ impl Chain {
         }
         let [miss_m, miss_rad] = miss(&best.0).map(length);
         Err(Error::OutOfReach { miss_m, miss_rad, nearest: self.turned_towards(best.0, &seed) })
+    }
+
+    /// The distinct solutions, inside the limits or not, from a fixed series of 300 starts.
+    ///
+    /// It gives `None` if they are endlessly many, as with spare joints or at a singularity.
+    pub fn solutions(&self, target: &Target) -> Option<Vec<Vec<f64>>> {
+        let mut free = self.clone();
+        free.joints.iter_mut().for_each(|joint| joint.limits = [f64::MIN, f64::MAX]);
+        let middle = |joint: &Joint| (joint.limits[0] + joint.limits[1]) / 2.0;
+        let middles = from_fn(|index| self.joints.get(index).map_or(0.0, middle));
+        let (mut random, mut found) = (Random::new(0), Vec::<Vec<f64>>::new());
+        for _ in 0..SOLUTION_STARTS {
+            let mut start = [0.0; MAX_JOINTS];
+            for (start, joint) in start.iter_mut().zip(&self.joints) {
+                let turns = joint.kind == Kind::Revolute;
+                *start = random.between(if turns { [-PI, PI] } else { joint.limits });
+            }
+            let (positions, error) = free.descend(target, start);
+            let positions = free.turned_towards(positions, &middles);
+            let is_known = |known: &Vec<f64>| {
+                let mut gaps = known.iter().zip(&positions).map(|(a, b)| a - b);
+                gaps.all(|gap| libm::remainder(gap, TAU).abs() < SAME_SOLUTION)
+            };
+            if error <= TOLERANCE && !found.iter().any(is_known) {
+                found.push(positions);
+            }
+            if found.len() > MOST_SOLUTIONS {
+                return None;
+            }
+        }
+        Some(found)
     }
 
     /// Levenberg–Marquardt. Gives the last positions and the size of their error.
@@ -152,7 +188,7 @@ impl Chain {
 
     /// Takes out whole turns that lead away from the seed.
     fn turned_towards(&self, positions: Positions, seed: &Positions) -> Vec<f64> {
-        let nearest = |(index, joint): (usize, &super::Joint)| {
+        let nearest = |(index, joint): (usize, &Joint)| {
             let turned =
                 positions[index] + TAU * libm::round((seed[index] - positions[index]) / TAU);
             let allowed = joint.kind == Kind::Revolute

@@ -39,7 +39,7 @@ pub enum Error {
         limits_rad: [f64; 2],
     },
     /// A posture is within the margin of a singularity.
-    #[error("({:.1}°, {:.1}°) is too near {kind}: the sine is {measure:.3}, and the margin is {margin}", angles_rad[0].to_degrees(), angles_rad[1].to_degrees())]
+    #[error("({:.1}°, {:.1}°) is too near {kind}: it is {:.1}° away, and the margin is {:.1}°", angles_rad[0].to_degrees(), angles_rad[1].to_degrees(), degrees(*measure), degrees(*margin))]
     TooNear {
         /// Which singularity.
         kind: Singularity,
@@ -51,7 +51,7 @@ pub enum Error {
         margin: f64,
     },
     /// The ends differ in working mode, and the margin forbids a change.
-    #[error("elbow {} must change sides, which passes an inverse singularity; that needs an inverse margin of 0, not {margin}", leg + 1)]
+    #[error("elbow {} must change sides, which passes an inverse singularity; that needs an inverse margin of 0°, not {:.1}°", leg + 1, degrees(*margin))]
     OtherWorkingMode {
         /// Which leg.
         leg: usize,
@@ -80,4 +80,9 @@ pub enum Error {
         /// The limit.
         limit_nm: f64,
     },
+}
+
+/// Measures and margins are sines, and people give them as angles.
+fn degrees(sine: f64) -> f64 {
+    libm::asin(sine.abs().min(1.0)).to_degrees()
 }

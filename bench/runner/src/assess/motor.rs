@@ -26,6 +26,7 @@ const LINEAR: [&str; 11] = ["ohm", "N/A", "H", "kg", "N*s/m", "N", "N", "m/s/V",
 const LEAST_FIT: f64 = 50.0;
 pub const AT_20C: Measurand = ("resistance_at_20c", "ohm");
 pub const GRAVITY: [Measurand; 2] = [("gravity_cos", "N*m"), ("gravity_sin", "N*m")];
+pub const WEIGHT: Measurand = ("weight", "N");
 /// A lone step is drawn for this many time constants, since the rest is flat.
 const TIME_CONSTANTS_DRAWN: f64 = 12.0;
 const MOST_ALIKE: usize = 4;
@@ -75,6 +76,9 @@ pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step:
     }
     if let Some([cos, sin]) = &found.gravity {
         measure(step, GRAVITY, [cos, sin]);
+    }
+    if let Some(weight) = &found.weight {
+        measure(step, [WEIGHT], [weight]);
     }
     step.notes
         .push("The fit is scored on the speed, at samples that were left out of it.".to_owned());

@@ -12,7 +12,7 @@ use crate::pictures;
 
 pub fn answer(rig: &Rig, mechanism: &Mechanism, values: &[Quantity]) -> Result<Answer, String> {
     if let Mechanism::RedundantPlanar(own) = mechanism {
-        return planar(own, values);
+        return planar(rig, own, values);
     }
     let (axes, positions) = (mechanism.axes(), joints(rig, mechanism, values)?);
     match mechanism {
@@ -48,7 +48,7 @@ pub fn answer(rig: &Rig, mechanism: &Mechanism, values: &[Quantity]) -> Result<A
     Ok(answer)
 }
 
-fn planar(own: &mechanism::Planar, values: &[Quantity]) -> Result<Answer, String> {
+fn planar(rig: &Rig, own: &mechanism::Planar, values: &[Quantity]) -> Result<Answer, String> {
     let pose = |given: &[f64]| Pose { position_m: [given[0], given[1]], angle_rad: given[2] };
     let from_rods = convert(values, &["m", "m", "rad", "N", "N", "N", "N"]);
     let from_load = convert(values, &["m", "m", "rad", "N", "N", "N*m", "N"]);
@@ -67,7 +67,14 @@ fn planar(own: &mechanism::Planar, values: &[Quantity]) -> Result<Answer, String
                 .to_owned());
         }
     };
+    machine::check_above_guide(&own.planar, pose)?;
     let forces = forces.map_err(text)?;
+    let overloads = own.axes.iter().zip(forces.thrusts_n).filter_map(|(axis, thrust_n)| {
+        let axis = &rig.axes[*axis];
+        let most_n = axis.motor?.torque_constant * axis.continuous_current_a;
+        (thrust_n.abs() > most_n).then(|| format!("`{}` can hold only {most_n:.2} N.", axis.name))
+    });
+    let overloads: Vec<_> = overloads.collect();
     let Load { force_n, moment_nm, internal_n } = forces.load;
     let listed = |values: &[f64]| {
         values.iter().map(|value| format!("{value:.4}")).collect::<Vec<_>>().join(", ")
@@ -76,15 +83,19 @@ fn planar(own: &mechanism::Planar, values: &[Quantity]) -> Result<Answer, String
         json: json!({
             "external_force_n": force_n, "external_moment_nm": moment_nm, "internal_force_n": internal_n,
             "rod_forces_n": forces.rods_n, "thrusts_n": forces.thrusts_n, "constraint_forces_n": forces.constraints_n,
+            "within_limits": overloads.is_empty(),
         }),
-        lines: vec![
+        lines: [
             format!("External force:    {} N", listed(&force_n)),
             format!("External moment:   {moment_nm:.4} N·m"),
             format!("Internal force:    {internal_n:.4} N"),
             format!("Rod forces:        {} N", listed(&forces.rods_n)),
             format!("Thrusts:           {} N", listed(&forces.thrusts_n)),
             format!("Constraint forces: {} N", listed(&forces.constraints_n)),
-        ],
+        ]
+        .into_iter()
+        .chain(overloads)
+        .collect(),
         figures: pictures::planar("Forces", &own.planar, pose, forces.rods_n).into_iter().collect(),
     })
 }

@@ -95,6 +95,7 @@ fn only(mechanism: &Mechanism, positions: &[f64]) -> Result<Solution, String> {
         }
         Mechanism::RedundantPlanar(own) => {
             let fit = own.planar.pose(array(positions)).map_err(text)?;
+            mechanism::Planar::check_misfit(fit.misfit_m)?;
             let singular = own.planar.singularity_measure(fit.pose).map_err(text)?.abs() < SINGULAR;
             (
                 singular,
@@ -162,6 +163,7 @@ pub fn forward(rig: &Rig, mechanism: &Mechanism, positions: &[f64]) -> Result<An
 
 pub fn inverse(rig: &Rig, mechanism: &Mechanism, goal: Goal) -> Result<Answer, String> {
     let [x, y, _] = goal.point_m;
+    let mut is_complete = true;
     let solutions = match mechanism {
         Mechanism::FiveBar(own) => own
             .bars
@@ -184,14 +186,18 @@ pub fn inverse(rig: &Rig, mechanism: &Mechanism, goal: Goal) -> Result<Answer, S
             };
             found.iter().map(solve).collect::<Result<_, String>>()?
         }
+        Mechanism::SerialChain(own) => {
+            let all = own.chain.solutions(&goal.target()).filter(|all| !all.is_empty());
+            is_complete = all.is_some();
+            let all = all.map_or_else(|| machine::reach(rig, &[goal]), Ok)?;
+            all.iter().map(|positions| only(mechanism, positions)).collect::<Result<_, _>>()?
+        }
         _ => vec![only(mechanism, &machine::reach(rig, &[goal])?[0])?],
     };
     let mut answer = gather(rig, mechanism, solutions);
-    if let Mechanism::SerialChain(_) = mechanism {
-        answer.lines.push(
-            "A chain is solved numerically: this is the solution nearest to where it rests."
-                .to_owned(),
-        );
+    answer.json["complete"] = is_complete.into();
+    if !is_complete {
+        answer.lines.push("Of endlessly many solutions, this is the nearest to rest.".to_owned());
     }
     if let Mechanism::FiveBar(own) = mechanism {
         let status = match own.bars.status([x, y], own.assembly, None) {

@@ -161,8 +161,9 @@ impl Procedure for IdentifyMotor {
             Drive::Free(free) if free.has_two_voltages() && !self.slides => {
                 all.extend(free::TWO_VOLTAGE)
             }
-            Drive::Sweep(_) if !self.slides => all.extend(assess::motor::GRAVITY),
-            _ => {}
+            Drive::Free(_) => {}
+            Drive::Sweep(_) if self.slides => all.push(assess::motor::WEIGHT),
+            Drive::Sweep(_) => all.extend(assess::motor::GRAVITY),
         }
         all
     }
@@ -212,6 +213,7 @@ impl Procedure for IdentifyMotor {
         );
         options.backlash = matches!(self.drive, Drive::Sweep(_));
         options.gravity = options.backlash && !self.slides;
+        options.weight = options.backlash && self.slides;
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         let mut found = motor::identify(&recordings, &options)?;

@@ -60,9 +60,12 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
     let dwell_s = planner.seconds(&settings.dwell, 0.5, 0.01..=60.0)?;
     let planned = machine::reach(rig, &goals).and_then(|poses| {
         machine::check_poses(rig, &axes, &poses)?;
+        Trajectory::check_approach(rig, &axes, &poses[0])?;
         let legs = poses.iter().zip(poses.iter().cycle().skip(1));
         let legs_s = legs.map(|(from, to)| {
-            Ok(Trajectory::between(rig, &axes, [from, to], CRUISE)?.duration_s() + dwell_s)
+            let leg = Trajectory::between(rig, &axes, [from, to], CRUISE)?;
+            leg.check_singularities(machine::with_tool(rig)?, orientation_rad.is_some())?;
+            leg.check(rig).map(|()| leg.duration_s() + dwell_s)
         });
         Ok((legs_s.sum::<Result<f64, String>>()?, poses))
     });

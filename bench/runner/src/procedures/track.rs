@@ -51,11 +51,15 @@ struct Track {
 fn plan_track(planner: &Planner<'_>) -> Result<Track, twinbench_files::FileError> {
     let settings: Settings = planner.settings()?;
     let course = Course::new(planner, &settings)?;
-    let checked = course
-        .trajectory(planner.rig, 0.0)
-        .and_then(|trajectory| trajectory.check(planner.rig).map(|()| trajectory));
+    let checked = course.trajectory(planner.rig, 0.0).and_then(|trajectory| {
+        trajectory.check(planner.rig)?;
+        Trajectory::check_approach(planner.rig, &trajectory.axes, trajectory.start())?;
+        Ok(trajectory)
+    });
     let trajectory = checked.or_else(|reason| {
-        let help = if reason.contains("its limit") {
+        let help = if reason.contains("A RMS") {
+            "lighten the load, or lengthen `duration`"
+        } else if reason.contains("its limit") {
             "lengthen `duration`"
         } else {
             "move the path, or make it smaller"

@@ -19,6 +19,13 @@ const DEFAULT_FORWARD_MARGIN_RAD: f64 = 10.0_f64.to_radians();
 /// The roller's speed loop is this much slower than its filter.
 const BANDWIDTH_SHARE: f32 = 0.25;
 const LONGEST_PICK_S: f32 = 600.0;
+/// The driver's settings that a file can get wrong, and their keys there.
+const ROLLER_KEYS: [(&str, &str); 4] = [
+    ("least_parting_nm", "`least_parting_torque`"),
+    ("contact_nm", "`contact_torque`"),
+    ("limit_nm", "`torque_limit`"),
+    ("drop_share", "`drop`"),
+];
 
 struct Resolver<'a> {
     rig: &'a Rig,
@@ -160,9 +167,9 @@ impl Resolver<'_> {
         let axes = self.joints(&table.axes, Motion::Slides, true)?;
         let planar =
             self.checked(planar::Planar::symmetric(table.rod.si(), table.pin_offset.si()))?;
+        let fit = planar.pose(self.parked(axes, &table.axes)?).map_err(|error| error.to_string());
         self.checked(
-            planar
-                .pose(self.parked(axes, &table.axes)?)
+            fit.and_then(|fit| Planar::check_misfit(fit.misfit_m))
                 .map_err(|error| format!("where it is parked, {error}")),
         )?;
         Ok(Planar {
@@ -305,7 +312,10 @@ impl Resolver<'_> {
             linger_s: table.linger.unwrap_or(NonNegative::new(0.5)).si() as f32,
             timeout_s: seconds(table.timeout, 8.0).min(LONGEST_PICK_S),
         };
-        self.checked(settings.check().map_err(|error| format!("the roller's {error}")))?;
+        let in_keys = |text: String| {
+            ROLLER_KEYS.iter().fold(text, |text, (setting, key)| text.replace(setting, key))
+        };
+        self.checked(settings.check().map_err(|error| in_keys(format!("the roller's {error}"))))?;
         let accelerometer = table.accelerometer.as_ref();
         let accelerometer = accelerometer.map(|it| Accelerometer {
             zero_v: it.zero.si(),

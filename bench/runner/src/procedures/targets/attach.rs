@@ -17,7 +17,7 @@ use crate::procedures::{
     Context, Orientation, Planned, Planner, Point, Positions, Procedure, orientation_rad,
 };
 use crate::trace::Traces;
-use crate::trajectory::{FULL_SPEED, Trajectory};
+use crate::trajectory::{CRUISE, FULL_SPEED, Trajectory};
 
 const TIMES: [Measurand; 2] = [("target_time", "s"), ("cycle_time", "s")];
 const TOOK: &str = "time taken";
@@ -74,8 +74,17 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
             );
         }
     }
-    let poses = machine::reach(rig, &seen)
-        .and_then(|poses| machine::check_poses(rig, &axes, &poses).map(|()| poses));
+    let poses = machine::reach(rig, &seen).and_then(|poses| {
+        machine::check_poses(rig, &axes, &poses)?;
+        Trajectory::check_approach(rig, &axes, &poses[0])?;
+        // Later cycles differ from the first only by the scatter.
+        for pair in poses.windows(2).take(2 * points.len()) {
+            let leg = Trajectory::between(rig, &axes, [&pair[0], &pair[1]], CRUISE)?;
+            leg.check_singularities(machine::with_tool(rig)?, orientation_rad.is_some())?;
+            leg.check(rig)?;
+        }
+        Ok(poses)
+    });
     let poses = poses.or_else(|reason| {
         planner.refuse(
             settings.points.span(),

@@ -77,6 +77,7 @@ impl Desk {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(arguments).current_dir(self.folder.path()).stdin(Stdio::null());
+        command.env("TWINBENCH_BUILD", "local");
         command
     }
 

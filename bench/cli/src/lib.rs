@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod analyze;
+mod build_id;
 mod check;
 mod failure;
 mod flash;
@@ -10,6 +11,7 @@ mod kinematics;
 mod operator;
 mod progress;
 mod record;
+mod records;
 mod run;
 mod signals;
 mod terminal;
@@ -17,7 +19,8 @@ mod twin;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use failure::Failure;
 
 const EXIT_STATUSES: &str = "Exit status: 0 pass; 1 a limit failed; 2 bad usage or a bad file; \
@@ -44,6 +47,12 @@ enum Command {
     Check(check::Check),
     /// Run a suite
     Run(run::RunSuite),
+    /// Judge a run's stored samples again, into a new folder
+    Report(records::Report),
+    /// List what differs between two runs or two builds
+    Diff(records::Diff),
+    /// Find runs by serial number or build, and draw their trends
+    History(records::History),
     /// Analyse logs from any instrument
     #[command(subcommand)]
     Analyze(analyze::Analyze),
@@ -56,6 +65,19 @@ enum Command {
     /// Serve the twin on a serial port, or list its faults
     #[command(subcommand)]
     Twin(twin::Twin),
+    /// Print a script that completes these commands in a shell
+    #[command(after_help = "Example:\n  source <(twinbench completions bash)")]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+}
+
+fn completions(shell: Shell) -> ExitCode {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "twinbench", &mut script);
+    terminal::say(&String::from_utf8_lossy(&script));
+    ExitCode::SUCCESS
 }
 
 /// Runs the program with the process's arguments.
@@ -67,6 +89,10 @@ pub fn main() -> ExitCode {
         Command::Init(init) => init.run(json),
         Command::Check(check) => check.run(json),
         Command::Run(run) => run.run(json),
+        Command::Report(report) => report.run(json),
+        Command::Diff(diff) => diff.run(json),
+        Command::History(history) => history.run(json),
+        Command::Completions { shell } => Ok(completions(shell)),
         Command::Analyze(analyze) => analyze.run(json),
         Command::Kinematics(kinematics) => kinematics.run(json),
         Command::Doctor(doctor) => doctor.run(json),

@@ -11,17 +11,16 @@ use twinbench_results::{Run, Verdict};
 use twinbench_runner::{RunFolder, file_name};
 
 use crate::failure::{Failure, Outcome};
-use crate::terminal;
+use crate::{build_id, terminal};
 
-const DEFAULT_OUT: &str = "results";
-const DEFAULT_BUILD: &str = "local";
+pub const DEFAULT_OUT: &str = "results";
 
 #[derive(Args)]
 pub struct Keeping {
     /// Where runs are kept, as DIR/<build>/<run>/ [default: results; `analyze` keeps nothing without it]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// The build that the run belongs to [default: local]
+    /// The build that the run belongs to [default: $TWINBENCH_BUILD, CI's commit, `git describe` or local]
     #[arg(long, value_name = "ID")]
     build: Option<String>,
     /// The serial number of the unit under test
@@ -32,19 +31,21 @@ pub struct Keeping {
 impl Keeping {
     pub fn begin(&self, title: &str) -> Run {
         let mut run = Run::new(title, &format!("{:.0}", Timestamp::now()));
-        run.build = Some(self.build.clone().unwrap_or(DEFAULT_BUILD.to_owned()));
+        run.build = Some(self.build.clone().unwrap_or_else(build_id::find));
         run.dut = self.dut.clone();
         run
     }
 
     pub fn make_folder(&self, run: &mut Run) -> Result<RunFolder, Failure> {
-        let out = self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT));
-        let folder =
-            RunFolder::create(out, run.build.as_deref().unwrap_or(DEFAULT_BUILD), &run.started)
-                .map_err(|error| Failure::usage(format!("{error}, or give another --out")))?;
-        run.folder = Some(folder.path().display().to_string());
-        Ok(folder)
+        make_folder(self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)), run)
     }
+}
+
+pub fn make_folder(out: &Path, run: &mut Run) -> Result<RunFolder, Failure> {
+    let folder = RunFolder::create(out, run.build.as_deref().unwrap_or_default(), &run.started)
+        .map_err(|error| Failure::usage(format!("{error}, or give another --out")))?;
+    run.folder = Some(folder.path().display().to_string());
+    Ok(folder)
 }
 
 /// Copies input files into the run's folder, each under its name there.
@@ -68,6 +69,7 @@ fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
     for step in run.steps.iter_mut().filter(|step| step.calibration.is_some()) {
         step.certificate = Some(format!("certificates/{}.html", file_name(&step.name)));
     }
+    run.checksums = twinbench_records::checksums(folder.path())?;
     folder.write("result.json", &(json(run) + "\n"))?;
     folder.write("report.txt", &twinbench_report::text(run))?;
     folder.write("junit.xml", &twinbench_report::junit(run))?;

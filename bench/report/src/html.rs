@@ -23,7 +23,7 @@ pub fn page(title: &str, body: Markup) -> String {
     page.into_string()
 }
 
-fn badge(verdict: Verdict) -> Markup {
+pub fn badge(verdict: Verdict) -> Markup {
     html! { span class={ "badge " (verdict) } { (verdict) } }
 }
 

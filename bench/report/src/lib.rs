@@ -4,10 +4,12 @@ mod certificate;
 mod html;
 mod junit;
 mod plot;
+mod records;
 mod shown;
 mod text;
 
 pub use certificate::certificate;
 pub use html::{html, pictures};
 pub use junit::junit;
+pub use records::{comparison, history_page, history_text};
 pub use text::{summary, text};

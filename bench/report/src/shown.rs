@@ -173,6 +173,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
         ("Seed", run.seed.map(|seed| seed.to_string())),
         ("Injected faults", Some(run.faults.join(", ")).filter(|faults| !faults.is_empty())),
         ("Started", Some(run.started.clone())),
+        ("Samples from", run.judged_from.clone()),
         ("Rig time", (run.rig_time_s > 0.0).then(|| duration(run.rig_time_s))),
         ("Twinbench", Some(run.version.clone())),
     ]

@@ -6,7 +6,7 @@ use twinbench_results::{Measurement, Run, Step, Verdict, significant};
 use crate::shown::{self, SIMULATED, Shown, safe};
 
 /// The first column and those from `left_from` on are set to the left, and the others to the right.
-fn grid(
+pub fn grid(
     header: &[String],
     rows: impl IntoIterator<Item = Vec<String>>,
     left_from: usize,

@@ -43,8 +43,14 @@ pub struct Run {
     pub decision_rule: Rule,
     /// How the link and the controller behaved.
     pub notes: Vec<String>,
-    /// In the order in which they ran.
+    /// The folder of the run whose samples this one judged again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judged_from: Option<String>,
+    /// In the order in which they ran. All that `history` lists must come before them.
     pub steps: Vec<Step>,
+    /// The CRC-32 of each input file and trace, by its path in the run's folder.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub checksums: BTreeMap<String, u32>,
 }
 
 impl Run {

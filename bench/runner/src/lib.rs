@@ -13,6 +13,7 @@ mod machine;
 mod pictures;
 mod procedures;
 mod recorder;
+mod rejudge;
 mod run;
 mod store;
 mod suite;

@@ -13,6 +13,7 @@ mod kinematics;
 mod machines;
 mod motors;
 mod noise;
+mod records;
 mod reference;
 mod reports;
 

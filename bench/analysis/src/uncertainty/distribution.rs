@@ -21,6 +21,23 @@ fn student_cdf(t: f64, dof: f64) -> f64 {
     if t > 0.0 { 1.0 - tail } else { tail }
 }
 
+/// The chance that two independent results of one quantity lie `gap` or more apart.
+///
+/// Each result is given as its standard uncertainty and its 95 % half-width. Their ratio tells its
+/// degrees of freedom, which are combined by the Welch–Satterthwaite formula.
+pub fn chance_of_gap(gap: f64, results: [[f64; 2]; 2]) -> f64 {
+    let variance: f64 = results.iter().map(|[sd, _]| square(*sd)).sum();
+    if variance == 0.0 {
+        return if gap == 0.0 { 1.0 } else { 0.0 };
+    }
+    let share_per_dof = |[sd, half_width]: [f64; 2]| {
+        let covers = |ln_dof: f64| student_cdf(half_width / sd, libm::exp(ln_dof)) >= 0.975;
+        square(square(sd) / variance) / libm::exp(bisect(0.0, libm::log(NORMAL_DOF), covers))
+    };
+    let per_dof: f64 = results.into_iter().filter(|[sd, _]| *sd > 0.0).map(share_per_dof).sum();
+    2.0 * student_cdf(-gap.abs() / variance.sqrt(), 1.0 / per_dof)
+}
+
 /// The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22).
 fn incomplete_beta(a: f64, b: f64, x: f64) -> f64 {
     if x <= 0.0 || x >= 1.0 {

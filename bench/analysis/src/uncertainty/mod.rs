@@ -11,6 +11,8 @@
 mod distribution;
 mod largest;
 
+pub use distribution::chance_of_gap;
+
 pub(crate) use largest::{Candidate, largest, largest_magnitude, lift_sd};
 
 use crate::stats::{mean, square, variance};

@@ -134,7 +134,8 @@ fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
     let tick_s = f64::from(TICK_US) * 1e-6;
     // How much of its rise the current makes in a tick.
     let rise = (tick_s * ohm / henry).min(2.0);
-    let line = |tolerance| Contribution::rectangular("supply between samples", tolerance);
+    // These are the errors' usual sizes, not their bounds.
+    let line = |sd| Contribution::normal("supply between samples", sd, f64::INFINITY);
     found.inductance = found.inductance.clone().with(line(henry * sag * rise * rise / 3.0));
     found.delay = found.delay.clone().with(line(tick_s * sag * rise / 4.0));
 }

@@ -1,0 +1,11 @@
+#![doc = include_str!("../README.md")]
+
+mod checksums;
+mod compare;
+mod history;
+mod stored;
+
+pub use checksums::{check_unchanged, checksums};
+pub use compare::{Comparison, Difference, VerdictChange};
+pub use history::{Filter, History, Trend};
+pub use stored::{Error, read_run, read_runs};

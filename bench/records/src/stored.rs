@@ -1,0 +1,107 @@
+//! Reads `result.json` files.
+
+use std::fmt::{self, Display};
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use twinbench_results::{FORMAT, Run};
+
+pub const RESULT: &str = "result.json";
+/// All that comes before the steps nearly always fits in this.
+const HEAD_BYTES: u64 = 8192;
+
+/// A stored file that cannot be used, with the mend.
+#[derive(Debug)]
+pub struct Error(String);
+
+impl Error {
+    pub(crate) fn new(path: &Path, reason: impl Display, mend: &str) -> Self {
+        let text = format!("{}: {reason}; {mend}", path.display());
+        Self(text.replace(char::is_control, "\u{fffd}"))
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+fn parse(folder: &Path, text: &str) -> Result<Run, Error> {
+    #[derive(Deserialize)]
+    struct Version {
+        format: u32,
+    }
+    let (path, text) = (folder.join(RESULT), text.trim_start_matches('\u{feff}'));
+    let damaged = |error| Error::new(&path, error, "restore the file as the run wrote it");
+    // A later format need not parse as this one, so the version is read first.
+    let Version { format } = serde_json::from_str(text).map_err(damaged)?;
+    if format != FORMAT {
+        return Err(Error::new(&path, format!("it has format {format}"), "update twinbench"));
+    }
+    let mut run: Run = serde_json::from_str(text).map_err(damaged)?;
+    // The folder may have been moved since.
+    run.folder = Some(folder.display().to_string());
+    Ok(run)
+}
+
+/// The run that is kept in this folder.
+pub fn read_run(folder: &Path) -> Result<Run, Error> {
+    let path = folder.join(RESULT);
+    let text = fs::read_to_string(&path)
+        .map_err(|error| Error::new(&path, error, "give the folder of a finished run"))?;
+    parse(folder, &text)
+}
+
+/// The run without its steps. Reading only that much spares `history` an index.
+pub fn read_head(folder: &Path) -> Result<Run, Error> {
+    let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
+    let read = File::open(folder.join(RESULT))
+        .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
+    let text = String::from_utf8_lossy(&bytes);
+    // No JSON string holds a line break, so this can only be the key.
+    let head = read.ok().and(text.split_once(",\n  \"steps\": ["));
+    let head = head.and_then(|(head, _)| parse(folder, &format!("{head}}}")).ok());
+    head.map_or_else(|| read_run(folder).map(without_steps), Ok)
+}
+
+pub fn without_steps(mut run: Run) -> Run {
+    run.steps = Vec::new();
+    run
+}
+
+/// The folders in a folder, by name.
+pub fn folders_in(parent: &Path) -> Result<Vec<PathBuf>, Error> {
+    let entries = fs::read_dir(parent)
+        .map_err(|error| Error::new(parent, error, "give a folder in which runs are kept"))?;
+    let mut folders: Vec<_> = entries.flatten().map(|entry| entry.path()).collect();
+    folders.retain(|path| path.is_dir());
+    folders.sort();
+    Ok(folders)
+}
+
+/// Oldest first. Of runs within one second, `…Z-10` follows `…Z-9`.
+pub fn sort(runs: &mut [Run]) {
+    runs.sort_by_cached_key(|run| {
+        let folder = run.folder.clone().unwrap_or_default();
+        (run.started.clone(), folder.len(), folder)
+    });
+}
+
+/// The run in a run's folder, or all the finished ones in a build's folder, oldest first.
+pub fn read_runs(folder: &Path) -> Result<Vec<Run>, Error> {
+    if folder.join(RESULT).exists() {
+        return read_run(folder).map(|run| vec![run]);
+    }
+    let finished = folders_in(folder)?.into_iter().filter(|run| run.join(RESULT).exists());
+    let mut runs = finished.map(|run| read_run(&run)).collect::<Result<Vec<_>, _>>()?;
+    if runs.is_empty() {
+        return Err(Error::new(folder, "it holds no finished run", "give a run or a build"));
+    }
+    sort(&mut runs);
+    Ok(runs)
+}

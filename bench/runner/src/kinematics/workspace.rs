@@ -100,7 +100,8 @@ fn arm(rig: &Rig, own: &mechanism::Arm, answer: &mut Answer) -> Vec<Vec<f64>> {
     for elbow in across(own.elbow_rad, ERROR_LINES - 1) {
         let points: Vec<_> =
             at_elbow(elbow).map(|pose| (pose[0].to_degrees(), error_m(pose) * 1e3)).collect();
-        map = map.with(&format!("θ3 = {:.0}°", elbow.to_degrees()), Stroke::Line, points);
+        let stroke = if points.len() > 2 { Stroke::Line } else { Stroke::Marks };
+        map = map.with(&format!("θ3 = {:.0}°", elbow.to_degrees()), stroke, points);
     }
     answer.figures.push(map);
     let errors_m = span(poses.iter().copied().map(error_m));

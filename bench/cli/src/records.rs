@@ -79,7 +79,13 @@ impl Report {
         })?;
         let limits = self.suite.clone().or(kept(LIMITS)).unwrap_or(ran.clone());
         let parse = |path: &Path| Suite::parse(Document::read(path)?, |_| Document::read(&rig));
-        Ok([parse(&ran)?, parse(&limits)?])
+        let mut limits = parse(&limits)?;
+        stored
+            .variant
+            .iter()
+            .try_for_each(|name| limits.choose_variant(name))
+            .map_err(Failure::usage)?;
+        Ok([parse(&ran)?, limits])
     }
 
     pub fn run(self, as_json: bool) -> Outcome {

@@ -44,6 +44,9 @@ pub struct RunSuite {
     /// Run only this step; may be given again
     #[arg(long, value_name = "STEP")]
     only: Vec<String>,
+    /// The product variant, whose limits replace the general ones
+    #[arg(long, value_name = "NAME")]
+    variant: Option<String>,
     /// Where real sensors' calibrations are stored [default: calibrations, beside the rig file]
     #[arg(long, value_name = "DIR")]
     calibrations: Option<PathBuf>,
@@ -71,6 +74,10 @@ pub struct Demo {
 impl RunSuite {
     pub fn run(self, json: bool) -> Outcome {
         let mut suite = Suite::read(&self.suite)?;
+        self.variant
+            .iter()
+            .try_for_each(|name| suite.choose_variant(name))
+            .map_err(Failure::usage)?;
         suite.select(&self.only).map_err(Failure::usage)?;
         let store =
             self.calibrations.unwrap_or(suite.rig.document.path().with_file_name("calibrations"));
@@ -104,6 +111,7 @@ impl Place {
     fn run(&self, suite: &Suite, store: Option<Store>, json: bool) -> Outcome {
         let mut run = self.keeping.begin(&suite.title);
         (run.rig, run.on) = (Some(suite.rig.name.clone()), Some(self.on.to_string()));
+        run.variant = suite.variant.clone();
         let twin = match self.on {
             Target::Twin => Some(self.twin.load(&suite.rig)?),
             _ => self.twin.refuse_on_hardware().map(|()| None)?,

@@ -168,6 +168,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
     [
         ("Rig", run.rig.clone()),
         ("Unit under test", run.dut.clone()),
+        ("Variant", run.variant.clone()),
         ("Build", run.build.clone()),
         ("Ran on", run.on.as_ref().map(|on| format!("{on}{wiring}"))),
         ("Seed", run.seed.map(|seed| seed.to_string())),

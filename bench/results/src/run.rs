@@ -31,6 +31,9 @@ pub struct Run {
     pub build: Option<String>,
     /// The serial number of the unit under test.
     pub dut: Option<String>,
+    /// The product variant whose limits held.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<String>,
     /// When it began, in UTC.
     pub started: String,
     /// The version of Twinbench.
@@ -65,10 +68,14 @@ impl Run {
         }
     }
 
-    /// Sets the verdict from the steps'. A run that measured nothing is an error.
+    /// Sets the verdict from the steps'. A run that measured nothing is an error, and one that
+    /// skipped a step cannot pass.
     pub fn conclude(&mut self) {
         let worst = self.steps.iter().map(|step| step.verdict).max();
         self.verdict = worst.filter(|worst| *worst != Verdict::Skipped).unwrap_or(Verdict::Error);
+        if self.steps.iter().any(|step| step.verdict == Verdict::Skipped) {
+            self.verdict = self.verdict.max(Verdict::Inconclusive);
+        }
     }
 }
 
@@ -119,6 +126,9 @@ pub struct Step {
     pub certificate: Option<String>,
     /// Its raw samples, relative to the run's folder.
     pub traces: Vec<String>,
+    /// Its earlier attempts, if it was retried.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Step>,
     /// Plots for the report.
     #[serde(skip)]
     pub figures: Vec<Figure>,

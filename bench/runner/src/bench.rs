@@ -60,6 +60,8 @@ pub struct Bench<'a, 'host> {
     /// The number that new samples are recorded under. Motion in part 0 is not kept.
     pub part: usize,
     pub events: Recorder,
+    /// Counts a step's attempts from 1, so that each has its own traces.
+    pub attempt: u32,
     session: &'a mut Session,
     host: &'a mut Host<'host>,
     configured: bool,
@@ -88,6 +90,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             rig,
             wiring,
             part: 0,
+            attempt: 1,
             events: Recorder::new(None),
             counted: (session.counts(), 0),
             session,
@@ -213,7 +216,8 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     pub fn begin_step(&mut self, name: &str, expected_s: f64) -> Result<(), Halt> {
         self.host.watcher.step_started(name, expected_s);
-        self.trace_stem = format!("traces/{}", file_name(name));
+        let retry = if self.attempt > 1 { format!("+try{}", self.attempt) } else { String::new() };
+        self.trace_stem = format!("traces/{}{retry}", file_name(name));
         [self.samples, self.events] = [0, 1].map(|trace| Recorder::new(self.trace_path(trace)));
         (self.part, self.step_began_us) = (0, self.status().time_us);
         self.motion.select(&[]);

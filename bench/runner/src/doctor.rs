@@ -1,5 +1,7 @@
 //! The first checks of a new rig, as a suite that is made from the rig file alone.
 
+use std::collections::BTreeMap;
+
 use twinbench_analysis::calibration::plateau;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
@@ -10,6 +12,7 @@ use twinbench_results::{Diagnosis, Rule, Step, significant};
 
 use crate::assess::{Measurand, measure};
 use crate::bench::{Bench, CURRENT, Halt, READING, SUPPLY};
+use crate::flow::Flow;
 use crate::limits::Limits;
 use crate::procedures::{Context, Procedure};
 use crate::trace::{TIME, Traces};
@@ -63,11 +66,14 @@ impl Suite {
             procedure_name: "doctor",
             procedure: Box::new(check),
             limits: Limits::default(),
+            variants: BTreeMap::new(),
+            flow: Flow::default(),
         };
         Self {
             document: rig.document.clone(),
             title: format!("Doctor: {}", rig.name),
             rule: Rule::Simple,
+            variant: None,
             steps: checks.into_iter().map(step).collect(),
             rig,
         }

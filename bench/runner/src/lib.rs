@@ -5,6 +5,7 @@ mod assess;
 mod bench;
 mod diagnose;
 mod doctor;
+mod flow;
 mod folder;
 mod host;
 pub mod kinematics;

@@ -60,6 +60,11 @@ impl Limits {
         Ok(Self(limits))
     }
 
+    /// Each of the other's limits takes the place of that measurement's own.
+    pub fn replace(&mut self, other: &Self) {
+        self.0.extend(&other.0);
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

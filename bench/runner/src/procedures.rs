@@ -92,7 +92,15 @@ pub struct Planner<'a> {
 
 impl Planner<'_> {
     fn settings<T: DeserializeOwned>(&self) -> Result<T, FileError> {
-        self.table.parse_beside(&["name", "procedure", "limits"])
+        self.table.parse_beside(&[
+            "name",
+            "procedure",
+            "limits",
+            "variant",
+            "stage",
+            "needs",
+            "retries",
+        ])
     }
 
     fn refuse<T>(&self, span: Range<usize>, message: &str, help: &str) -> Result<T, FileError> {

@@ -6,9 +6,9 @@ use std::{fs, io};
 use twinbench_files::plain;
 use twinbench_results::{Run, Step, Verdict};
 
-use crate::Suite;
 use crate::procedures::Context;
 use crate::trace::{Trace, Traces};
+use crate::{Suite, flow};
 
 /// Reads what the recorder wrote.
 fn read_trace(path: &Path) -> io::Result<Trace> {
@@ -78,6 +78,7 @@ impl Suite {
         step.judge(limits.rule);
         // Only a run makes a calibration, and its certificate.
         step.calibration = None;
+        flow::record_attempts(&mut step, stored.attempts.clone());
         Ok(step)
     }
 }

@@ -9,7 +9,7 @@ use twinbench_results::{Calibration, Diagnosis, Run, Step, Verdict};
 
 use crate::bench::{Bench, Halt};
 use crate::procedures::Context;
-use crate::{Host, PlannedStep, Store, Suite, diagnose};
+use crate::{Host, PlannedStep, Store, Suite, diagnose, flow};
 
 impl Suite {
     /// Runs every step, and adds them to `run`. The outputs are off when it returns.
@@ -32,14 +32,25 @@ impl Suite {
 
         let mut bench = Bench::new(&self.rig, wiring, session, host);
         let mut ended = false;
+        let first = run.steps.len();
         for planned in &self.steps {
-            let mut step = self.blank_step(planned);
-            if ended {
-                step.notes.push("Not run, because an earlier step stopped the rig.".to_owned());
-            } else {
+            let (mut step, mut attempts) = (self.blank_step(planned), Vec::new());
+            let stop =
+                ended.then(|| "Not run, because an earlier step stopped the rig.".to_owned());
+            step.notes.extend(stop.or_else(|| planned.flow.obstacle(&run.steps[first..])));
+            let may_run = step.notes.is_empty();
+            for attempt in (1..=planned.flow.retries + 1).filter(|_| may_run) {
+                if attempt > 1 {
+                    attempts.push(std::mem::replace(&mut step, self.blank_step(planned)));
+                }
+                bench.attempt = attempt;
                 ended = self.run_step(planned, &mut bench, wiring, &mut book, run, &mut step);
                 run.rig_time_s += step.rig_time_s;
+                if ended || step.verdict == Verdict::Pass {
+                    break;
+                }
             }
+            flow::record_attempts(&mut step, attempts);
             run.steps.push(step);
         }
         run.notes.extend(bench.finish());

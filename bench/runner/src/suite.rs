@@ -1,5 +1,6 @@
 //! The suite file: steps, their settings and their limits.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::Deserialize;
@@ -8,6 +9,7 @@ use twinbench_files::{Document, FileError, Node, Spanned, closest, plain};
 use twinbench_results::Rule;
 
 use crate::file_name;
+use crate::flow::{Flow, Stage};
 use crate::limits::Limits;
 use crate::procedures::{self, Planner, Procedure};
 
@@ -36,6 +38,8 @@ pub struct Suite {
     pub rig: Rig,
     /// How uncertainty enters its verdicts.
     pub rule: Rule,
+    /// The product variant, once one is chosen.
+    pub variant: Option<String>,
     /// In order.
     pub steps: Vec<PlannedStep>,
 }
@@ -46,6 +50,8 @@ pub struct PlannedStep {
     pub(crate) procedure_name: &'static str,
     pub(crate) procedure: Box<dyn Procedure>,
     pub(crate) limits: Limits,
+    pub(crate) variants: BTreeMap<String, Limits>,
+    pub(crate) flow: Flow,
 }
 
 /// What a step will do.
@@ -130,10 +136,30 @@ impl Suite {
             steps.push(plan_step(&document, &rig, table, &steps)?);
         }
         let title = head.title.unwrap_or_else(|| rig.name.clone());
-        Ok(Self { document, title, rig, rule: head.decision_rule, steps })
+        Ok(Self { document, title, rig, rule: head.decision_rule, variant: None, steps })
     }
 
-    /// Keeps only the steps with these names, unless there are none. The error is for the user.
+    /// Applies a product variant's limits. The error is for the user.
+    pub fn choose_variant(&mut self, name: &str) -> Result<(), String> {
+        let known: BTreeSet<_> = self.steps.iter().flat_map(|step| step.variants.keys()).collect();
+        if !known.iter().any(|own| *own == name) {
+            let known: Vec<_> = known.iter().map(|own| format!("`{}`", plain(own))).collect();
+            let help = if known.is_empty() {
+                "it has none".to_owned()
+            } else {
+                format!("choose from {}", known.join(", "))
+            };
+            return Err(format!("the suite has no variant called `{}`; {help}", plain(name)));
+        }
+        self.variant = Some(name.to_owned());
+        for step in &mut self.steps {
+            step.variants.get(name).inspect(|limits| step.limits.replace(limits));
+        }
+        Ok(())
+    }
+
+    /// Keeps the steps with these names, or all if there are none, with the steps that they need
+    /// and the teardown. The error is for the user.
     pub fn select(&mut self, names: &[String]) -> Result<(), String> {
         let same =
             |name: &String, step: &PlannedStep| name.to_lowercase() == step.name.to_lowercase();
@@ -149,7 +175,14 @@ impl Suite {
             };
             return Err(format!("the suite has no step called `{}`; {help}", plain(name)));
         }
-        self.steps.retain(|step| names.is_empty() || names.iter().any(|name| same(name, step)));
+        let mut kept = BTreeSet::new();
+        for step in self.steps.iter().rev() {
+            let is_named = names.is_empty() || names.iter().any(|name| same(name, step));
+            if is_named || step.flow.stage != Stage::Test || kept.contains(&step.name) {
+                kept.extend(step.flow.needs.iter().chain([&step.name]).cloned());
+            }
+        }
+        self.steps.retain(|step| kept.contains(&step.name));
         Ok(())
     }
 }
@@ -169,7 +202,8 @@ fn plan_step(
         }
     };
     let (name, kind) = (required("name")?, required("procedure")?);
-    let limits = table.take("limits");
+    let (limits, variant_table) = (table.take("limits"), table.take("variant"));
+    let flow = Flow::take(document, &mut table, earlier)?;
 
     let trace_name = |name: &str| file_name(name.trim()).to_lowercase();
     if name.get_ref().trim().is_empty() {
@@ -191,7 +225,16 @@ fn plan_step(
         return Err(document.error(span, &message, "lower its repeats, or split it"));
     }
     let limits = limits.map(|table| Limits::parse(document, &table, &procedure.measurands()));
+    let mut variants = BTreeMap::new();
+    if let Some(table) = variant_table {
+        let names = table.parse::<BTreeMap<String, serde::de::IgnoredAny>>()?.into_keys();
+        for (limits, name) in names.filter_map(|name| Some((table.get(&name)?, name))) {
+            variants.insert(name, Limits::parse(document, &limits, &procedure.measurands())?);
+        }
+    }
     Ok(PlannedStep {
+        variants,
+        flow,
         name: name.get_ref().trim().to_owned(),
         procedure_name,
         procedure,

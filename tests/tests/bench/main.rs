@@ -7,6 +7,7 @@ mod calibrations;
 mod controller;
 mod faults;
 mod files;
+mod flow;
 mod gauges;
 mod harness;
 mod kinematics;

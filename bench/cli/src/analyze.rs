@@ -217,7 +217,7 @@ impl Common {
         run.simulated = logs.paths.iter().any(|path| is_from_a_twin(path));
         run.conclude();
         let folder =
-            self.keeping.out.as_ref().map(|_| self.keeping.make_folder(&mut run)).transpose()?;
+            self.keeping.out.as_ref().map(|out| record::make_folder(out, &mut run)).transpose()?;
         for (folder, (index, path)) in folder.iter().cycle().zip(logs.paths.iter().enumerate()) {
             // A pipe cannot be read twice.
             if path.is_file() {
@@ -226,6 +226,7 @@ impl Common {
                     .map_err(Failure::bench)?;
             }
         }
+        folder.iter().try_for_each(|folder| record::seal(folder, &mut run))?;
         record::finish(run, folder.as_ref(), json)
     }
 }

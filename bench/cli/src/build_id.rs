@@ -6,6 +6,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, thread};
 
+use crate::details::filled;
+
 const UNKNOWN: &str = "local";
 /// The commit, as GitHub, GitLab, Jenkins, Azure, CircleCI and Buildkite give it.
 const COMMIT_VARIABLES: [&str; 6] = [
@@ -18,10 +20,6 @@ const COMMIT_VARIABLES: [&str; 6] = [
 ];
 const COMMIT_LETTERS: usize = 12;
 const GIT_DEADLINE: Duration = Duration::from_secs(3);
-
-fn filled(text: String) -> Option<String> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
-}
 
 fn git_describe() -> Option<String> {
     let mut git = Command::new("git")
@@ -40,11 +38,11 @@ fn git_describe() -> Option<String> {
     if described.is_err() {
         let _ = git.kill();
     }
-    git.wait().ok().and(described.ok()?.ok()).and_then(filled)
+    git.wait().ok().and(described.ok()?.ok()).and_then(|text| filled(&text))
 }
 
 pub fn find() -> String {
-    let variable = |name: &str| env::var(name).ok().and_then(filled);
+    let variable = |name: &str| filled(&env::var(name).ok()?);
     let commit = || COMMIT_VARIABLES.into_iter().find_map(variable);
     variable("TWINBENCH_BUILD")
         .or_else(|| commit().map(|commit| commit.chars().take(COMMIT_LETTERS).collect()))

@@ -3,16 +3,20 @@
 mod analyze;
 mod build_id;
 mod check;
+mod demo;
+mod details;
 mod failure;
 mod flash;
 mod hardware;
 mod init;
+mod job;
 mod kinematics;
 mod operator;
 mod progress;
 mod record;
 mod records;
 mod run;
+mod screen;
 mod signals;
 mod terminal;
 mod twin;
@@ -40,13 +44,15 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Run every built-in suite on the twin
-    Demo(run::Demo),
+    Demo(demo::Demo),
     /// Write a built-in rig's three files, to edit
     Init(init::Init),
     /// Validate a suite, its rig and its twin, without running anything
     Check(check::Check),
     /// Run a suite
     Run(run::RunSuite),
+    /// Go on with a run that was cut off, from its last sound point
+    Resume(run::Resume),
     /// Judge a run's stored samples again, into a new folder
     Report(records::Report),
     /// List what differs between two runs or two builds
@@ -89,6 +95,7 @@ pub fn main() -> ExitCode {
         Command::Init(init) => init.run(json),
         Command::Check(check) => check.run(json),
         Command::Run(run) => run.run(json),
+        Command::Resume(resume) => resume.run(json),
         Command::Report(report) => report.run(json),
         Command::Diff(diff) => diff.run(json),
         Command::History(history) => history.run(json),

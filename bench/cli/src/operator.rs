@@ -1,67 +1,177 @@
 //! The operator at the terminal.
 
-use std::io::stdin;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::io::{BufRead, stdin};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use indicatif::ProgressBar;
+use twinbench_files::quantity::{Force, Signed};
+use twinbench_results::Run;
 use twinbench_runner::{Operator, Reply, Task};
 
-use crate::terminal;
+use crate::details::{filled, humidity_percent, temperature_c};
+use crate::screen::Screen;
 
-const CONFIRMATION_PATIENCE: Duration = Duration::from_secs(3600);
+const QUESTION_PATIENCE: Duration = Duration::from_secs(3600);
+
+#[derive(Default)]
+struct Keys {
+    /// Whether `p` and `q` are commands, and not somebody's initial.
+    are_heeded: AtomicBool,
+    is_paused: AtomicBool,
+}
 
 pub struct TerminalOperator {
     lines: Receiver<String>,
-    bar: ProgressBar,
+    keys: Arc<Keys>,
+    screen: Screen,
+    stop: Arc<AtomicBool>,
+    /// Whether a twin does what the operator confirms.
+    is_practice: bool,
+    task: Task,
+}
+
+/// Acts on the keys that work at any time, and returns whether the line was one.
+fn heed(line: &str, keys: &Keys, stop: &AtomicBool, screen: &Screen) -> bool {
+    match (line.trim().to_lowercase().as_str(), keys.is_paused.load(Relaxed)) {
+        ("q" | "quit", _) => stop.store(true, Relaxed),
+        ("p" | "pause", false) => {
+            keys.is_paused.store(true, Relaxed);
+            screen
+                .line("Paused: no new point or step will begin. Press Enter to go on.".to_owned());
+        }
+        (_, true) => {
+            keys.is_paused.store(false, Relaxed);
+            screen.line("Going on.".to_owned());
+        }
+        _ => return false,
+    }
+    true
 }
 
 impl TerminalOperator {
-    pub fn new(bar: ProgressBar) -> Self {
-        let (sender, lines) = mpsc::channel();
+    pub fn new(screen: &Screen, stop: &Arc<AtomicBool>, is_practice: bool) -> Self {
+        let ((sender, lines), keys) = (mpsc::channel(), Arc::new(Keys::default()));
+        let shared = (Arc::clone(&keys), Arc::clone(stop), screen.clone());
         thread::spawn(move || {
-            stdin().lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+            let (keys, stop, screen) = shared;
+            for bytes in stdin().lock().split(b'\n').map_while(Result::ok) {
+                let line = String::from_utf8_lossy(&bytes).into_owned();
+                if !(keys.are_heeded.load(Relaxed) && heed(&line, &keys, &stop, &screen)) {
+                    let _ = sender.send(line);
+                }
+            }
+            // Nobody is left to end a pause.
+            keys.is_paused.store(false, Relaxed);
         });
-        Self { lines, bar }
-    }
-
-    fn prompt(&mut self, text: &str) -> Reply {
-        // An Enter that was pressed too early must not answer this question.
-        self.lines.try_iter().for_each(drop);
-        self.bar.suspend(|| {
-            terminal::note(&format!("> {text}, then press Enter. Or type q to abort."))
-        });
-        Reply::Waiting
-    }
-
-    /// Returns whether the operator agreed.
-    pub fn confirm(&mut self, text: &str, stop: &AtomicBool) -> bool {
-        let (mut reply, asked) = (self.prompt(text), Instant::now());
-        while reply == Reply::Waiting
-            && !stop.load(Ordering::Relaxed)
-            && asked.elapsed() < CONFIRMATION_PATIENCE
-        {
-            thread::sleep(Duration::from_millis(20));
-            reply = self.answer();
+        Self {
+            lines,
+            keys,
+            screen: screen.clone(),
+            stop: Arc::clone(stop),
+            is_practice,
+            task: Task::default(),
         }
-        reply == Reply::Done
+    }
+
+    /// Asks until the answer is blank or sound. Fails if the operator has left.
+    fn question<T>(
+        &self,
+        text: &str,
+        known: &mut Option<T>,
+        read: fn(&str) -> Result<T, String>,
+    ) -> Option<()> {
+        while known.is_none() {
+            self.screen.line(format!("? {text} (Enter leaves it blank)"));
+            let asked = Instant::now();
+            let line = loop {
+                match self.lines.recv_timeout(Duration::from_millis(50)) {
+                    Err(RecvTimeoutError::Timeout)
+                        if !self.stop.load(Relaxed) && asked.elapsed() < QUESTION_PATIENCE => {}
+                    line => break line.ok()?,
+                }
+            };
+            match filled(&line).map(|text| read(&text)) {
+                Some(Ok(answer)) => *known = Some(answer),
+                Some(Err(reason)) => self.screen.line(reason),
+                None => break,
+            }
+        }
+        Some(())
+    }
+
+    /// Asks for what the flags left out. Fails if the operator has left.
+    pub fn ask_details(&self, run: &mut Run) -> Option<()> {
+        let as_typed = |text: &str| Ok(text.to_owned());
+        self.question("Scan or type the unit's serial number", &mut run.dut, as_typed)?;
+        self.question("Your name", &mut run.operator, as_typed)?;
+        self.question(
+            "The room's temperature, in °C",
+            &mut run.ambient_temperature_c,
+            temperature_c,
+        )?;
+        self.question(
+            "Its relative humidity, in %",
+            &mut run.ambient_humidity_percent,
+            humidity_percent,
+        )
+    }
+
+    /// From now on, `p` and `q` work at any time.
+    pub fn begin_guiding(&self) {
+        self.keys.are_heeded.store(true, Relaxed);
+        self.screen.line("At any time: p pauses and q aborts, each followed by Enter.".to_owned());
+    }
+
+    fn show_task(&self) -> Reply {
+        let task = &self.task;
+        let mut keys = vec![match (task.is_watched && !self.is_practice, task.is_doubt) {
+            (_, true) => "Enter confirms".to_owned(),
+            (true, _) => "it goes on when the reading settles, or on Enter".to_owned(),
+            (false, _) => "then press Enter".to_owned(),
+        }];
+        let may_try = self.is_practice && task.with_force(0.0).is_some();
+        keys.extend(may_try.then(|| "or type a load to hang on the twin".to_owned()));
+        keys.extend(task.redo.as_ref().map(|point| format!("r redoes {point}")));
+        let mark = if task.is_doubt { '!' } else { '>' };
+        self.screen.line(format!("{mark} {}.\n  ({})", task.text, keys.join("; ")));
+        Reply::Waiting
     }
 }
 
 impl Operator for TerminalOperator {
     fn ask(&mut self, task: &Task) -> Reply {
-        self.prompt(&task.text)
+        // An Enter that was pressed too early must not answer this question.
+        self.lines.try_iter().for_each(drop);
+        self.task = task.clone();
+        self.show_task()
     }
 
     fn answer(&mut self) -> Reply {
-        match self.lines.try_recv().as_ref().map(|line| line.trim().to_lowercase()).as_deref() {
-            Ok("" | "y" | "yes") => Reply::Done,
-            Ok("q" | "quit" | "n" | "no") => Reply::Abort,
-            Ok(_) => self.prompt("That is not an answer. Do as asked"),
-            Err(TryRecvError::Empty) => Reply::Waiting,
-            Err(TryRecvError::Disconnected) => Reply::Nobody,
+        let line = match self.lines.try_recv() {
+            Ok(line) => line,
+            Err(TryRecvError::Empty) => return Reply::Waiting,
+            Err(TryRecvError::Disconnected) => return Reply::Nobody,
+        };
+        let load = line.parse::<Signed<Force>>().ok().filter(|_| self.is_practice);
+        match line.trim().to_lowercase().as_str() {
+            "" | "y" | "yes" if self.is_practice => Reply::Simulate,
+            "" | "y" | "yes" => Reply::Done,
+            "n" | "no" if self.task.action.is_none() => Reply::Abort,
+            "r" | "redo" if self.task.redo.is_some() => Reply::Redo,
+            _ => load.and_then(|load| self.task.with_force(load.si() as f32)).map_or_else(
+                || {
+                    self.screen.line("That is not an answer here.".to_owned());
+                    self.show_task()
+                },
+                Reply::Try,
+            ),
         }
+    }
+
+    fn is_paused(&self) -> bool {
+        self.keys.is_paused.load(Relaxed)
     }
 }

@@ -1,60 +1,75 @@
-//! A progress bar on a terminal, and a line for each step anywhere.
+//! A progress bar with the live reading on a terminal, and a line for each step anywhere.
 
-use std::time::Duration;
-
-use indicatif::{ProgressBar, ProgressStyle};
 use twinbench_files::plain;
-use twinbench_results::Step;
-use twinbench_runner::{Suite, Watcher};
+use twinbench_results::{Step, Verdict};
+use twinbench_runner::{Live, Watcher};
 
+use crate::screen::Screen;
 use crate::terminal;
 
-/// The bar counts tenths of a second of the rig's time.
-const UNITS_PER_S: f64 = 10.0;
+const SHOWN_EVERY_S: f64 = 0.2;
 
 pub struct Progress {
-    pub bar: ProgressBar,
+    screen: Screen,
+    /// Whether the run is slow enough for a person to follow its readings and its points.
+    is_followed: bool,
+    step: String,
+    total_s: f64,
     done_s: f64,
     expected_s: f64,
+    shown_s: f64,
 }
 
 impl Progress {
-    pub fn new<'a>(suites: impl IntoIterator<Item = &'a Suite>) -> Self {
-        let steps = suites.into_iter().flat_map(|suite| &suite.steps);
-        let total_s: f64 = steps.map(|step| step.outline().duration_s).sum();
-        let style = ProgressStyle::with_template(
-            "{bar:30.cyan/blue} {percent:>3} %  {elapsed:>4}  {wide_msg}",
-        );
-        let bar = ProgressBar::new((total_s * UNITS_PER_S) as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
-        Self { bar, done_s: 0.0, expected_s: 0.0 }
+    pub fn new(screen: &Screen, total_s: f64, is_followed: bool) -> Self {
+        Self {
+            screen: screen.clone(),
+            is_followed,
+            step: String::new(),
+            total_s,
+            done_s: 0.0,
+            expected_s: 0.0,
+            shown_s: 0.0,
+        }
     }
 }
 
 impl Watcher for Progress {
     fn step_started(&mut self, name: &str, expected_s: f64) {
-        self.expected_s = expected_s;
-        self.bar.set_message(plain(name));
-        // The bar's own thread then does the drawing, and a slow terminal does not delay the rig.
-        if self.done_s == 0.0 && !self.bar.is_hidden() {
-            self.bar.enable_steady_tick(Duration::from_millis(100));
-        }
+        (self.step, self.expected_s) = (plain(name), expected_s);
+        self.screen.status(self.step.clone());
     }
 
     fn progress(&mut self, elapsed_s: f64) {
-        self.bar
-            .set_position(((self.done_s + elapsed_s.min(self.expected_s)) * UNITS_PER_S) as u64);
+        self.screen.share((self.done_s + elapsed_s.min(self.expected_s)) / self.total_s);
+    }
+
+    fn wants_live(&self) -> bool {
+        self.is_followed
+    }
+
+    fn live(&mut self, now: Live) {
+        if now.gauges.is_empty() || now.time_s < self.shown_s + SHOWN_EVERY_S {
+            return;
+        }
+        self.shown_s = now.time_s;
+        let loads = now.gauges.iter().filter(|gauge| gauge.load.is_finite()).map(|gauge| {
+            let decimals = if gauge.unit.starts_with('g') { 1 } else { 3 };
+            format!("  {:7.decimals$} {}", gauge.load, gauge.unit)
+        });
+        let state = now.settled.map_or("", |settled| if settled { "  steady" } else { "  moving" });
+        self.screen.status(format!("{}{}{state}", self.step, loads.collect::<String>()));
+    }
+
+    fn point_kept(&mut self, name: &str) {
+        if self.is_followed {
+            self.screen.line(format!("{} {name}", terminal::paint(Verdict::Pass, "kept")));
+        }
     }
 
     fn step_ended(&mut self, step: &Step) {
         self.done_s += self.expected_s;
         let verdict = terminal::paint(step.verdict, &step.verdict.to_string());
-        self.bar.suspend(|| terminal::note(&format!("{}: {verdict}", plain(&step.name))));
-    }
-}
-
-impl Drop for Progress {
-    fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.screen.line(format!("{}: {verdict}", plain(&step.name)));
     }
 }

@@ -36,8 +36,8 @@ impl Keeping {
         run
     }
 
-    pub fn make_folder(&self, run: &mut Run) -> Result<RunFolder, Failure> {
-        make_folder(self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT)), run)
+    pub fn out(&self) -> &Path {
+        self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT))
     }
 }
 
@@ -60,17 +60,29 @@ pub fn keep_inputs(
     inputs.iter().try_for_each(keep).map_err(Failure::bench)
 }
 
+/// Notes the checksum of every file that the folder holds so far.
+pub fn seal(folder: &RunFolder, run: &mut Run) -> Result<(), Failure> {
+    let unreadable = |error| {
+        Failure::bench(format!(
+            "cannot read {} back: {error}; check the disk",
+            terminal::shown(folder.path())
+        ))
+    };
+    run.checksums = twinbench_records::checksums(folder.path()).map_err(unreadable)?;
+    Ok(())
+}
+
 fn json(run: &Run) -> String {
     // Every key of a run is a string, so this cannot fail.
     serde_json::to_string_pretty(run).unwrap_or_default()
 }
 
-fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
+/// The result comes last: until it is written, the run counts as unfinished.
+pub fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
     for step in run.steps.iter_mut().filter(|step| step.calibration.is_some()) {
         step.certificate = Some(format!("certificates/{}.html", file_name(&step.name)));
     }
-    run.checksums = twinbench_records::checksums(folder.path())?;
-    folder.write("result.json", &(json(run) + "\n"))?;
+
     folder.write("report.txt", &twinbench_report::text(run))?;
     folder.write("junit.xml", &twinbench_report::junit(run))?;
     folder.write("report.html", &twinbench_report::html(run))?;
@@ -81,7 +93,7 @@ fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
             folder.write(name, &page)?;
         }
     }
-    Ok(())
+    folder.write_result(run)
 }
 
 /// Writes the reports and prints the result, which is printed even if the disk is full.

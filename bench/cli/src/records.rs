@@ -117,6 +117,7 @@ impl Report {
         for [_, limits] in suites.values().filter(|_| self.suite.is_some()) {
             record::keep_inputs(&folder, "", &[(LIMITS, &limits.document)])?;
         }
+        record::seal(&folder, &mut run)?;
         record::finish(run, Some(&folder), as_json)
     }
 }
@@ -175,7 +176,7 @@ impl History {
             let entry = |run: &Run| {
                 json!({
                     "folder": run.folder, "started": run.started, "verdict": run.verdict,
-                    "simulated": run.simulated, "title": run.title, "rig": run.rig,
+                    "simulated": run.simulated, "unfinished": run.unfinished, "title": run.title, "rig": run.rig,
                     "build": run.build, "dut": run.dut, "judged_from": run.judged_from,
                 })
             };

@@ -1,32 +1,46 @@
-//! `run`, `doctor` and `demo`.
+//! `run`, `resume` and `doctor`.
 
 use std::io::{IsTerminal, stdin};
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use clap::Args;
+use twinbench_files::Document;
 use twinbench_files::rig::Rig;
-use twinbench_files::{Document, plain};
-use twinbench_link::{Link, Session};
-use twinbench_results::{Run, Verdict};
-use twinbench_runner::{Host, Operator, RunFolder, Store, Suite, Unattended, VirtualOperator};
-use twinbench_twin::{Truth, Twin, TwinLink};
+use twinbench_results::Run;
+use twinbench_runner::{Operator, RunFolder, Suite, Unattended, VirtualOperator};
 
+use crate::details::Details;
 use crate::failure::{Failure, Outcome};
 use crate::hardware::Target;
+use crate::job::{Connection, Job};
 use crate::operator::TerminalOperator;
 use crate::progress::Progress;
 use crate::record::{self, Keeping};
+use crate::screen::Screen;
 use crate::signals::Signals;
-use crate::twin::{DEFAULT_SEED, TwinChoice};
+use crate::twin::{self, TwinChoice};
+
+#[derive(Args)]
+struct Attendance {
+    /// On hardware, ask nothing: a step that needs hands is then an error
+    #[arg(long, short)]
+    yes: bool,
+    /// On a twin, prompt as on hardware and in real time, for practice
+    #[arg(long, conflicts_with = "yes")]
+    prompt: bool,
+    /// Run the twin at this many times real time [default: 1 with --prompt, else as fast as it can]
+    #[arg(long, value_name = "TIMES", value_parser = twin::speed)]
+    speed: Option<f64>,
+}
 
 #[derive(Args)]
 struct Place {
     /// What to run on: twin, pi or serial:PORT
     #[arg(long, default_value = "twin", value_name = "TARGET")]
     on: Target,
-    /// On hardware, ask nothing: a step that needs hands is then an error
-    #[arg(long, short)]
-    yes: bool,
+    #[command(flatten)]
+    attendance: Attendance,
     #[command(flatten)]
     keeping: Keeping,
     #[command(flatten)]
@@ -36,6 +50,7 @@ struct Place {
 #[derive(Args)]
 #[command(after_help = "Examples:
   twinbench run suite.toml
+  twinbench run suite.toml --prompt --speed 5
   twinbench run suite.toml --on serial:/dev/ttyACM0 --dut SN-1042
   twinbench run suite.toml --only joint1 --fault encoder-reversed")]
 pub struct RunSuite {
@@ -52,23 +67,29 @@ pub struct RunSuite {
     calibrations: Option<PathBuf>,
     #[command(flatten)]
     place: Place,
+    #[command(flatten)]
+    details: Details,
 }
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  twinbench resume results/v1.2/20261225T090000Z")]
+pub struct Resume {
+    /// The folder of an unfinished run
+    run: PathBuf,
+    /// Where the rig is now, if its port has changed [default: where it ran]
+    #[arg(long, value_name = "TARGET")]
+    on: Option<Target>,
+    #[command(flatten)]
+    attendance: Attendance,
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  twinbench doctor rig.toml --on serial:/dev/ttyACM0")]
 pub struct Doctor {
     /// The rig file
     rig: PathBuf,
     #[command(flatten)]
     place: Place,
-}
-
-#[derive(Args)]
-pub struct Demo {
-    /// Seeds the twins' noise
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
-    seed: u64,
-    #[command(flatten)]
-    keeping: Keeping,
 }
 
 impl RunSuite {
@@ -79,149 +100,100 @@ impl RunSuite {
             .try_for_each(|name| suite.choose_variant(name))
             .map_err(Failure::usage)?;
         suite.select(&self.only).map_err(Failure::usage)?;
-        let store =
-            self.calibrations.unwrap_or(suite.rig.document.path().with_file_name("calibrations"));
-        self.place.run(&suite, Some(Store::new(store)), json)
+        let mut job = self.place.job(suite)?;
+        job.store_calibrations(self.calibrations);
+        self.details.put_in(&mut job.run);
+        self.place.attendance.attend(job, true, json)
+    }
+}
+
+impl Resume {
+    pub fn run(self, json: bool) -> Outcome {
+        self.attendance.attend(Job::resume(&self.run, self.on)?, false, json)
     }
 }
 
 impl Doctor {
     pub fn run(self, json: bool) -> Outcome {
-        self.place.run(&Suite::doctor(Rig::parse(Document::read(&self.rig)?)?), None, json)
+        let job = self.place.job(Suite::doctor(Rig::parse(Document::read(&self.rig)?)?))?;
+        self.place.attendance.attend(job, false, json)
     }
-}
-
-/// What will move, and for how long, if anything will.
-fn announcement(suite: &Suite) -> Option<String> {
-    let outlines: Vec<_> = suite.steps.iter().map(|step| step.outline()).collect();
-    let moves = |index: &usize| outlines.iter().any(|outline| outline.axes.contains(index));
-    let names: Vec<_> = (0..suite.rig.axes.len())
-        .filter(moves)
-        .map(|index| plain(&suite.rig.axes[index].name))
-        .collect();
-    let seconds: f64 = outlines
-        .iter()
-        .filter(|outline| !outline.axes.is_empty())
-        .map(|outline| outline.duration_s)
-        .sum();
-    (!names.is_empty()).then(|| format!("{} will move for about {seconds:.0} s", names.join(", ")))
 }
 
 impl Place {
-    fn run(&self, suite: &Suite, store: Option<Store>, json: bool) -> Outcome {
-        let mut run = self.keeping.begin(&suite.title);
-        (run.rig, run.on) = (Some(suite.rig.name.clone()), Some(self.on.to_string()));
-        run.variant = suite.variant.clone();
-        let twin = match self.on {
-            Target::Twin => Some(self.twin.load(&suite.rig)?),
-            _ => self.twin.refuse_on_hardware().map(|()| None)?,
-        };
-        if let Some(home) = self.on.home() {
-            suite.rig.wiring(home)?;
-        }
-        let signals = Signals::catch()?;
-        let link = match &twin {
-            Some(twin) => {
-                (run.seed, run.faults) = (Some(twin.seed), twin.faults.clone());
-                Ok(Box::new(TwinLink::new(twin.start())) as Box<dyn Link>)
-            }
-            None => self.on.open(),
-        };
-        let mut session = link.and_then(Session::open);
+    fn job(&self, suite: Suite) -> Result<Job, Failure> {
+        let (run, twin) =
+            (self.keeping.begin(&suite.title), self.twin.load_for(&self.on, &suite.rig)?);
+        Job::new(suite, run, self.on.clone(), twin, self.keeping.out())
+    }
+}
 
-        let mut progress = Progress::new([suite]);
-        let operator = match &session {
-            Ok(session) => {
-                suite.rig.wiring(session.identity().home)?;
-                self.operator(suite, session, &progress, &signals)?
-            }
-            Err(_) => Some(Box::new(Unattended) as _),
-        };
-        let Some(mut operator) = operator else {
-            return Ok(signals.exit_code().unwrap_or(130.into()));
-        };
-
-        let folder = self.keeping.make_folder(&mut run)?;
-        let mut inputs = vec![("rig.toml", &suite.rig.document)];
-        inputs.extend(store.is_some().then_some(("suite.toml", &suite.document)));
-        inputs.extend(twin.as_ref().map(|twin| ("twin.toml", &twin.document)));
-        record::keep_inputs(&folder, "", &inputs)?;
-        match &mut session {
-            Ok(session) => {
-                let mut host = Host::new(operator.as_mut(), &mut progress, &signals.stop);
-                (host.folder, host.store) = (Some(&folder), store);
-                suite.run(session, &mut host, &mut run)?;
-            }
-            Err(error) => suite.record_unreachable(error, &mut run),
+impl Attendance {
+    fn attend(&self, job: Job, asks_details: bool, json: bool) -> Outcome {
+        if self.prompt && !stdin().is_terminal() {
+            return Err(Failure::usage(
+                "--prompt needs a terminal; leave it out, or use `twinbench station`",
+            ));
         }
-        drop((session, progress));
-        conclude(run, &folder, &signals, json)
+        let (signals, screen) = (Signals::catch()?, Screen::open());
+        let ended = self.follow(job, asks_details, &signals, &screen);
+        screen.close();
+        let status = match ended? {
+            Some((run, folder)) => record::finish(run, Some(&folder), json)?,
+            None => ExitCode::from(130),
+        };
+        Ok(signals.exit_code().unwrap_or(status))
     }
 
     /// `None` if the operator does not want the run to start.
+    fn follow(
+        &self,
+        mut job: Job,
+        asks_details: bool,
+        signals: &Signals,
+        screen: &Screen,
+    ) -> Result<Option<(Run, RunFolder)>, Failure> {
+        let connection = job.connect(self.speed.or(self.prompt.then_some(1.0)))?;
+        let Some(mut operator) =
+            self.operator(&mut job, &connection, asks_details, signals, screen)?
+        else {
+            return Ok(None);
+        };
+        let is_followed = connection.as_ref().is_ok_and(|session| session.link().is_real_time());
+        let mut progress =
+            Progress::new(screen, job.durations_s().iter().map(|step| step.1).sum(), is_followed);
+        job.carry_out(connection, operator.as_mut(), &mut progress, &signals.stop).map(Some)
+    }
+
     fn operator(
         &self,
-        suite: &Suite,
-        session: &Session,
-        progress: &Progress,
+        job: &mut Job,
+        connection: &Connection,
+        asks_details: bool,
         signals: &Signals,
+        screen: &Screen,
     ) -> Result<Option<Box<dyn Operator>>, Failure> {
-        if session.identity().simulated {
+        let Ok(session) = connection else { return Ok(Some(Box::new(Unattended))) };
+        let is_simulated = session.identity().simulated;
+        if is_simulated && !self.prompt {
             return Ok(Some(Box::new(VirtualOperator)));
         }
-        match announcement(suite) {
-            Some(moves) if !self.yes && !stdin().is_terminal() => Err(Failure::usage(format!(
-                "{moves}, and there is no terminal to confirm that; add --yes to run unattended"
-            ))),
-            _ if self.yes || !stdin().is_terminal() => Ok(Some(Box::new(Unattended))),
-            moves => {
-                let mut operator = TerminalOperator::new(progress.bar.clone());
-                let agreed = moves.is_none_or(|moves| {
-                    operator.confirm(&format!("{moves}. Stand clear"), &signals.stop)
-                });
-                Ok(agreed.then_some(Box::new(operator)))
-            }
+        if self.yes || !stdin().is_terminal() {
+            return match job.announcement() {
+                Some(moves) if !self.yes => Err(Failure::usage(format!(
+                    "{moves}, and there is no terminal to confirm that; add --yes to run unattended"
+                ))),
+                moves => {
+                    moves.into_iter().for_each(|moves| screen.line(moves + "."));
+                    Ok(Some(Box::new(Unattended)))
+                }
+            };
         }
-    }
-}
-
-fn conclude(run: Run, folder: &RunFolder, signals: &Signals, json: bool) -> Outcome {
-    let status = record::finish(run, Some(folder), json)?;
-    Ok(signals.exit_code().unwrap_or(status))
-}
-
-impl Demo {
-    pub fn run(self, json: bool) -> Outcome {
-        let mut rigs = Vec::new();
-        for files in twinbench_fixtures::ALL {
-            let document = |name: &str, text| Document::new(format!("{}/{name}", files.name), text);
-            let suite = Suite::parse(document("suite.toml", files.suite), |_| {
-                Ok(document("rig.toml", files.rig))
-            })?;
-            rigs.push((suite, document("twin.toml", files.twin)));
+        let mut operator = TerminalOperator::new(screen, &signals.stop, is_simulated);
+        if asks_details && operator.ask_details(&mut job.run).is_none() {
+            return Ok(None);
         }
-        let mut run = self.keeping.begin("Every built-in suite");
-        (run.on, run.seed) = (Some(Target::Twin.to_string()), Some(self.seed));
-        let signals = Signals::catch()?;
-        let folder = self.keeping.make_folder(&mut run)?;
-        let mut progress = Progress::new(rigs.iter().map(|(suite, _)| suite));
-        for (suite, twin) in &rigs {
-            let inputs = [
-                ("suite.toml", &suite.document),
-                ("rig.toml", &suite.rig.document),
-                ("twin.toml", twin),
-            ];
-            record::keep_inputs(&folder, &format!("{}/", suite.rig.name), &inputs)?;
-            let link = TwinLink::new(Twin::new(&Truth::parse(twin, &suite.rig)?, self.seed));
-            let operator = &mut VirtualOperator;
-            let mut host = Host::new(operator, &mut progress, &signals.stop);
-            host.folder = Some(&folder);
-            suite.run(&mut Session::open(Box::new(link))?, &mut host, &mut run)?;
-            if run.verdict == Verdict::Aborted {
-                break;
-            }
-        }
-        drop(progress);
-        conclude(run, &folder, &signals, json)
+        operator.begin_guiding();
+        Ok(job.confirm(&mut operator, &signals.stop).then_some(Box::new(operator)))
     }
 }

@@ -10,7 +10,8 @@ use twinbench_files::rig::Rig;
 use twinbench_twin::{Truth, fault_names};
 
 use crate::failure::{Failure, Outcome};
-use crate::{hardware, terminal};
+use crate::hardware::{self, Target};
+use crate::terminal;
 
 pub const DEFAULT_SEED: u64 = 1;
 
@@ -51,9 +52,30 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    pub fn new(
+        document: Document,
+        rig: &Rig,
+        seed: Option<u64>,
+        faults: &[String],
+    ) -> Result<Self, Failure> {
+        let mut truth = Truth::parse(&document, rig)?;
+        let faults = faults.iter().map(|fault| truth.inject(fault)).collect::<Result<_, _>>();
+        Ok(Self {
+            document,
+            seed: seed.unwrap_or(DEFAULT_SEED),
+            faults: faults.map_err(Failure::usage)?,
+            truth,
+        })
+    }
+
     pub fn start(&self) -> twinbench_twin::Twin {
         twinbench_twin::Twin::new(&self.truth, self.seed)
     }
+}
+
+pub fn speed(text: &str) -> Result<f64, &'static str> {
+    let times = text.trim().trim_end_matches(['x', '×']).parse().ok();
+    times.filter(|times| (0.1..=1e6).contains(times)).ok_or("give a number from 0.1 up, such as 5")
 }
 
 pub fn default_path(rig: &Rig) -> PathBuf {
@@ -69,21 +91,19 @@ impl TwinChoice {
                 terminal::shown(&path)
             )));
         }
-        let document = Document::read(&path)?;
-        let mut truth = Truth::parse(&document, rig)?;
-        let faults = self.faults.iter().map(|fault| truth.inject(fault)).collect::<Result<_, _>>();
-        Ok(Loaded {
-            document,
-            seed: self.seed.unwrap_or(DEFAULT_SEED),
-            faults: faults.map_err(Failure::usage)?,
-            truth,
-        })
+        self.load_from(Document::read(&path)?, rig)
     }
 
-    /// A seed or a twin file does no harm there, but a fault that is not injected would mislead.
-    pub fn refuse_on_hardware(&self) -> Result<(), Failure> {
-        if self.faults.is_empty() {
-            return Ok(());
+    pub fn load_from(&self, document: Document, rig: &Rig) -> Result<Loaded, Failure> {
+        Loaded::new(document, rig, self.seed, &self.faults)
+    }
+
+    /// On hardware a seed or a twin file does no harm, but a fault that is not injected would mislead.
+    pub fn load_for(&self, on: &Target, rig: &Rig) -> Result<Option<Loaded>, Failure> {
+        if let Target::Twin = on {
+            return self.load(rig).map(Some);
+        } else if self.faults.is_empty() {
+            return Ok(None);
         }
         Err(Failure::usage(
             "--fault needs `--on twin`; for a twin behind a port, give it to `twin serve`",

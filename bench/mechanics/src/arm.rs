@@ -46,6 +46,16 @@ impl Arm {
         Self { shoulder_height_m, upper_arm_m, forearm_m, tool_offset_m }
     }
 
+    /// The shoulder, the elbow, the wrist and the tool.
+    pub fn points_m(&self, joints_rad: [f64; 3]) -> [[f64; 3]; 4] {
+        let lengths_m = [self.upper_arm_m, self.forearm_m, self.tool_offset_m];
+        [0, 1, 2, 3].map(|links| {
+            let [upper_m, fore_m, tool_m] =
+                [0, 1, 2].map(|link| if link < links { lengths_m[link] } else { 0.0 });
+            Self::new(self.shoulder_height_m, upper_m, fore_m, tool_m).forward(joints_rad)
+        })
+    }
+
     /// The tool's position.
     pub fn forward(&self, [turret, shoulder, elbow]: [f64; 3]) -> [f64; 3] {
         let (upper_sin, upper_cos) = sincos(shoulder);

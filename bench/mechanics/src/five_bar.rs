@@ -119,6 +119,11 @@ impl FiveBar {
         self.supports_m
     }
 
+    /// The lengths of the driven bars, and of the distal ones.
+    pub fn lengths_m(&self) -> [[f64; 2]; 2] {
+        [self.driven_m, self.distal_m]
+    }
+
     /// The inner and outer radius of each leg's annulus. The workspace is where the two overlap.
     pub fn reach_m(&self) -> [[f64; 2]; 2] {
         [0, 1].map(|leg| {

@@ -53,7 +53,7 @@ fn parse(folder: &Path, text: &str) -> Result<Run, Error> {
 pub fn read_run(folder: &Path) -> Result<Run, Error> {
     let path = folder.join(RESULT);
     let text = fs::read_to_string(&path)
-        .map_err(|error| Error::new(&path, error, "give the folder of a finished run"))?;
+        .map_err(|error| Error::new(&path, error, "give a run's folder"))?;
     parse(folder, &text)
 }
 

@@ -26,6 +26,8 @@ pub fn certificate(run: &Run, step: &Step) -> Option<String> {
         ("Range", format!("{low_n} to {high_n} N")),
         ("Rig", or_unknown(&step.rig)),
         ("Unit under test", or_unknown(&run.dut)),
+        ("Operator", or_unknown(&run.operator)),
+        ("Ambient", or_unknown(&shown::ambient(run))),
         ("Weights", format!("within {} %", significant(made.weights_tolerance * 100.0, 4))),
         ("Weights' certificate", or_unknown(&made.weights_certificate) + &weights_due),
         ("Gravity", format!("{:.5} m/s²", made.gravity_m_s2)),

@@ -41,6 +41,7 @@ pub fn html(run: &Run) -> String {
             div { h1 { (title) } p { (shown::tally(run)) } }
         }
         @if run.simulated { p.simulated { b { "Simulated. " } (SIMULATED) } }
+        @if let Some(text) = shown::unfinished(run) { p.trouble.aborted { (text) } }
         (facts(&shown::facts(run)))
         p.quiet { "Decision rule: " (run.decision_rule.statement()) "." }
         @for note in &run.notes { p.quiet { (safe(note)) } }

@@ -73,7 +73,11 @@ pub fn comparison(found: &Comparison, paint: impl Fn(Verdict, &str) -> String) -
 }
 
 fn cells(place: usize, run: &Run) -> Vec<String> {
-    let marks = [(run.simulated, " (simulated)"), (run.judged_from.is_some(), " (judged again)")];
+    let marks = [
+        (run.simulated, " (simulated)"),
+        (run.judged_from.is_some(), " (judged again)"),
+        (run.unfinished, " (unfinished)"),
+    ];
     let marks: String = marks.into_iter().filter(|(is, _)| *is).map(|(_, mark)| mark).collect();
     let [dut, build] = [&run.dut, &run.build].map(|text| safe(text.as_deref().unwrap_or("–")));
     let verdict = run.verdict.to_string();

@@ -162,12 +162,29 @@ pub fn tally(run: &Run) -> String {
     if is_limited || run.verdict != Verdict::Pass { tally } else { tally + ", with no limits set" }
 }
 
+pub fn ambient(run: &Run) -> Option<String> {
+    let parts = [(run.ambient_temperature_c, "°C"), (run.ambient_humidity_percent, "% RH")];
+    let parts: Vec<_> =
+        parts.into_iter().filter_map(|(value, unit)| Some(format!("{} {unit}", value?))).collect();
+    (!parts.is_empty()).then(|| parts.join(", "))
+}
+
+/// That the run is unfinished, and how to go on with it.
+pub fn unfinished(run: &Run) -> Option<String> {
+    let can_resume = run.checksums.contains_key("suite.toml") && run.judged_from.is_none();
+    let command = |folder: &String| format!(" To go on: twinbench resume {}", safe(folder));
+    let hint = run.folder.as_ref().filter(|_| can_resume).map(command).unwrap_or_default();
+    run.unfinished.then(|| format!("This run is unfinished.{hint}"))
+}
+
 pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
     let wiring =
         run.home.as_ref().map(|home| format!(", with the {home}'s wiring")).unwrap_or_default();
     [
         ("Rig", run.rig.clone()),
         ("Unit under test", run.dut.clone()),
+        ("Operator", run.operator.clone()),
+        ("Ambient", ambient(run)),
         ("Variant", run.variant.clone()),
         ("Build", run.build.clone()),
         ("Ran on", run.on.as_ref().map(|on| format!("{on}{wiring}"))),

@@ -96,6 +96,7 @@ pub fn summary(run: &Run, paint: impl Fn(Verdict, &str) -> String) -> String {
     }
     lines.extend(lines.last().filter(|last| !last.is_empty()).map(|_| String::new()));
     lines.extend(run.notes.iter().map(|note| safe(note)));
+    lines.extend(shown::unfinished(run));
     let simulated = if run.simulated { " (simulated)" } else { "" };
     lines.push(format!(
         "{}{simulated}  {}: {}",
@@ -111,6 +112,7 @@ pub fn text(run: &Run) -> String {
     let word = |verdict: Verdict| verdict.to_string().to_uppercase();
     let mut lines = vec![format!("{}  {}", word(run.verdict), safe(&run.title)), shown::tally(run)];
     lines.extend(run.simulated.then(|| format!("SIMULATED. {SIMULATED}")));
+    lines.extend(shown::unfinished(run));
     lines.push(String::new());
     lines.extend(
         shown::facts(run)

@@ -13,6 +13,9 @@ pub struct Run {
     pub format: u32,
     /// The worst of the steps'.
     pub verdict: Verdict,
+    /// Whether it was cut off, or is still going on.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
     /// Whether a twin stood in for the rig.
     pub simulated: bool,
     /// How long it took on the controller's clock.
@@ -31,6 +34,18 @@ pub struct Run {
     pub build: Option<String>,
     /// The serial number of the unit under test.
     pub dut: Option<String>,
+    /// Who ran it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operator: Option<String>,
+    /// The room's temperature, as the operator gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ambient_temperature_c: Option<f64>,
+    /// The room's relative humidity, likewise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ambient_humidity_percent: Option<f64>,
+    /// The folder in which real sensors' calibrations are stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration_store: Option<String>,
     /// The product variant whose limits held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
@@ -68,9 +83,13 @@ impl Run {
         }
     }
 
-    /// Sets the verdict from the steps'. A run that measured nothing is an error, and one that
-    /// skipped a step cannot pass.
+    /// Sets the verdict and the time from the steps'. A run that measured nothing is an error, and
+    /// one that skipped a step cannot pass.
     pub fn conclude(&mut self) {
+        self.unfinished = self.steps.iter().any(|step| step.unfinished);
+        let attempts = self.steps.iter().flat_map(|step| step.attempts.iter().chain([step]));
+        self.rig_time_s =
+            (attempts.fold(0.0, |sum_s, it| sum_s + it.rig_time_s) * 1e3).round() / 1e3;
         let worst = self.steps.iter().map(|step| step.verdict).max();
         self.verdict = worst.filter(|worst| *worst != Verdict::Skipped).unwrap_or(Verdict::Error);
         if self.steps.iter().any(|step| step.verdict == Verdict::Skipped) {
@@ -90,6 +109,9 @@ pub struct Step {
     pub procedure: String,
     /// The worst of its measurements', unless it could not measure.
     pub verdict: Verdict,
+    /// Whether resuming its run would run it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unfinished: bool,
     /// The rig's name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rig: Option<String>,

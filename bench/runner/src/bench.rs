@@ -4,8 +4,11 @@ mod gauge;
 mod motion;
 mod motion_log;
 mod nudge;
+mod operator;
+mod points;
+mod record;
+mod watch;
 
-use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
@@ -14,23 +17,21 @@ use gauge::GaugeLog;
 pub use gauge::{LOAD, READING};
 use motion_log::MotionLog;
 pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY, VOLTAGE};
+pub use points::{Approach, Taken};
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::{Counts, LinkError, Session};
-use twinbench_protocol::{Action, Answer, Command, Message, Refusal, Set, Signal, Status};
-use twinbench_results::{Diagnosis, Step};
+use twinbench_protocol::{Answer, Command, Message, Refusal, Signal, Status};
+use twinbench_results::Diagnosis;
 
+use crate::journal::Journal;
 use crate::recorder::Recorder;
-use crate::trace::Traces;
+use crate::trace::TraceNames;
 use crate::wires::place;
-use crate::{Host, Reply, Task, diagnose, file_name};
+use crate::{Host, diagnose};
 
 const POLL: Duration = Duration::from_millis(10);
 /// Samples go to the disk this often.
 const FLUSH_US: u64 = 250_000;
-/// Long enough for lunch.
-const OPERATOR_PATIENCE_S: f64 = 4.0 * 3600.0;
-/// What follows a step's name in the names of its traces. No step's file name holds a `+`.
-const TRACE_SUFFIXES: [&str; 3] = ["", "+events", "+last"];
 
 /// Why a step could not go on.
 #[derive(Clone, Debug)]
@@ -40,6 +41,8 @@ pub enum Halt {
     /// The rig is stopped, and stays so.
     Rig(Diagnosis),
     Aborted,
+    /// The operator wants the last point again. It goes no further than [`Bench::take_parts`].
+    Redo,
 }
 
 impl From<LinkError> for Halt {
@@ -60,8 +63,7 @@ pub struct Bench<'a, 'host> {
     /// The number that new samples are recorded under. Motion in part 0 is not kept.
     pub part: usize,
     pub events: Recorder,
-    /// Counts a step's attempts from 1, so that each has its own traces.
-    pub attempt: u32,
+
     session: &'a mut Session,
     host: &'a mut Host<'host>,
     configured: bool,
@@ -73,8 +75,23 @@ pub struct Bench<'a, 'host> {
     motion: MotionLog<'a>,
     gauges: Vec<GaugeLog>,
 
-    trace_stem: String,
-    step_began_us: u64,
+    /// The polynomial through which each of the rig's gauges is shown.
+    scales: Vec<Vec<f64>>,
+    load_unit: Option<(String, f64)>,
+    inbox: Vec<Message>,
+    journal: Option<Journal>,
+    step_name: String,
+    trace_names: TraceNames,
+    /// How many of the step's parts an earlier run has left sound.
+    sound_parts: usize,
+    /// The part and the name of the point that may be redone.
+    last_point: Option<(usize, String)>,
+    tallied: Vec<&'static str>,
+    /// On the controller's clock. A resumed step began before that did.
+    step_began_us: i64,
+    operator_s: f64,
+    is_off_the_clock: bool,
+    shown_us: u64,
     flushed_us: u64,
     counted: (Counts, u32),
 }
@@ -90,18 +107,28 @@ impl<'a, 'host> Bench<'a, 'host> {
             rig,
             wiring,
             part: 0,
-            attempt: 1,
-            events: Recorder::new(None),
+            events: Recorder::default(),
             counted: (session.counts(), 0),
             session,
             host,
             configured: false,
             stopped: false,
             nudged_ohm: vec![None; rig.axes.len()],
-            samples: Recorder::new(None),
+            samples: Recorder::default(),
             motion: MotionLog::new(rig, wiring.bench.auxiliary.is_some()),
             gauges: Vec::new(),
-            trace_stem: String::new(),
+            scales: vec![Vec::new(); rig.gauges.len()],
+            load_unit: None,
+            inbox: Vec::new(),
+            journal: None,
+            step_name: String::new(),
+            trace_names: TraceNames::new("", 1),
+            sound_parts: 0,
+            last_point: None,
+            tallied: Vec::new(),
+            operator_s: 0.0,
+            is_off_the_clock: false,
+            shown_us: 0,
             step_began_us: 0,
             flushed_us: 0,
         }
@@ -113,7 +140,7 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     /// The controller's time since the step began.
     pub fn now_s(&self) -> f64 {
-        self.status().time_us.saturating_sub(self.step_began_us) as f64 / 1e6
+        (self.status().time_us.cast_signed() - self.step_began_us).max(0) as f64 / 1e6
     }
 
     pub fn command(&mut self, command: Command) -> Result<Answer, Halt> {
@@ -141,7 +168,9 @@ impl<'a, 'host> Bench<'a, 'host> {
         self.command(Command::Poll)?;
         if self.status().time_us >= self.flushed_us + FLUSH_US {
             self.flushed_us = self.status().time_us;
-            self.host.watcher.progress(self.now_s());
+            if !self.is_off_the_clock {
+                self.host.watcher.progress(self.now_s() - self.operator_s);
+            }
             self.samples.flush().and(self.events.flush())?;
         }
         Ok(())
@@ -185,129 +214,14 @@ impl<'a, 'host> Bench<'a, 'host> {
         })
     }
 
-    /// Has the operator do something. `seen` may end the wait before they say that it is done.
-    pub fn ask(
-        &mut self,
-        action: Action,
-        text: String,
-        seen: impl Fn(&Status) -> bool,
-    ) -> Result<(), Halt> {
-        let deadline_s = self.now_s() + OPERATOR_PATIENCE_S;
-        let task = Task { action, text };
-        let mut reply = self.host.operator.ask(&task);
-        loop {
-            match reply {
-                Reply::Waiting if seen(self.status()) => return Ok(()),
-                Reply::Waiting if self.now_s() < deadline_s => self.poll_through_faults()?,
-                Reply::Done => return Ok(()),
-                Reply::Simulate => return self.command(Command::Act(action)).map(drop),
-                Reply::Abort => return Err(Halt::Aborted),
-                Reply::Waiting | Reply::Nobody => {
-                    let message = format!(
-                        "nobody was there to do this: {}. Run it from a terminal, without --yes",
-                        task.text
-                    );
-                    return Err(Halt::Device(Diagnosis::new("needs-operator", message)));
-                }
-            }
-            reply = self.host.operator.answer();
-        }
-    }
-
-    pub fn begin_step(&mut self, name: &str, expected_s: f64) -> Result<(), Halt> {
-        self.host.watcher.step_started(name, expected_s);
-        let retry = if self.attempt > 1 { format!("+try{}", self.attempt) } else { String::new() };
-        self.trace_stem = format!("traces/{}{retry}", file_name(name));
-        [self.samples, self.events] = [0, 1].map(|trace| Recorder::new(self.trace_path(trace)));
-        (self.part, self.step_began_us) = (0, self.status().time_us);
-        self.motion.select(&[]);
-        if !std::mem::replace(&mut self.configured, true) {
-            self.configure()?;
-        }
-        self.step_began_us = self.command(Command::Poll).map(|_| self.status().time_us)?;
-        self.command(Command::Record {
-            axes: (0..self.rig.axes.len()).collect(),
-            gauges: Set::EMPTY,
-        })?;
-        self.poll()
-    }
-
-    /// Ends the recording. The rows are still written to the disk.
-    pub fn take_traces(&mut self) -> Traces {
-        self.part = 0;
-        self.note_load(None);
-        self.motion.select(&[]);
-        Traces { samples: self.samples.take_trace(), events: self.events.take_trace() }
-    }
-
-    /// Stops the rig if it must, and notes the step's traces and counts.
-    pub fn end_step(&mut self, step: &mut Step, halt: Option<&Halt>) -> Result<(), Halt> {
-        step.rig_time_s = (self.now_s() * 1e3).round() / 1e3;
-        let mut last = Recorder::new(self.trace_path(2));
-        match halt {
-            Some(Halt::Rig(_) | Halt::Aborted) => {
-                self.stop();
-                self.motion.replay(self.step_began_us, &mut last);
-                step.figures.extend(crate::pictures::before_the_stop(self.rig, &last.take_trace()));
-            }
-            // A move that was under way must not go on unwatched.
-            Some(Halt::Device(_)) => drop(self.command(Command::Stop)),
-            None => {}
-        }
-        self.gauges.drain(..).for_each(|gauge| gauge.count_into(step));
-        self.count_into(step);
-        self.motion.select(&[]);
-
-        let mut recorders = [&mut self.samples, &mut self.events, &mut last]
-            .map(|recorder| std::mem::replace(recorder, Recorder::new(None)));
-        for (recorder, suffix) in recorders.iter().zip(TRACE_SUFFIXES) {
-            if recorder.has_file() {
-                step.traces.push(format!("{}{suffix}.csv", self.trace_stem));
-            }
-        }
-        let close = |recorder: &mut Recorder| recorder.flush().and(recorder.close());
-        Ok(self.meanwhile(|| recorders.iter_mut().map(close).fold(Ok(()), Result::and))??)
-    }
-
-    pub fn announce(&mut self, step: &Step) {
-        self.host.watcher.step_ended(step);
-    }
-
-    /// Turns the outputs off, and says how the controller and the link behaved.
-    pub fn finish(mut self) -> Vec<String> {
-        self.stop();
-        let mut notes = self.session.link().notes();
-        let version = self.session.identity().version.map(|part| part.to_string()).join(".");
-        if version != env!("CARGO_PKG_VERSION") {
-            notes.push(format!(
-                "The controller is version {version}; `twinbench flash` updates it."
-            ));
-        }
-        notes
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
     }
 
     /// If this fails the link is dead, and the controller stops by itself.
     fn stop(&mut self) {
         self.stopped = true;
         let _ = self.command(Command::Stop);
-    }
-
-    fn trace_path(&self, trace: usize) -> Option<PathBuf> {
-        let name = format!("{}{}.csv", self.trace_stem, TRACE_SUFFIXES[trace]);
-        self.host.folder.map(|folder| folder.path().join(name))
-    }
-
-    fn count_into(&mut self, step: &mut Step) {
-        let (link_before, glitches_before) = self.counted;
-        let glitches = match self.session.command(Command::Health) {
-            Ok(Answer::Health(health)) => health.switch_glitches,
-            _ => glitches_before,
-        };
-        let link = self.session.counts();
-        step.count("lost_samples", link.lost_samples - link_before.lost_samples);
-        step.count("repeated_requests", link.repeated_requests - link_before.repeated_requests);
-        step.count("switch_glitches", glitches.saturating_sub(glitches_before).into());
-        self.counted = (link, glitches);
     }
 
     fn configure(&mut self) -> Result<(), Halt> {
@@ -342,20 +256,30 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     fn take_samples(&mut self) {
-        let (began_us, part) = (self.step_began_us, self.part);
-        for message in self.session.samples() {
-            match message {
+        let (began_us, part, is_watched) =
+            (self.step_began_us, self.part, self.host.watcher.wants_live());
+        let mut messages = std::mem::take(&mut self.inbox);
+        messages.extend(self.session.samples());
+        for message in messages.drain(..) {
+            let time_us = match message {
                 Message::Motion(sample) => {
-                    let readings = self.gauges.iter().map(|gauge| gauge.reading);
+                    let (time_us, readings) =
+                        (sample.time_us, self.gauges.iter().map(|gauge| gauge.reading));
                     self.motion.take(sample, readings, (began_us, part), &mut self.samples);
+                    time_us
                 }
                 Message::Gauge(sample) => {
                     self.gauges
                         .iter_mut()
                         .for_each(|gauge| gauge.take(&sample, began_us, part, &mut self.samples));
+                    sample.time_us
                 }
-                _ => {}
+                _ => continue,
+            };
+            if is_watched {
+                self.show_live(time_us);
             }
         }
+        self.inbox = messages;
     }
 }

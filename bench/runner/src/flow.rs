@@ -61,12 +61,12 @@ impl Flow {
         Ok(flow)
     }
 
-    /// Why the step cannot run after these.
-    pub fn obstacle(&self, done: &[Step]) -> Option<String> {
+    /// Why the step cannot run after these, and whether it may once the run is resumed.
+    pub fn obstacle(&self, done: &[Step]) -> Option<(String, bool)> {
         let is_unmet =
             |step: &&Step| step.verdict != Verdict::Pass && self.needs.contains(&step.name);
         let unmet = done.iter().find(is_unmet)?;
-        Some(format!("Not run, because `{}` did not pass.", plain(&unmet.name)))
+        Some((format!("Not run, because `{}` did not pass.", plain(&unmet.name)), unmet.unfinished))
     }
 }
 

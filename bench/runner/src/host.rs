@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use twinbench_protocol::Action;
 use twinbench_results::Step;
 
-use crate::{RunFolder, Store};
+use crate::{Live, RunFolder, Store};
 
 /// The people and places of one run.
 #[non_exhaustive]
@@ -16,7 +16,7 @@ pub struct Host<'a> {
     pub watcher: &'a mut dyn Watcher,
     /// Set it, from any thread, to stop the rig and abort the run.
     pub stop: &'a AtomicBool,
-    /// Where the traces go, if they are kept.
+    /// Where the traces, the journal and the result so far go, if they are kept.
     pub folder: Option<&'a RunFolder>,
     /// Where calibrations of real sensors are kept, if anywhere.
     pub store: Option<Store>,
@@ -34,17 +34,38 @@ impl<'a> Host<'a> {
 }
 
 /// Something for the operator to do.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Task {
-    /// For a machine.
-    pub action: Action,
+    /// For a machine. There is none when the operator only has to agree.
+    pub action: Option<Action>,
     /// For a person.
     pub text: String,
+    /// Whether the run goes on by itself when the reading settles at the right value.
+    pub is_watched: bool,
+    /// Whether it questions what was just done.
+    pub is_doubt: bool,
+    /// The point that [`Reply::Redo`] would measure again.
+    pub redo: Option<String>,
+}
+
+impl Task {
+    /// Something to agree to.
+    pub fn confirmation(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+
+    /// The action with another force, for practising on a twin. Not every action has one.
+    pub fn with_force(&self, force_n: f32) -> Option<Action> {
+        match self.action? {
+            Action::Load { gauge, .. } => Some(Action::Load { gauge, force_n }),
+            _ => None,
+        }
+    }
 }
 
 /// An operator's answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Reply {
     /// Not yet.
@@ -53,6 +74,10 @@ pub enum Reply {
     Done,
     /// Send the action to the controller, whose twin will carry it out.
     Simulate,
+    /// Have the twin do this instead, and go on waiting.
+    Try(Action),
+    /// Measure the last point again, if the task offers that.
+    Redo,
     /// There is nobody to do it.
     Nobody,
     /// End the run.
@@ -64,9 +89,17 @@ pub trait Operator {
     /// Sets a new task, in place of any earlier one.
     fn ask(&mut self, task: &Task) -> Reply;
 
-    /// Asked again and again while the answer is [`Reply::Waiting`].
+    /// Asked again and again while the task is open.
     fn answer(&mut self) -> Reply {
         Reply::Done
+    }
+
+    /// The task is over, whether or not it was answered.
+    fn withdraw(&mut self) {}
+
+    /// While this is true, no task ends by itself, and no point or step begins.
+    fn is_paused(&self) -> bool {
+        false
     }
 }
 
@@ -92,8 +125,21 @@ impl Operator for Unattended {
 pub trait Watcher {
     /// A step begins.
     fn step_started(&mut self, _name: &str, _expected_s: f64) {}
-    /// The step has run for this long, on the controller's clock.
+
+    /// The step has run for this long, on the controller's clock and without the operator's time.
     fn progress(&mut self, _elapsed_s: f64) {}
+
+    /// Whether to call [`Watcher::live`].
+    fn wants_live(&self) -> bool {
+        false
+    }
+
+    /// The rig as it is now, every 10 ms of the controller's clock.
+    fn live(&mut self, _now: Live) {}
+
+    /// A point that took hands is on the disk, and a resumed run will not ask for it again.
+    fn point_kept(&mut self, _name: &str) {}
+
     /// The step has been judged.
     fn step_ended(&mut self, _step: &Step) {}
 }

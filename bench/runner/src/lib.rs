@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 pub mod analyze;
+mod appender;
 mod assess;
 mod bench;
 mod diagnose;
@@ -8,12 +9,15 @@ mod doctor;
 mod flow;
 mod folder;
 mod host;
+mod journal;
 pub mod kinematics;
 mod limits;
+mod live;
 mod machine;
 mod pictures;
 mod procedures;
 mod recorder;
+mod recover;
 mod rejudge;
 mod run;
 mod store;
@@ -24,5 +28,7 @@ mod wires;
 
 pub use folder::{RunFolder, file_name};
 pub use host::{Host, Operator, Reply, Task, Unattended, Unwatched, VirtualOperator, Watcher};
+pub use live::{Live, LiveAxis, LiveGauge, Scene};
+pub use recover::Recovered;
 pub use store::Store;
 pub use suite::{Outline, PlannedStep, Suite};

@@ -15,7 +15,7 @@ use crate::trace::{TIME, Trace};
 
 /// Regions are drawn as dots on a grid of this many a side.
 const CELLS: usize = 48;
-const ARROW_MM_PER_N: f64 = 15.0;
+pub const ARROW_MM_PER_N: f64 = 15.0;
 
 pub fn to_scale(title: &str, x_label: &str, y_label: &str) -> Figure {
     let mut figure = Figure::new(title, x_label, y_label);

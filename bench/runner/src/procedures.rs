@@ -13,6 +13,7 @@ mod ring_down;
 mod step_response;
 mod targets;
 mod track;
+mod weighing;
 
 use std::ops::{Range, RangeInclusive};
 
@@ -79,6 +80,11 @@ pub trait Procedure: Send + Sync {
     /// What it can be given limits on.
     fn measurands(&self) -> Vec<Measurand>;
     fn outline(&self) -> Outline;
+
+    /// It is judged from one row in so many, which bounds its memory. All are on the disk.
+    fn rows_judged_apart(&self) -> usize {
+        1
+    }
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt>;
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error>;
 }

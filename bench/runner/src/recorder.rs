@@ -1,101 +1,112 @@
-//! Gathers a trace, and writes it as CSV on a thread, so that a slow disk cannot hold the rig up.
+//! Gathers a trace, and writes it as CSV.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, JoinHandle};
+use std::io;
+use std::path::PathBuf;
 
-use crate::folder::cannot_write;
-use crate::trace::Trace;
+use crate::appender::{Appender, Receipt, Seal};
+use crate::trace::{PART, Trace};
 
-type Writer = JoinHandle<io::Result<()>>;
-
+#[derive(Default)]
 pub struct Recorder {
     trace: Trace,
-    /// Rows that the writer has not been given yet.
+    /// Rows that the file has not been given yet.
     unsent: Vec<f64>,
     path: Option<PathBuf>,
-    writer: Option<(Sender<Vec<f64>>, Writer)>,
+    is_live: bool,
+    /// What the file held when this recorder took it over.
+    held: Seal,
+    file: Option<Appender>,
 }
 
 impl Recorder {
-    /// The file is made when there are rows for it.
-    pub fn new(path: Option<PathBuf>) -> Self {
-        Self { trace: Trace::default(), unsent: Vec::new(), path, writer: None }
+    /// Goes on from a trace, which may be empty. A new file is made when there are rows for it.
+    pub fn new(path: Option<PathBuf>, (trace, held): (Trace, Seal), is_live: bool) -> Self {
+        Self { trace, path, is_live, held, ..Self::default() }
     }
 
     /// Names the columns, before the first row.
     pub fn begin(&mut self, heads: Vec<(String, &'static str)>) {
-        self.trace = Trace::new(heads);
+        self.trace.name(heads);
     }
 
     pub fn push(&mut self, row: &[f64]) {
-        self.trace.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(*value));
+        self.trace.push(row);
         if self.path.is_some() {
             self.unsent.extend(row);
         }
     }
 
-    /// Hands the new rows to the writer, and reports if it has failed.
+    /// Keeps a part that is measured again from running on from its earlier rows.
+    pub fn separate(&mut self, part: usize) {
+        if self.trace.column(PART).last() == Some(&(part as f64)) {
+            let cell = |(name, _): &(String, _)| if name == PART { 0.0 } else { f64::NAN };
+            self.push(&self.trace.heads.iter().map(cell).collect::<Vec<_>>());
+        }
+    }
+
+    /// Hands the new rows to the file, and reports if that has failed.
     pub fn flush(&mut self) -> io::Result<()> {
         let Some(path) = self.path.as_ref().filter(|_| !self.unsent.is_empty()) else {
             return Ok(());
         };
-        let (sender, _) = match &mut self.writer {
-            Some(writer) => writer,
+        let file = match &mut self.file {
+            Some(file) => file,
             none => {
-                let (sender, batches) = mpsc::channel();
-                let (path, heads) = (path.clone(), self.trace.heads.clone());
-                let job =
-                    move || write(&path, &heads, &batches).map_err(|e| cannot_write(&path, &e));
-                none.insert((sender, thread::Builder::new().spawn(job)?))
+                let file = none.insert(Appender::open(path, self.held, self.is_live)?);
+                if self.held.bytes == 0 {
+                    let header = header(&self.trace.heads);
+                    file.add(move |bytes| bytes.extend(header.bytes()))?;
+                }
+                file
             }
         };
-        sender.send(std::mem::take(&mut self.unsent)).or_else(|_| self.close())
+        let next = Vec::with_capacity(self.unsent.len());
+        let (rows, width) = (std::mem::replace(&mut self.unsent, next), self.trace.heads.len());
+        file.add(move |bytes| write_rows(&rows, width, bytes))
     }
 
-    /// Waits until every row that was flushed is on the disk.
-    pub fn close(&mut self) -> io::Result<()> {
-        self.path = None;
-        let Some((sender, writer)) = self.writer.take() else { return Ok(()) };
-        drop(sender);
-        writer.join().unwrap_or_else(|_| Err(io::Error::other("a trace could not be written")))
+    /// A receipt for every row so far.
+    pub fn seal(&mut self) -> io::Result<Receipt> {
+        self.flush()?;
+        self.file.as_mut().map_or(Ok(Receipt::ready(self.held)), Appender::seal)
+    }
+
+    /// Waits until every row is on the disk.
+    pub fn close(&mut self) -> io::Result<Seal> {
+        self.flush()?;
+        self.file.as_mut().map_or(Ok(self.held), Appender::close)
     }
 
     pub fn has_file(&self) -> bool {
-        self.writer.is_some() || !self.unsent.is_empty()
+        self.file.is_some() || !self.unsent.is_empty() || self.held.bytes > 0
     }
 
     /// The rows so far. They still reach the file.
     pub fn take_trace(&mut self) -> Trace {
-        let empty = Trace::new(self.trace.heads.clone());
+        let mut empty = Trace::default();
+        empty.name(self.trace.heads.clone());
         std::mem::replace(&mut self.trace, empty)
     }
 }
 
 /// Device names hold only letters, digits, `-` and `_`, so no cell needs quotes.
-fn write(path: &Path, heads: &[(String, &str)], batches: &Receiver<Vec<f64>>) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = File::create(path)?;
+fn header(heads: &[(String, &str)]) -> String {
     let head = |(name, unit): &(String, &str)| {
         if unit.is_empty() { name.clone() } else { format!("{name} ({unit})") }
     };
-    writeln!(file, "{}", heads.iter().map(head).collect::<Vec<_>>().join(","))?;
-    let (mut text, mut digits) = (String::new(), ryu::Buffer::new());
-    for batch in batches {
-        for row in batch.chunks(heads.len()) {
-            for value in row {
-                if value.is_finite() {
-                    text.push_str(digits.format_finite(*value).trim_end_matches(".0"));
-                }
-                text.push(',');
+    heads.iter().map(head).collect::<Vec<_>>().join(",") + "\n"
+}
+
+fn write_rows(rows: &[f64], width: usize, bytes: &mut Vec<u8>) {
+    let mut digits = ryu::Buffer::new();
+    for row in rows.chunks(width) {
+        for value in row {
+            if value.is_finite() {
+                bytes.extend(digits.format_finite(*value).trim_end_matches(".0").bytes());
             }
-            text.pop();
-            text.push('\n');
+            bytes.push(b',');
         }
-        file.write_all(text.as_bytes())?;
-        text.clear();
+        bytes.pop();
+        bytes.push(b'\n');
     }
-    file.sync_data()
 }

@@ -1,28 +1,14 @@
 //! Judges a stored run's samples again.
 
+use std::io;
 use std::path::Path;
-use std::{fs, io};
 
 use twinbench_files::plain;
 use twinbench_results::{Run, Step, Verdict};
 
 use crate::procedures::Context;
-use crate::trace::{Trace, Traces};
+use crate::trace::{Trace, TraceNames, Traces};
 use crate::{Suite, flow};
-
-/// Reads what the recorder wrote.
-fn read_trace(path: &Path) -> io::Result<Trace> {
-    let text = fs::read_to_string(path)?;
-    let mut lines = text.lines();
-    let heads = lines.next().unwrap_or_default().split(',');
-    let name = |head: &str| head.split_once(" (").map_or(head, |(name, _)| name).to_owned();
-    let mut trace = Trace::new(heads.map(|head| (name(head), "")).collect());
-    for line in lines {
-        let mut cells = line.split(',').map(|cell| cell.parse().unwrap_or(f64::NAN));
-        trace.columns.iter_mut().for_each(|column| column.push(cells.next().unwrap_or(f64::NAN)));
-    }
-    Ok(trace)
-}
 
 impl Suite {
     /// Assesses the samples of one step of `run` afresh, with the limits and rule of `limits`.
@@ -48,7 +34,9 @@ impl Suite {
         });
         let (planned, limited) = (planned?, limited?);
         let home = self.rig.homes().find(|home| Some(home.name()) == run.home.as_deref());
-        let wiring = self.rig.wiring(home.unwrap_or(twinbench_protocol::Home::Virtual));
+        let wiring = self
+            .rig
+            .wiring(home.or(self.rig.homes().next()).unwrap_or(twinbench_protocol::Home::Virtual));
         let calibrations = stored.calibrations_used.iter().filter_map(|used| {
             Some((self.rig.gauges.iter().position(|gauge| gauge.name == used.gauge)?, used.clone()))
         });
@@ -59,14 +47,19 @@ impl Suite {
             run,
         };
         let mut traces = Traces::default();
-        for name in &stored.traces {
-            let is_events = name.ends_with("+events.csv");
-            let read = run.checksums.get(name).ok_or(io::Error::other("the run did not seal it"));
-            *(if is_events { &mut traces.events } else { &mut traces.samples }) = read
-                .and_then(|_| read_trace(&folder.join(name)))
-                .map_err(|error| format!("cannot read {}: {error}; restore it", plain(name)))?;
+        let names = TraceNames::new(&stored.name, stored.attempts.len() + 1);
+        for (name, trace, rows_apart) in [
+            (&names.samples, &mut traces.samples, planned.procedure.rows_judged_apart()),
+            (&names.events, &mut traces.events, 1),
+        ] {
+            if stored.traces.contains(name) {
+                let sealed =
+                    run.checksums.get(name).ok_or(io::Error::other("the run did not seal it"));
+                *trace = sealed
+                    .and_then(|_| Trace::read(&folder.join(name), rows_apart))
+                    .map_err(|error| format!("cannot read {}: {error}; restore it", plain(name)))?;
+            }
         }
-
         let mut step = Step::new(&stored.name, &stored.procedure);
         (step.rig, step.rig_time_s) = (stored.rig.clone(), stored.rig_time_s);
         (step.counts, step.traces) = (stored.counts.clone(), stored.traces.clone());

@@ -1,15 +1,24 @@
 //! Takes a rig through a suite's steps.
 
-use std::collections::BTreeMap;
-
-use twinbench_files::rig::Wiring;
-use twinbench_files::{FileError, plain};
+use twinbench_files::FileError;
 use twinbench_link::{LinkError, Session};
-use twinbench_results::{Calibration, Diagnosis, Run, Step, Verdict};
+use twinbench_results::{Diagnosis, Run, Step, Verdict};
 
 use crate::bench::{Bench, Halt};
 use crate::procedures::Context;
-use crate::{Host, PlannedStep, Store, Suite, diagnose, flow};
+use crate::recover::Begun;
+use crate::store::Calibrations;
+use crate::{Host, PlannedStep, Recovered, Suite, diagnose, flow};
+
+/// These say nothing of the unit under test, so a step that they end can be resumed.
+const INTERRUPTIONS: [&str; 6] = [
+    "cannot-write",
+    "link-lost",
+    "controller-restarted",
+    "host-silent",
+    "emergency-stop",
+    "needs-operator",
+];
 
 impl Suite {
     /// Runs every step, and adds them to `run`. The outputs are off when it returns.
@@ -21,40 +30,70 @@ impl Suite {
         host: &mut Host<'_>,
         run: &mut Run,
     ) -> Result<(), FileError> {
+        self.rig.wiring(session.identity().home)?;
+        let waiting = |planned| {
+            let mut step = self.blank_step(planned);
+            step.unfinished = true;
+            step
+        };
+        run.steps.extend(self.steps.iter().map(waiting));
+        self.resume(Recovered::default(), session, host, run)
+    }
+
+    /// Runs the unfinished steps of a run that [`Suite::recover`] has made ready.
+    pub fn resume(
+        &self,
+        mut recovered: Recovered,
+        session: &mut Session,
+        host: &mut Host<'_>,
+        run: &mut Run,
+    ) -> Result<(), FileError> {
         let identity = session.identity();
         let wiring = self.rig.wiring(identity.home)?;
         run.simulated |= identity.simulated;
         run.home = Some(identity.home.name().to_owned());
         run.decision_rule = self.rule;
+        let first = run.steps.len().saturating_sub(self.steps.len());
         // A twin's calibrations last for this run, and a real sensor's never meet a twin.
         let store = host.store.clone().filter(|_| !identity.simulated);
-        let mut book = Calibrations { store, made: BTreeMap::new() };
-
+        let mut book = Calibrations::new(store, &run.steps[first..]);
         let mut bench = Bench::new(&self.rig, wiring, session, host);
-        let mut ended = false;
-        let first = run.steps.len();
-        for planned in &self.steps {
-            let (mut step, mut attempts) = (self.blank_step(planned), Vec::new());
-            let stop =
-                ended.then(|| "Not run, because an earlier step stopped the rig.".to_owned());
-            step.notes.extend(stop.or_else(|| planned.flow.obstacle(&run.steps[first..])));
-            let may_run = step.notes.is_empty();
-            for attempt in (1..=planned.flow.retries + 1).filter(|_| may_run) {
-                if attempt > 1 {
-                    attempts.push(std::mem::replace(&mut step, self.blank_step(planned)));
-                }
-                bench.attempt = attempt;
-                ended = self.run_step(planned, &mut bench, wiring, &mut book, run, &mut step);
-                run.rig_time_s += step.rig_time_s;
-                if ended || step.verdict == Verdict::Pass {
+        // Once the rig is stopped: whether the step that stopped it can be resumed.
+        let mut stopped = None;
+        for (planned, index) in self.steps.iter().zip(first..run.steps.len()) {
+            if !run.steps[index].unfinished {
+                continue;
+            }
+            let stop = stopped.map(|resumable| {
+                ("Not run, because an earlier step stopped the rig.".to_owned(), resumable)
+            });
+            if let Some((note, resumable)) =
+                stop.or_else(|| planned.flow.obstacle(&run.steps[first..index]))
+            {
+                (run.steps[index].notes, run.steps[index].unfinished) = (vec![note], resumable);
+                continue;
+            }
+            let mut attempts = std::mem::take(&mut run.steps[index].attempts);
+            loop {
+                let mut step = self.blank_step(planned);
+                step.attempts = attempts;
+                // What the folder shows if the program dies in this attempt.
+                run.steps[index] = step.clone();
+                (run.steps[index].verdict, run.steps[index].unfinished) = (Verdict::Aborted, true);
+                let begun = recovered.0.remove(&planned.name).unwrap_or_default();
+                let ends_run = self.run_step(planned, begun, &mut bench, &mut book, run, &mut step);
+                stopped = ends_run.then_some(step.unfinished);
+                attempts = std::mem::take(&mut step.attempts);
+                let may_retry = attempts.len() < planned.flow.retries as usize;
+                if ends_run || step.unfinished || step.verdict == Verdict::Pass || !may_retry {
+                    flow::record_attempts(&mut step, attempts);
+                    run.steps[index] = step;
                     break;
                 }
+                attempts.push(step);
             }
-            flow::record_attempts(&mut step, attempts);
-            run.steps.push(step);
         }
-        run.notes.extend(bench.finish());
-        run.rig_time_s = (run.rig_time_s * 1e3).round() / 1e3;
+        bench.finish(run);
         run.conclude();
         Ok(())
     }
@@ -78,94 +117,63 @@ impl Suite {
         step
     }
 
+    fn measure(
+        &self,
+        planned: &PlannedStep,
+        bench: &mut Bench<'_, '_>,
+        book: &Calibrations,
+        run: &Run,
+        step: &mut Step,
+    ) -> Result<(), Halt> {
+        let mut context =
+            Context { rig: &self.rig, wiring: bench.wiring, calibrations: Vec::new(), run };
+        for index in planned.outline().gauges {
+            let gauge = &self.rig.gauges[index];
+            let latest = book.latest(&gauge.name, gauge.serial.as_deref()).map_err(Halt::Device)?;
+            bench.read_through(index, latest.as_ref().map(|it| it.coefficients.clone()));
+            context.calibrations.extend(latest.map(|latest| (index, latest)));
+        }
+        planned.procedure.acquire(&context, bench)?;
+        let traces = bench.take_traces();
+        bench
+            .meanwhile(|| planned.procedure.assess(&context, &traces, step))?
+            .map_err(|error| Halt::Device(Diagnosis::new("cannot-analyse", error.to_string())))
+    }
+
     /// Returns whether the run must end here.
     fn run_step(
         &self,
         planned: &PlannedStep,
+        begun: Begun,
         bench: &mut Bench<'_, '_>,
-        wiring: &Wiring,
         book: &mut Calibrations,
-        run: &Run,
+        run: &mut Run,
         step: &mut Step,
     ) -> bool {
-        let outline = planned.outline();
-
-        let outcome = bench.begin_step(&planned.name, outline.duration_s).and_then(|()| {
-            let mut context = Context { rig: &self.rig, wiring, calibrations: Vec::new(), run };
-            for &index in &outline.gauges {
-                let gauge = &self.rig.gauges[index];
-                let latest =
-                    book.latest(&gauge.name, gauge.serial.as_deref()).map_err(Halt::Device)?;
-                context.calibrations.extend(latest.map(|latest| (index, latest)));
-            }
-            planned.procedure.acquire(&context, bench)?;
-            let traces = bench.take_traces();
-            bench
-                .meanwhile(|| planned.procedure.assess(&context, &traces, step))?
-                .map_err(|error| Halt::Device(Diagnosis::new("cannot-analyse", error.to_string())))
-        });
+        step.count("resumed_runs", (begun.parts > 0).into());
+        let outcome = bench
+            .begin_step(planned, step.attempts.len() + 1, begun, run)
+            .and_then(|()| self.measure(planned, bench, book, run, step));
         let closed = bench.end_step(step, outcome.as_ref().err());
-        let halt = outcome.and(closed).err();
-        if let Some(Halt::Device(diagnosis) | Halt::Rig(diagnosis)) = &halt {
-            step.diagnoses.push(diagnosis.clone());
-        }
+        let (mut halt, checksums) = (outcome.and(closed.clone()).err(), closed.unwrap_or_default());
         planned.limits.apply(&planned.procedure.measurands(), step);
         step.judge(self.rule);
-        if let Some(Halt::Aborted) = halt {
-            step.verdict = Verdict::Aborted;
-        }
-        step.calibration.take_if(|_| step.verdict != Verdict::Pass);
+        step.calibration.take_if(|_| step.verdict != Verdict::Pass || halt.is_some());
         let kept = bench.meanwhile(|| book.keep(step));
-        bench.announce(step);
-        match (halt, kept) {
-            (None | Some(Halt::Device(_)), Ok(())) => false,
-            (_, Err(Halt::Aborted)) => {
-                step.verdict = Verdict::Aborted;
-                true
-            }
-            (None, Err(Halt::Device(diagnosis) | Halt::Rig(diagnosis))) => {
-                step.diagnoses.push(diagnosis);
+        halt = halt.or(kept.err());
+        match &halt {
+            Some(Halt::Device(diagnosis) | Halt::Rig(diagnosis)) => {
+                step.unfinished = INTERRUPTIONS.contains(&diagnosis.code.as_str());
+                step.diagnoses.push(diagnosis.clone());
                 step.judge(self.rule);
-                true
             }
-            _ => true,
+            Some(_) => (step.verdict, step.unfinished) = (Verdict::Aborted, true),
+            None => {}
         }
-    }
-}
-
-struct Calibrations {
-    store: Option<Store>,
-    /// Those of this run, by gauge.
-    made: BTreeMap<String, Calibration>,
-}
-
-impl Calibrations {
-    fn latest(&self, gauge: &str, serial: Option<&str>) -> Result<Option<Calibration>, Diagnosis> {
-        match (self.made.get(gauge), self.store.as_ref().zip(serial)) {
-            (None, Some((store, serial))) => store
-                .latest(serial)
-                .map_err(|message| Diagnosis::new("calibration-unreadable", message).of(gauge)),
-            (made, _) => Ok(made.cloned()),
+        if !step.unfinished {
+            run.checksums.extend(checksums);
         }
-    }
-
-    fn keep(&mut self, step: &mut Step) {
-        let Some(calibration) = step.calibration.clone() else { return };
-        let stored = self.store.as_ref().zip(calibration.serial.as_deref());
-        let warn = |message: String| {
-            Diagnosis::new("calibration-not-stored", message).of(&calibration.gauge)
-        };
-        match stored.map(|(store, serial)| store.keep(serial, &calibration)) {
-            Some(Ok(path)) => {
-                step.notes.push(format!("Stored as {}.", plain(&path.display().to_string())));
-            }
-            Some(Err(error)) => step.warnings.push(warn(error.to_string())),
-            None if self.store.is_some() => {
-                step.warnings
-                    .push(warn("give the gauge a `serial` in the rig file to store it".into()));
-            }
-            None => step.notes.push("This calibration holds for this run only.".to_owned()),
-        }
-        self.made.insert(calibration.gauge.clone(), calibration);
+        bench.announce(step);
+        bench.is_stopped() || !matches!(halt, None | Some(Halt::Device(_)))
     }
 }

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use twinbench_analysis::calibration::{Settling, SettlingRule};
-use twinbench_protocol::{Action, Command, GaugeError, GaugeSample, Set};
+use twinbench_analysis::calibration::{Settling, SettlingRule, load_from_reading};
+use twinbench_protocol::{Command, GaugeError, GaugeSample, Set};
 use twinbench_results::{Diagnosis, Step};
 
 use super::{Bench, Halt};
-use crate::diagnose;
 use crate::recorder::Recorder;
 use crate::trace::{PART, TIME, rounded};
+use crate::{LiveGauge, diagnose};
 
 pub const LOAD: &str = "load";
 pub const READING: &str = "reading";
@@ -25,6 +25,8 @@ pub struct GaugeLog {
     output_per_count: f64,
     /// What hangs on it, unless the operator is changing that.
     load_n: Option<f64>,
+    /// Whether its samples are the trace's rows, and not only a column beside the motion's.
+    has_own_trace: bool,
     settling: Option<Settling>,
     settled: bool,
     pub reading: f64,
@@ -39,11 +41,11 @@ impl GaugeLog {
     pub fn take(
         &mut self,
         sample: &GaugeSample,
-        began_us: u64,
+        began_us: i64,
         part: usize,
         recorder: &mut Recorder,
     ) {
-        let time_s = sample.time_us.saturating_sub(began_us) as f64 / 1e6;
+        let time_s = (sample.time_us.cast_signed() - began_us).max(0) as f64 / 1e6;
         match sample.counts {
             _ if usize::from(sample.gauge) != self.index => {}
             Ok(counts) => {
@@ -53,9 +55,10 @@ impl GaugeLog {
                 if self.samples == 1 {
                     self.first_s = time_s;
                 }
-                self.settled |=
-                    self.settling.take_if(|settling| settling.push(time_s, self.reading)).is_some();
-                if let Some(load_n) = self.load_n {
+                if let Some(settling) = &mut self.settling {
+                    self.settled = settling.push(time_s, self.reading);
+                }
+                if let Some(load_n) = self.load_n.filter(|_| self.has_own_trace) {
                     recorder.push(&[time_s, part as f64, load_n, self.reading]);
                 }
             }
@@ -88,6 +91,7 @@ impl Bench<'_, '_> {
             index: *index,
             output_per_count: self.rig.gauges[*index].output_per_count,
             load_n: None,
+            has_own_trace: axes == Set::EMPTY,
             settling: None,
             settled: false,
             reading: f64::NAN,
@@ -131,23 +135,63 @@ impl Bench<'_, '_> {
         }
     }
 
-    /// Has the operator change the weights.
-    pub fn load(&mut self, gauge: usize, force_n: f64, text: String) -> Result<(), Halt> {
-        self.note_load(None);
-        self.ask(Action::Load { gauge: gauge as u8, force_n: force_n as f32 }, text, |_| false)?;
-        self.note_load(Some(force_n));
-        Ok(())
+    /// Sets the polynomial through which a gauge's load is shown. Without one, its rating serves.
+    pub fn read_through(&mut self, gauge: usize, coefficients: Option<Vec<f64>>) {
+        let own = &self.rig.gauges[gauge];
+        self.scales[gauge] = coefficients.unwrap_or(vec![0.0, own.rated_output / own.capacity_n]);
     }
 
-    /// Waits until each reading swings by less than `share` of its rated output, and drifts by less
-    /// than that in a second.
-    pub fn settle(&mut self, share: f64, patience_s: f64) -> Result<(), Halt> {
+    /// Sets the name and the size in newtons of the unit in which loads are shown.
+    pub fn show_loads_in(&mut self, unit: (String, f64)) {
+        self.load_unit = Some(unit);
+    }
+
+    /// What each gauge that is listened to bears now.
+    pub fn loads_n(&self) -> Vec<f64> {
+        let load_n = |gauge: &GaugeLog| load_from_reading(&self.scales[gauge.index], gauge.reading);
+        self.gauges.iter().map(|gauge| load_n(gauge).unwrap_or(f64::NAN)).collect()
+    }
+
+    pub(super) fn live_gauges(&self) -> Vec<LiveGauge> {
+        let (unit, size_n) = self.load_unit.clone().unwrap_or(("N".to_owned(), 1.0));
+        let live = |(gauge, load_n): (&GaugeLog, f64)| LiveGauge {
+            name: self.rig.gauges[gauge.index].name.clone(),
+            load_n,
+            load: load_n / size_n,
+            unit: unit.clone(),
+        };
+        self.gauges.iter().zip(self.loads_n()).map(live).collect()
+    }
+
+    /// Starts to watch whether each reading swings by less than `share` of its rated output, and
+    /// drifts by less than that in a second.
+    pub fn watch_settling(&mut self, share: f64) {
         for gauge in &mut self.gauges {
             let band = share * self.rig.gauges[gauge.index].rated_output.abs();
             (gauge.settling, gauge.settled) =
                 (Settling::new(SettlingRule::new(SETTLING_WINDOW_S, band, band)).ok(), false);
         }
-        self.wait_for(patience_s, |bench| bench.gauges.iter().all(|gauge| gauge.settled))?;
+    }
+
+    /// `None` unless that is being watched.
+    pub fn is_settled(&self) -> Option<bool> {
+        self.gauges
+            .first()?
+            .settling
+            .as_ref()
+            .map(|_| self.gauges.iter().all(|gauge| gauge.settled))
+    }
+
+    /// Waits until every reading has been at rest.
+    pub fn settle(&mut self, share: f64, patience_s: f64) -> Result<(), Halt> {
+        self.watch_settling(share);
+        self.wait_for(patience_s, |bench| {
+            bench
+                .gauges
+                .iter_mut()
+                .for_each(|gauge| drop(gauge.settling.take_if(|_| gauge.settled)));
+            bench.gauges.iter().all(|gauge| gauge.settled)
+        })?;
         let Some(restless) = self.gauges.iter().find(|gauge| !gauge.settled) else { return Ok(()) };
         let message = format!(
             "the reading did not settle within {patience_s} s; steady the weights, and shield the stand from draughts and vibration"

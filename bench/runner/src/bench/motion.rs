@@ -38,6 +38,7 @@ impl Bench<'_, '_> {
         part: usize,
         job: impl FnOnce(&mut Self) -> Result<(), Halt>,
     ) -> Result<(), Halt> {
+        self.samples.separate(part);
         self.part = part;
         job(self).inspect(|()| self.part = 0)
     }

@@ -87,7 +87,7 @@ impl<'a> MotionLog<'a> {
         &mut self,
         sample: MotionSample,
         readings: impl Iterator<Item = f64>,
-        (began_us, part): (u64, usize),
+        (began_us, part): (i64, usize),
         recorder: &mut Recorder,
     ) {
         if sample.axes.len() != self.rig.axes.len() {
@@ -105,7 +105,7 @@ impl<'a> MotionLog<'a> {
     }
 
     /// Writes all that it remembers of every axis, as the evidence for a stop.
-    pub fn replay(&mut self, began_us: u64, recorder: &mut Recorder) {
+    pub fn replay(&mut self, began_us: i64, recorder: &mut Recorder) {
         recorder.begin(self.select(&Vec::from_iter(0..self.rig.axes.len())));
         for next in 1..self.recent.len() {
             self.write(
@@ -123,11 +123,14 @@ impl<'a> MotionLog<'a> {
         index: usize,
         next_supply_v: f32,
         readings: impl Iterator<Item = f64>,
-        began_us: u64,
+        began_us: i64,
         recorder: &mut Recorder,
     ) {
         let (part, sample) = &self.recent[index];
-        let Some(time_us) = sample.time_us.checked_sub(began_us) else { return };
+        let Some(time_us) = Some(sample.time_us.cast_signed() - began_us).filter(|us| *us >= 0)
+        else {
+            return;
+        };
         let mut row = std::mem::take(&mut self.row);
         row.clear();
         let path_s = sample.path_ticks.map_or(f64::NAN, |ticks| f64::from(ticks) / 1e3);

@@ -1,6 +1,7 @@
 //! `calibrate-gauge` takes a gauge up and down under weights, and `verify-gauge` checks it against
 //! its stored calibration in the same way.
 
+mod acquire;
 mod judge;
 
 use serde::Deserialize;
@@ -10,24 +11,20 @@ use twinbench_files::quantity::{Force, NonNegative, Positive, Ratio, Signed, Tim
 use twinbench_files::rig::{Gravity, Rig};
 use twinbench_files::units::STANDARD_GRAVITY_M_S2;
 use twinbench_files::{FileError, Spanned, plain};
-use twinbench_protocol::Signal;
-use twinbench_results::{Diagnosis, Step};
+use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure};
 use crate::Outline;
 use crate::assess::Measurand;
 use crate::bench::{Bench, Halt};
 use crate::trace::Traces;
-use crate::wires::place;
 
 const DEFAULT_SETTLING: f64 = 0.0002;
-const SETTLING_PATIENCE_S: f64 = 60.0;
+
 const TYPICAL_SETTLING_S: f64 = 2.0;
 const DAY_S: f64 = 86_400.0;
 /// Loads may pass the capacity by this factor, as gram weights do against a rating in newtons.
 const OVERLOAD: f64 = 1.05;
-/// A gauge that gives less than this share of its nominal output is not measuring.
-const LEAST_RESPONSE: f64 = 0.05;
 /// A mean needs this many readings.
 const FEWEST_READINGS: f64 = 8.0;
 
@@ -69,6 +66,8 @@ enum Role {
 struct Stage {
     role: Role,
     load: Load,
+    /// The largest load of its sign.
+    largest: Load,
     hold_s: f64,
 }
 
@@ -76,6 +75,8 @@ struct CalibrateGauge {
     gauge: usize,
     verifying: bool,
     stages: Vec<Stage>,
+    preloads: usize,
+    dwell_s: f64,
     degree: usize,
     settling: f64,
     valid_days: i64,
@@ -157,80 +158,39 @@ fn plan_either(planner: &Planner<'_>, verifying: bool) -> Planned {
 
     let zero = &Load::default();
     let mut stages = Vec::new();
-    let mut add =
-        |role, load: &Load, hold_s| stages.push(Stage { role, load: load.clone(), hold_s });
-    add(Role::WarmUp, zero, warm_up_s);
+    let mut add = |role, load: &Load, largest: &Load, hold_s| {
+        stages.push(Stage { role, load: load.clone(), largest: largest.clone(), hold_s })
+    };
+    add(Role::WarmUp, zero, zero, warm_up_s);
     let mut numbers = 1..;
     for side in &sides {
         let (below, largest) = (&side[..side.len() - 1], &side[side.len() - 1]);
-        [largest, zero]
-            .repeat(preloads)
-            .into_iter()
-            .for_each(|load| add(Role::Passing, load, dwell_s));
+        for load in [largest, zero].repeat(preloads) {
+            add(Role::Passing, load, largest, dwell_s);
+        }
         for series in numbers.by_ref().take(series) {
             let up = [zero].into_iter().chain(side).map(|load| (load, Direction::Rising));
             let down = below.iter().rev().chain([zero]).map(|load| (load, Direction::Falling));
-            up.chain(down).for_each(|(load, direction)| {
-                add(Role::Point { series, direction }, load, dwell_s)
-            });
+            for (load, direction) in up.chain(down) {
+                add(Role::Point { series, direction }, load, largest, dwell_s);
+            }
         }
     }
     if let Some(largest) = sides[0].last().filter(|_| creep_s > 0.0) {
-        add(Role::Creep, largest, creep_s);
-        add(Role::Passing, zero, 0.0);
+        add(Role::Creep, largest, largest, creep_s);
+        add(Role::Passing, zero, largest, 0.0);
     }
     let valid_s = planner.seconds(&settings.valid_for, 365.0 * DAY_S, DAY_S..=3660.0 * DAY_S)?;
     Ok(Box::new(CalibrateGauge {
         gauge,
         verifying,
         stages,
+        preloads,
+        dwell_s,
         degree,
         settling: settings.settling.map_or(DEFAULT_SETTLING, |settling| settling.si()),
         valid_days: (valid_s / DAY_S).round() as i64,
     }))
-}
-
-impl CalibrateGauge {
-    fn change_load(
-        &self,
-        bench: &mut Bench<'_, '_>,
-        from: Option<&Load>,
-        to: &Load,
-    ) -> Result<(), Halt> {
-        let gauge = &bench.rig.gauges[self.gauge];
-        let (name, load) = (&gauge.name, &to.text);
-        let text = match from {
-            _ if to.force_n == 0.0 => format!("Take all weights off {name}"),
-            Some(from) if from.force_n.abs() > to.force_n.abs() => {
-                format!("Take weights off {name} until {load} is left")
-            }
-            _ => format!("Add weights to {name} until it carries {load}"),
-        };
-        bench.load(self.gauge, to.force_n, text)?;
-        bench.settle(self.settling, SETTLING_PATIENCE_S)
-    }
-
-    fn check_response(
-        &self,
-        bench: &Bench<'_, '_>,
-        load: &Load,
-        zero_reading: f64,
-    ) -> Result<(), Halt> {
-        let gauge = &bench.rig.gauges[self.gauge];
-        let share = load.force_n / gauge.capacity_n;
-        let response = ((bench.reading() - zero_reading) / (share * gauge.rated_output)).abs();
-        // A small load says too little beside the zero's drift.
-        if share.abs() < 0.25 || response >= LEAST_RESPONSE {
-            return Ok(());
-        }
-        let message = format!(
-            "{} moved the reading by {:.1} % of what it should; check that the weights hang on this gauge, and the bridge's wires to {}",
-            load.text,
-            100.0 * response,
-            place(bench.wiring, Signal::Gauge, self.gauge)
-        );
-        Err(Halt::Device(Diagnosis::new("gauge-no-response", message).of(&gauge.name)))
-    }
 }
 
 impl Procedure for CalibrateGauge {
@@ -247,19 +207,7 @@ impl Procedure for CalibrateGauge {
         if self.verifying {
             context.require_calibration(self.gauge)?;
         }
-        bench.record_gauge(self.gauge)?;
-        let (mut hanging, mut zero_reading) = (None, 0.0);
-        for (index, Stage { role, load, hold_s }) in self.stages.iter().enumerate() {
-            if hanging != Some(load) {
-                self.change_load(bench, hanging.replace(load), load)?;
-                self.check_response(bench, load, zero_reading)?;
-            }
-            bench.in_part(index + 1, |bench| bench.wait(*hold_s))?;
-            if *role == Role::WarmUp {
-                zero_reading = bench.reading();
-            }
-        }
-        Ok(())
+        self.take_stages(bench)
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {

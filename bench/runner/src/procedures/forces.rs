@@ -1,5 +1,6 @@
 //! `external-force` and `internal-force`: weights on the planar mechanism, against what its rods show.
 
+mod acquire;
 mod judge;
 
 use serde::Deserialize;
@@ -8,8 +9,7 @@ use twinbench_files::quantity::{Angle, Force, Length, Positive, Signed, Time, To
 use twinbench_files::rig::{Mechanism, mechanism};
 use twinbench_files::{FileError, Spanned};
 use twinbench_mechanics::planar::{Load, Pose};
-use twinbench_protocol::Action;
-use twinbench_results::{Step, significant};
+use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure};
 use crate::Outline;
@@ -20,8 +20,6 @@ use crate::trace::Traces;
 
 /// The forces are worked out this many ticks apart.
 const ROWS_APART: usize = 3;
-const SETTLING: f64 = 0.001;
-const SETTLING_PATIENCE_S: f64 = 60.0;
 const TYPICAL_SETTLING_S: f64 = 1.5;
 const PERIOD: &str = "sample period";
 /// The one that is pulled on in the internal test.
@@ -209,35 +207,6 @@ impl Forces {
         self.movers_m.push(movers_m);
         Ok(())
     }
-
-    fn hang(&self, bench: &mut Bench<'_, '_>, way: Way, load: f64) -> Result<(), Halt> {
-        let (size, mover) = (load as f32, self.own.axes[FREE_MOVER]);
-        let (amount, name) = (significant(load, 4), &bench.rig.axes[mover].name);
-        let (action, text) = match way {
-            Way::AlongX => (
-                Action::LoadEndplate { force_n: [size, 0.0], moment_nm: 0.0 },
-                format!("Pull the endplate along x with {amount} N"),
-            ),
-            Way::AlongY => (
-                Action::LoadEndplate { force_n: [0.0, size], moment_nm: 0.0 },
-                format!("Pull the endplate along y with {amount} N"),
-            ),
-            Way::Moment => (
-                Action::LoadEndplate { force_n: [0.0; 2], moment_nm: size },
-                format!("Turn the endplate anticlockwise with {amount} N·m"),
-            ),
-            Way::OnMover => (
-                Action::LoadAxis { axis: mover as u8, force_n: -size },
-                format!("Pull {name} towards the other movers with {amount} N"),
-            ),
-        };
-        bench.ask(
-            action,
-            if load == 0.0 { "Take all weights off the mechanism".to_owned() } else { text },
-            |_| false,
-        )?;
-        bench.settle(SETTLING, SETTLING_PATIENCE_S)
-    }
 }
 
 impl Procedure for Forces {
@@ -258,31 +227,7 @@ impl Procedure for Forces {
 
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         self.gauges.iter().try_for_each(|gauge| context.require_calibration(*gauge))?;
-        let axes = &self.own.axes;
-        // The rods may have been taken out to be calibrated.
-        bench.park(axes)?;
-        bench.record_every(ROWS_APART, axes, &self.gauges)?;
-        let mut part = 0;
-        for Series { pose, way, loads } in &self.series {
-            bench.engage(axes[0])?;
-            bench.move_to(axes, &self.movers_m[*pose])?;
-            if *way == Way::OnMover {
-                bench.hold_only(&axes[..FREE_MOVER])?;
-            }
-            for load in loads {
-                self.hang(bench, *way, *load)?;
-                part += 1;
-                bench.in_part(part, |bench| bench.wait(self.dwell_s))?;
-            }
-            self.hang(bench, *way, 0.0)?;
-        }
-        bench.events.begin(vec![(PERIOD.to_owned(), "s")]);
-        bench
-            .gauge_periods_s()
-            .into_iter()
-            .take(4)
-            .for_each(|period_s| bench.events.push(&[period_s]));
-        bench.hold_only(&[])
+        self.take_series(bench)
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {

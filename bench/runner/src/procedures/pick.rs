@@ -10,7 +10,7 @@ use twinbench_results::{Diagnosis, Figure, Step, Stroke};
 use super::{Context, Planned, Planner, Procedure};
 use crate::Outline;
 use crate::assess::{Measurand, counted, measure, measure_success};
-use crate::bench::{Bench, CURRENT, Halt, POSITION};
+use crate::bench::{Bench, CURRENT, Halt, POSITION, Taken};
 use crate::trace::{TIME, Trace, Traces, rounded};
 
 const MEASURANDS: [Measurand; 4] = [
@@ -115,7 +115,8 @@ impl Procedure for Pick {
         bench.prove(axis)?;
         bench.record_axes(&[axis]);
         bench.events.begin(EVENTS.map(|(name, unit)| (name.to_owned(), unit)).to_vec());
-        for (cycle, &buds) in (1..).zip(&self.offers) {
+        bench.take_parts(self.offers.len(), |bench, index, _| {
+            let (cycle, buds) = (index + 1, self.offers[index]);
             bench.come_to_rest(axis)?;
             let text = format!(
                 "Clear the rollers, put {} to them, and take your fingers away",
@@ -147,8 +148,8 @@ impl Procedure for Pick {
                     torque_nm,
                 ]);
             }
-        }
-        Ok(())
+            Ok(Taken::Trial(format!("cycle {cycle} of {}", self.offers.len())))
+        })
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {

@@ -29,6 +29,8 @@ const PEAK_CURRENT: [Measurand; 1] = [("peak_current", "A")];
 /// The servos settle at the start for this long before each pass.
 const PAUSE_S: f64 = 0.5;
 const TYPICAL_APPROACH_S: f64 = 1.5;
+/// Paths are judged at every tick for up to this long in all, and from fewer samples beyond.
+const WHOLLY_JUDGED_S: f64 = 240.0;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -187,7 +189,7 @@ impl Track {
             let name = &context.rig.axes[axis].name;
             let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(name, CURRENT));
             for (peak_a, rows) in peaks_a.iter_mut().zip(passes) {
-                *peak_a = rows.iter().map(|row| current_a[*row].abs()).fold(*peak_a, f64::max);
+                *peak_a = peak_a.max(trace.peak(name, CURRENT, rows));
             }
             tolerance = tolerance.max(context.wiring.current_tolerances[axis]);
             let first = passes.first().map_or(&[][..], Vec::as_slice);
@@ -229,6 +231,10 @@ impl Procedure for Track {
         Outline { axes: self.trajectory.axes.clone(), duration_s, ..Outline::default() }
     }
 
+    fn rows_judged_apart(&self) -> usize {
+        (self.repeats as f64 * self.trajectory.duration_s() / WHOLLY_JUDGED_S).ceil() as usize
+    }
+
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         let origin = match self.course.axis() {
             Some(axis) => origin(bench, axis)?,
@@ -254,6 +260,9 @@ impl Procedure for Track {
             counted(passes.len(), "pass"),
             self.trajectory.duration_s()
         ));
+        if let apart @ 2.. = self.rows_judged_apart() {
+            step.notes.push(format!("The errors are judged at one sample in {apart}, so a spike shorter than {apart} ms may be missed. The peak current is of every sample."));
+        }
         if self.compares_torque {
             torque::assess(context, &self.trajectory, &traces.samples, &passes, step);
         } else {

@@ -28,15 +28,15 @@ struct Level {
 }
 
 impl Way {
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         ["force along x", "force along y", "moment", "internal force"][self as usize]
     }
 
-    fn unit(self) -> &'static str {
+    pub(super) fn unit(self) -> &'static str {
         if self == Self::Moment { "N·m" } else { "N" }
     }
 
-    fn of(self, load: &planar::Load) -> f64 {
+    pub(super) fn of(self, load: &planar::Load) -> f64 {
         [load.force_n[0], load.force_n[1], load.moment_nm, load.internal_n][self as usize]
     }
 }

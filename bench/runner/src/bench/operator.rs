@@ -1,0 +1,100 @@
+//! Waits for the operator, while the rig goes on being watched.
+
+use twinbench_protocol::{Action, Command, Status};
+use twinbench_results::Diagnosis;
+
+use super::{Bench, Halt};
+use crate::journal::Entry;
+use crate::{Reply, Task};
+
+/// Long enough for lunch.
+const PATIENCE_S: f64 = 4.0 * 3600.0;
+
+fn nobody(text: &str) -> Halt {
+    let message = format!(
+        "nobody was there to do this: {text}. Go on from a terminal or the station, without --yes"
+    );
+    Halt::Device(Diagnosis::new("needs-operator", message))
+}
+
+impl Bench<'_, '_> {
+    /// Has the operator do something. `seen` may end the wait before they say that it is done.
+    pub fn ask(
+        &mut self,
+        action: Action,
+        text: String,
+        seen: impl Fn(&Status) -> bool,
+    ) -> Result<(), Halt> {
+        self.set_task(Task { action: Some(action), text, ..Task::default() }, |bench| {
+            seen(bench.status())
+        })
+    }
+
+    pub fn set_task(
+        &mut self,
+        mut task: Task,
+        seen: impl FnMut(&Self) -> bool,
+    ) -> Result<(), Halt> {
+        task.redo = self.last_point.as_ref().map(|(_, name)| name.clone());
+        let answer = self.off_the_clock(|bench| bench.await_answer(&task, seen));
+        self.host.operator.withdraw();
+        let word = match &answer {
+            Ok(word) => word,
+            Err(Halt::Redo) => "redo",
+            Err(Halt::Aborted) => "abort",
+            Err(_) => "none",
+        };
+        let entry = Entry::Answer {
+            step: self.step_name.clone(),
+            asked: task.text,
+            answer: word.to_owned(),
+        };
+        let noted = self.note(&entry);
+        answer.and(noted.map(drop).map_err(Halt::from))
+    }
+
+    /// Returns the answer, as the journal words it.
+    fn await_answer(
+        &mut self,
+        task: &Task,
+        mut seen: impl FnMut(&Self) -> bool,
+    ) -> Result<&'static str, Halt> {
+        let deadline_s = self.now_s() + PATIENCE_S;
+        let mut reply = self.host.operator.ask(task);
+        loop {
+            match (reply, task.action) {
+                (Reply::Simulate, Some(action)) => {
+                    return self.command(Command::Act(action)).map(|_| "simulated");
+                }
+                (Reply::Done | Reply::Simulate, _) => return Ok("done"),
+                (Reply::Try(action), _) => self.command(Command::Act(action)).map(drop)?,
+                (Reply::Redo, _) if task.redo.is_some() => return Err(Halt::Redo),
+                (Reply::Abort, _) => return Err(Halt::Aborted),
+                (Reply::Nobody, _) => return Err(nobody(&task.text)),
+                _ if seen(self) && !self.host.operator.is_paused() => return Ok("seen"),
+                _ if self.now_s() >= deadline_s => return Err(nobody(&task.text)),
+                _ => self.poll_through_faults()?,
+            }
+            reply = self.host.operator.answer();
+        }
+    }
+
+    /// Holds everything as it is, for as long as the operator has paused.
+    pub(super) fn wait_out_pause(&mut self) -> Result<(), Halt> {
+        let goes_on = |bench: &mut Self| !bench.host.operator.is_paused();
+        if goes_on(self) || self.off_the_clock(|bench| bench.wait_for(PATIENCE_S, goes_on))? {
+            return Ok(());
+        }
+        Err(nobody("end the pause"))
+    }
+
+    /// The operator's time is no progress.
+    fn off_the_clock<T>(&mut self, job: impl FnOnce(&mut Self) -> T) -> T {
+        let began_s = self.now_s();
+        self.is_off_the_clock = true;
+        let outcome = job(self);
+        self.is_off_the_clock = false;
+        self.operator_s += self.now_s() - began_s;
+        outcome
+    }
+}

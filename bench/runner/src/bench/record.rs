@@ -1,0 +1,166 @@
+//! What is kept of each step: its traces, its counts, the journal, and the result so far.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use twinbench_protocol::{Answer, Command, Set};
+use twinbench_results::{Run, Step, Verdict};
+
+use super::{Bench, Halt};
+use crate::appender::{Receipt, Seal};
+use crate::journal::{Entry, Journal};
+use crate::recorder::Recorder;
+use crate::recover::Begun;
+use crate::trace::{TIME, Trace, TraceNames, Traces};
+use crate::{PlannedStep, RunFolder};
+
+/// A resumed trace's time goes on this long after its last row.
+const RESUME_GAP_S: f64 = 1.0;
+
+/// Leaves the run in its folder as it would stand if the program died now.
+fn keep_unfinished(folder: Option<&RunFolder>, run: &mut Run) -> io::Result<()> {
+    run.conclude();
+    (run.verdict, run.unfinished) = (Verdict::Aborted, true);
+    folder.map_or(Ok(()), |folder| folder.write_result(run))
+}
+
+impl Bench<'_, '_> {
+    /// Attempts count from 1.
+    pub fn begin_step(
+        &mut self,
+        planned: &PlannedStep,
+        attempt: usize,
+        mut begun: Begun,
+        run: &mut Run,
+    ) -> Result<(), Halt> {
+        self.host.watcher.step_started(&planned.name, planned.outline().duration_s);
+        (self.step_name, self.trace_names) =
+            (planned.name.clone(), TraceNames::new(&planned.name, attempt));
+        let times_s = begun.samples.0.column(TIME).iter();
+        let earlier_us =
+            (1e6 * times_s.fold(0.0, |last_s, time_s| (time_s + RESUME_GAP_S).max(last_s))) as i64;
+        if begun.parts == 0 {
+            begun.samples.0 = Trace::thinned(planned.procedure.rows_judged_apart());
+        }
+        self.samples = self.recorder(&self.trace_names.samples, begun.samples);
+        self.events = self.recorder(&self.trace_names.events, begun.events);
+        (self.part, self.sound_parts, self.last_point, self.operator_s) =
+            (0, begun.parts, None, 0.0);
+        self.step_began_us = self.status().time_us.cast_signed();
+        self.motion.select(&[]);
+        let folder = self.host.folder;
+        if std::mem::replace(&mut self.configured, true) {
+            self.meanwhile(|| keep_unfinished(folder, run))??;
+        } else {
+            // Until it is configured, the controller may still hold an earlier run's fault.
+            keep_unfinished(folder, run)?;
+            self.configure()?;
+        }
+        self.step_began_us = self
+            .command(Command::Poll)
+            .map(|_| self.status().time_us.cast_signed() - earlier_us)?;
+        self.command(Command::Record {
+            axes: (0..self.rig.axes.len()).collect(),
+            gauges: Set::EMPTY,
+        })?;
+        self.poll()?;
+        self.wait_out_pause()
+    }
+
+    fn recorder(&self, name: &str, begun: (Trace, Seal)) -> Recorder {
+        let path = self.host.folder.map(|folder| folder.path().join(name));
+        Recorder::new(path, begun, self.session.link().is_real_time())
+    }
+
+    /// Adds to the journal, which is made when it is first needed.
+    pub(super) fn note(&mut self, entry: &Entry) -> io::Result<Receipt> {
+        let Some(folder) = self.host.folder else { return Ok(Receipt::ready(Seal::default())) };
+        match &mut self.journal {
+            Some(journal) => journal,
+            none => none.insert(Journal::open(folder.path(), self.session.link().is_real_time())?),
+        }
+        .add(entry)
+    }
+
+    /// Counts something that the step rode through.
+    pub fn tally(&mut self, what: &'static str) {
+        self.tallied.push(what);
+    }
+
+    /// Ends the recording. The rows are still written to the disk.
+    pub fn take_traces(&mut self) -> Traces {
+        self.part = 0;
+        self.note_load(None);
+        self.motion.select(&[]);
+        Traces { samples: self.samples.take_trace(), events: self.events.take_trace() }
+    }
+
+    /// Stops the rig if it must, and notes the step's traces and counts. Returns the traces' checksums.
+    pub fn end_step(
+        &mut self,
+        step: &mut Step,
+        halt: Option<&Halt>,
+    ) -> Result<BTreeMap<String, u32>, Halt> {
+        step.rig_time_s = (self.now_s() * 1e3).round() / 1e3;
+        let mut last = self.recorder(&self.trace_names.last, Default::default());
+        match halt {
+            // A move that was under way must not go on unwatched.
+            Some(Halt::Device(_)) => drop(self.command(Command::Stop)),
+            Some(_) => {
+                self.stop();
+                self.motion.replay(self.step_began_us, &mut last);
+                step.figures.extend(crate::pictures::before_the_stop(self.rig, &last.take_trace()));
+            }
+            None => {}
+        }
+        self.gauges.drain(..).for_each(|gauge| gauge.count_into(step));
+        self.load_unit = None;
+        self.count_into(step);
+        self.motion.select(&[]);
+        let TraceNames { samples, events, last: last_name } = &self.trace_names;
+        let mut files = vec![
+            (samples.clone(), std::mem::take(&mut self.samples)),
+            (events.clone(), std::mem::take(&mut self.events)),
+            (last_name.clone(), last),
+        ];
+        files.retain(|(_, recorder)| recorder.has_file());
+        step.traces.extend(files.iter().map(|(name, _)| name.clone()));
+        let close = |(name, mut recorder): (String, Recorder)| Ok((name, recorder.close()?.crc));
+        let closed: Vec<io::Result<_>> =
+            self.meanwhile(|| files.into_iter().map(close).collect())?;
+        Ok(closed.into_iter().collect::<Result<_, _>>()?)
+    }
+
+    pub fn announce(&mut self, step: &Step) {
+        self.host.watcher.step_ended(step);
+    }
+
+    /// Turns the outputs off, and notes how the controller and the link behaved.
+    pub fn finish(mut self, run: &mut Run) {
+        self.stop();
+        run.notes.extend(self.session.link().notes());
+        let version = self.session.identity().version.map(|part| part.to_string()).join(".");
+        if version != env!("CARGO_PKG_VERSION") {
+            run.notes.push(format!(
+                "The controller is version {version}; `twinbench flash` updates it."
+            ));
+        }
+        // If the disk fails here, it fails for the reports too, and they say so.
+        let _ = self.journal.map(Journal::close);
+        let _ = keep_unfinished(self.host.folder, run);
+    }
+
+    fn count_into(&mut self, step: &mut Step) {
+        let (link_before, glitches_before) = self.counted;
+        let glitches = match self.session.command(Command::Health) {
+            Ok(Answer::Health(health)) => health.switch_glitches,
+            _ => glitches_before,
+        };
+        let link = self.session.counts();
+        step.count("lost_samples", link.lost_samples - link_before.lost_samples);
+        step.count("repeated_requests", link.repeated_requests - link_before.repeated_requests);
+        step.count("switch_glitches", glitches.saturating_sub(glitches_before).into());
+        self.tallied.drain(..).for_each(|what| step.count(what, 1));
+        self.counted = (link, glitches);
+    }
+}

@@ -2,6 +2,8 @@
 //!
 //! A test makes a `Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test"))`.
 
+#[cfg(unix)]
+pub mod process;
 pub mod study;
 
 use std::fs;
@@ -10,6 +12,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+/// A serial number or a build that must stay text everywhere.
+pub const AWKWARD: &str = "=1+1 <i>\"7\"</i> ../ü&";
 
 /// An empty folder, and the program to run in it.
 pub struct Desk {

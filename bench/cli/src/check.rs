@@ -17,6 +17,7 @@ use crate::terminal::{self, shown};
 use crate::twin;
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  twinbench check stand/suite.toml --on pi")]
 pub struct Check {
     /// The suite file
     suite: PathBuf,

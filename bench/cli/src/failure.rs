@@ -26,6 +26,11 @@ impl Failure {
         Self { status: 3, message: format!("error: {message}") }
     }
 
+    /// The message, for somewhere other than the terminal.
+    pub fn into_reason(self) -> String {
+        self.message.trim_start_matches("error: ").to_owned()
+    }
+
     pub fn report(self) -> ExitCode {
         terminal::note(&self.message);
         ExitCode::from(self.status)

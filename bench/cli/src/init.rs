@@ -13,6 +13,7 @@ use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, shown};
 
 #[derive(Args)]
+#[command(after_help = "Example:\n  twinbench init stand --rig gauge-stand")]
 pub struct Init {
     /// The folder to write into; it is made if need be
     dir: PathBuf,

@@ -18,12 +18,13 @@ mod records;
 mod run;
 mod screen;
 mod signals;
+mod station;
 mod terminal;
 mod twin;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use failure::Failure;
 
@@ -53,6 +54,8 @@ enum Command {
     Run(run::RunSuite),
     /// Go on with a run that was cut off, from its last sound point
     Resume(run::Resume),
+    /// Serve a web page that runs suites, draws the rig live and browses the history
+    Station(station::Station),
     /// Judge a run's stored samples again, into a new folder
     Report(records::Report),
     /// List what differs between two runs or two builds
@@ -71,12 +74,34 @@ enum Command {
     /// Serve the twin on a serial port, or list its faults
     #[command(subcommand)]
     Twin(twin::Twin),
+    /// Print a file's JSON Schema, with which editors complete and check it
+    #[command(after_help = "Example:\n  twinbench schema suite > suite.schema.json")]
+    Schema {
+        /// Which file
+        file: FileKind,
+    },
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(twinbench completions bash)")]
     Completions {
         /// The shell
         shell: Shell,
     },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FileKind {
+    Rig,
+    Twin,
+    Suite,
+}
+
+fn schema(file: FileKind) -> ExitCode {
+    terminal::say_json(&match file {
+        FileKind::Rig => twinbench_files::rig::Rig::json_schema(),
+        FileKind::Twin => twinbench_twin::Truth::json_schema(),
+        FileKind::Suite => twinbench_runner::Suite::json_schema(),
+    });
+    ExitCode::SUCCESS
 }
 
 fn completions(shell: Shell) -> ExitCode {
@@ -96,10 +121,12 @@ pub fn main() -> ExitCode {
         Command::Check(check) => check.run(json),
         Command::Run(run) => run.run(json),
         Command::Resume(resume) => resume.run(json),
+        Command::Station(station) => station.run(json),
         Command::Report(report) => report.run(json),
         Command::Diff(diff) => diff.run(json),
         Command::History(history) => history.run(json),
         Command::Completions { shell } => Ok(completions(shell)),
+        Command::Schema { file } => Ok(schema(file)),
         Command::Analyze(analyze) => analyze.run(json),
         Command::Kinematics(kinematics) => kinematics.run(json),
         Command::Doctor(doctor) => doctor.run(json),

@@ -57,7 +57,8 @@ impl Watcher for Progress {
             let decimals = if gauge.unit.starts_with('g') { 1 } else { 3 };
             format!("  {:7.decimals$} {}", gauge.load, gauge.unit)
         });
-        let state = now.settled.map_or("", |settled| if settled { "  steady" } else { "  moving" });
+        let state =
+            now.settled.map_or("", |settled| if settled { "  steady" } else { "  settling" });
         self.screen.status(format!("{}{}{state}", self.step, loads.collect::<String>()));
     }
 

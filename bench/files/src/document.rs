@@ -163,7 +163,7 @@ impl Document {
     /// The position of `name` among `names`, in any letter case.
     pub fn find_name<'a>(
         &self,
-        name: &Spanned<String>,
+        name: &crate::Spanned<String>,
         what: &str,
         names: impl IntoIterator<Item = &'a str>,
     ) -> Result<usize, FileError> {

@@ -1,9 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod document;
+mod json_schema;
 pub mod quantity;
 pub mod rig;
+mod spanned;
 pub mod units;
 
 pub use document::{Document, FORMAT, FileError, Node, closest, plain};
-pub use toml::Spanned;
+pub use json_schema::json_schema;
+pub use spanned::Spanned;

@@ -1,8 +1,10 @@
 //! File values whose kind and sign are checked as they are read, such as `Positive<Length>`.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::{self, Deserialize, Deserializer, Visitor};
 
 use crate::plain;
@@ -184,8 +186,34 @@ impl<'de, K: Kind, const SIGN: u8> Deserialize<'de> for Checked<K, SIGN> {
 
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer
-            .deserialize_str(Text("a number and its unit, such as \"2.0 ohm\"", PhantomData))
+        deserializer.deserialize_str(Text(ANY_QUANTITY, PhantomData))
+    }
+}
+
+const ANY_QUANTITY: &str = "a number and its unit, such as \"2.0 ohm\"";
+
+/// An editor offers the description's example.
+fn text_schema(description: &str) -> Schema {
+    json_schema!({ "type": "string", "description": description, "examples": [description.split('"').nth(1)] })
+}
+
+impl<K: Kind, const SIGN: u8> JsonSchema for Checked<K, SIGN> {
+    fn schema_name() -> Cow<'static, str> {
+        K::DESCRIPTION.into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        text_schema(K::DESCRIPTION)
+    }
+}
+
+impl JsonSchema for Quantity {
+    fn schema_name() -> Cow<'static, str> {
+        "Quantity".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        text_schema(ANY_QUANTITY)
     }
 }
 

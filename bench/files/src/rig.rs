@@ -202,6 +202,14 @@ impl Rig {
         Ok(rig)
     }
 
+    /// The JSON Schema of a rig file, for editors.
+    pub fn json_schema() -> String {
+        crate::json_schema(
+            "Twinbench rig file",
+            <schema::RigFile as schemars::JsonSchema>::json_schema,
+        )
+    }
+
     /// The homes for which the file has wiring, or else the virtual board.
     pub fn homes(&self) -> impl Iterator<Item = Home> {
         self.wirings.keys().copied()

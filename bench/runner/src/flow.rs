@@ -1,5 +1,6 @@
 //! When a step runs, and how often: its stage, the steps that it needs, and its retries.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_files::{Document, FileError, Node, Spanned, plain};
 use twinbench_results::{Diagnosis, Step, Verdict};
@@ -8,7 +9,7 @@ use crate::PlannedStep;
 
 const MOST_RETRIES: u32 = 10;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     Setup,

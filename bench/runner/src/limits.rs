@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_files::units::{Quantity, Unit};
 use twinbench_files::{Document, FileError, Node, Spanned};
@@ -10,12 +11,12 @@ use twinbench_results::Step;
 use crate::assess::{Measurand, measure};
 use twinbench_analysis::Estimate;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { min = \"2.0 ohm\", max = \"2.5 ohm\" }"
 )]
-struct Bounds {
+pub struct Bounds {
     min: Option<Spanned<Quantity>>,
     max: Option<Spanned<Quantity>>,
 }

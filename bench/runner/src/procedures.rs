@@ -19,6 +19,7 @@ use std::ops::{Range, RangeInclusive};
 
 pub use context::Context;
 use positions::Positions;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use twinbench_analysis::Error;
@@ -34,6 +35,9 @@ use crate::{Outline, machine};
 
 type Planned = Result<Box<dyn Procedure>, FileError>;
 type Plan = fn(&Planner<'_>) -> Planned;
+/// A procedure's name, its planning, and the schema of its settings.
+pub type Entry = (&'static str, Plan, fn(&mut SchemaGenerator) -> Schema);
+
 /// Roll, pitch and yaw.
 type Orientation = Option<[Signed<Angle>; 3]>;
 
@@ -42,7 +46,7 @@ fn orientation_rad(given: &Orientation) -> Option<[f64; 3]> {
 }
 
 /// x, y and z, of which z may be left out.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<Signed<Length>>")]
 struct Point([f64; 3]);
 
@@ -58,22 +62,22 @@ impl TryFrom<Vec<Signed<Length>>> for Point {
     }
 }
 
-pub const ALL: &[(&str, Plan)] = &[
-    ("identify-motor", identify_motor::plan),
-    ("calibrate-gauge", calibrate_gauge::plan),
-    ("verify-gauge", calibrate_gauge::plan_verification),
-    ("home", home::plan),
-    ("track", track::plan),
-    ("step-response", step_response::plan),
-    ("positioning", positioning::plan),
-    ("pose", pose::plan),
-    ("torque", track::plan_torque),
-    ("attach", targets::attach::plan),
-    ("follow", targets::follow::plan),
-    ("external-force", forces::plan_external),
-    ("internal-force", forces::plan_internal),
-    ("pick", pick::plan),
-    ("ring-down", ring_down::plan),
+pub const ALL: &[Entry] = &[
+    ("identify-motor", identify_motor::plan, identify_motor::Settings::json_schema),
+    ("calibrate-gauge", calibrate_gauge::plan, calibrate_gauge::Settings::json_schema),
+    ("verify-gauge", calibrate_gauge::plan_verification, calibrate_gauge::Settings::json_schema),
+    ("home", home::plan, home::Settings::json_schema),
+    ("track", track::plan, track::Settings::json_schema),
+    ("step-response", step_response::plan, step_response::Settings::json_schema),
+    ("positioning", positioning::plan, positioning::Settings::json_schema),
+    ("pose", pose::plan, pose::Settings::json_schema),
+    ("torque", track::plan_torque, track::Settings::json_schema),
+    ("attach", targets::attach::plan, targets::attach::Settings::json_schema),
+    ("follow", targets::follow::plan, targets::follow::Settings::json_schema),
+    ("external-force", forces::plan_external, forces::Settings::json_schema),
+    ("internal-force", forces::plan_internal, forces::Settings::json_schema),
+    ("pick", pick::plan, pick::Settings::json_schema),
+    ("ring-down", ring_down::plan, ring_down::Settings::json_schema),
 ];
 
 pub trait Procedure: Send + Sync {

@@ -1,8 +1,11 @@
 //! The suite file: steps, their settings and their limits.
 
+mod json_schema;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_files::rig::Rig;
 use twinbench_files::{Document, FileError, Node, Spanned, closest, plain};
@@ -18,12 +21,13 @@ const MOST_STEPS: usize = 1000;
 const LONGEST_MOTION_S: f64 = 3600.0;
 const LONGEST_STEP_S: f64 = 48.0 * 3600.0;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Head {
     title: Option<String>,
     rig: Option<Spanned<String>>,
     #[serde(default)]
+    #[schemars(with = "String", extend("enum" = ["guarded", "simple"]))]
     decision_rule: Rule,
 }
 
@@ -139,10 +143,15 @@ impl Suite {
         Ok(Self { document, title, rig, rule: head.decision_rule, variant: None, steps })
     }
 
+    /// The names of its product variants.
+    pub fn variants(&self) -> BTreeSet<&str> {
+        self.steps.iter().flat_map(|step| step.variants.keys().map(String::as_str)).collect()
+    }
+
     /// Applies a product variant's limits. The error is for the user.
     pub fn choose_variant(&mut self, name: &str) -> Result<(), String> {
-        let known: BTreeSet<_> = self.steps.iter().flat_map(|step| step.variants.keys()).collect();
-        if !known.iter().any(|own| *own == name) {
+        let known = self.variants();
+        if !known.contains(name) {
             let known: Vec<_> = known.iter().map(|own| format!("`{}`", plain(own))).collect();
             let help = if known.is_empty() {
                 "it has none".to_owned()
@@ -214,8 +223,9 @@ fn plan_step(
         return Err(document.error(name.span(), "an earlier step has this name", help));
     }
 
-    let known = procedures::ALL.iter().map(|(name, _)| *name);
-    let (procedure_name, plan) = procedures::ALL[document.find_name(&kind, "procedure", known)?];
+    let known = procedures::ALL.iter().map(|(name, ..)| *name);
+    let (procedure_name, plan, _) =
+        procedures::ALL[document.find_name(&kind, "procedure", known)?];
     let procedure = plan(&Planner { document, rig, table })?;
     let outline = procedure.outline();
     let longest_s = if outline.axes.is_empty() { LONGEST_STEP_S } else { LONGEST_MOTION_S };

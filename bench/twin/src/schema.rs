@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{
@@ -12,9 +13,10 @@ use twinbench_files::quantity::{
 use twinbench_files::rig::mechanism::{ArmMasses, FiveBarMasses};
 use twinbench_protocol::Home;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TwinFile {
+    #[schemars(with = "Option<String>", extend("enum" = ["nucleo", "pi", "virtual"]))]
     pub wiring: Option<Home>,
     pub step: Option<Spanned<Positive<Time>>>,
     #[serde(default)]
@@ -28,7 +30,7 @@ pub struct TwinFile {
     pub weights: Weights,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Supply {
     pub voltage: Option<Positive<Voltage>>,
@@ -37,7 +39,7 @@ pub struct Supply {
     pub noise: NonNegative<Voltage>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Axis {
     pub resistance: Positive<Resistance>,
@@ -69,7 +71,7 @@ impl Axis {
     }
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct CurrentSensor {
     pub gain_error: Signed<Ratio>,
@@ -77,7 +79,7 @@ pub struct CurrentSensor {
     pub noise: NonNegative<Current>,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Switch {
     pub position: Option<Signed<Position>>,
@@ -85,7 +87,7 @@ pub struct Switch {
     pub scatter: NonNegative<Position>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gauge {
     pub rated_output: Signed<Ratio>,
@@ -106,7 +108,7 @@ pub struct Gauge {
     pub gain_error: Signed<Ratio>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Mechanism {
     ParallelogramArm(ArmMasses),
@@ -116,7 +118,7 @@ pub enum Mechanism {
     BudRoller(Roller),
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Planar {
     pub rods: [Positive<Length>; 4],
@@ -126,7 +128,7 @@ pub struct Planar {
     pub guide_friction: NonNegative<Ratio>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Roller {
     pub torque_ratio: Positive<Ratio>,
@@ -138,7 +140,7 @@ pub struct Roller {
     pub accelerometer_noise: NonNegative<Acceleration>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Buds {
     pub strength: Positive<Torque>,
@@ -149,7 +151,7 @@ pub struct Buds {
     pub mass: Positive<Mass>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rollers {
     pub mass: Positive<Mass>,
@@ -159,7 +161,7 @@ pub struct Rollers {
     pub suction: NonNegative<Force>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Housing {
     pub mass: Positive<Mass>,
@@ -168,7 +170,7 @@ pub struct Housing {
     pub radius: Positive<Length>,
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Weights {
     pub error: Signed<Ratio>,

@@ -64,6 +64,14 @@ impl Truth {
         })
     }
 
+    /// The JSON Schema of a twin file, for editors.
+    pub fn json_schema() -> String {
+        twinbench_files::json_schema(
+            "Twinbench twin file",
+            <schema::TwinFile as schemars::JsonSchema>::json_schema,
+        )
+    }
+
     /// The home whose wiring the twin plays.
     pub fn home(&self) -> Home {
         self.wiring.home

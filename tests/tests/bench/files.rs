@@ -137,3 +137,13 @@ fn init_writes_a_rig_that_checks_and_never_overwrites() {
     assert!(desk.refusal(&["init", "."]).contains("already there"));
     assert!(desk.read("twin.toml") == "mine" && !desk.path("rig.toml").exists());
 }
+
+#[test]
+fn the_stored_schemas_are_those_of_the_program() {
+    for kind in ["rig", "twin", "suite"] {
+        let path = format!("{}/../schemas/{kind}.schema.json", env!("CARGO_MANIFEST_DIR"));
+        let is_same =
+            desk().run(&["schema", kind]).stdout == std::fs::read_to_string(path).unwrap();
+        assert!(is_same, "run `twinbench schema {kind} > schemas/{kind}.schema.json`");
+    }
+}

@@ -3,11 +3,9 @@
 use std::fs;
 
 use serde_json::Value;
-use twinbench_tests::{Desk, measurement};
+use twinbench_tests::{AWKWARD, Desk, measurement};
 
 use crate::desk;
-
-const AWKWARD: &str = "=1+1 <i>\"7\"</i> ../ü&";
 
 fn folder(run: &Value) -> &str {
     run["folder"].as_str().unwrap()

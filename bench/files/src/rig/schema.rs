@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_protocol::Home;
 use twinbench_protocol::config::{MonitorChip, Stop};
@@ -16,7 +17,7 @@ use crate::quantity::{
 pub type Name = Spanned<String>;
 pub type Travel = Spanned<[Signed<Position>; 2]>;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RigFile {
     pub name: String,
@@ -31,13 +32,15 @@ pub struct RigFile {
     pub weights: Weights,
     pub site: Option<Spanned<Site>>,
     #[serde(default)]
+    #[schemars(with = "Wirings")]
     pub wiring: BTreeMap<Home, Spanned<Wiring>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Axis {
     pub name: Name,
+    #[schemars(with = "StopName")]
     pub stop: Spanned<Stop>,
     pub encoder: Spanned<Encoder>,
     pub reference: Option<Spanned<Encoder>>,
@@ -49,7 +52,7 @@ pub struct Axis {
     pub home: Option<Spanned<HomeSwitch>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Motor {
     pub resistance: Positive<Resistance>,
@@ -61,7 +64,7 @@ pub struct Motor {
     pub coulomb_friction: NonNegative<Effort>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Encoder {
     pub counts_per_turn: Option<Spanned<f64>>,
@@ -72,7 +75,7 @@ pub struct Encoder {
     pub tolerance: NonNegative<Position>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gains {
     pub kp: Positive<ProportionalGain>,
@@ -88,7 +91,7 @@ pub struct Gains {
     pub friction: NonNegative<Voltage>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Limits {
     pub voltage: Option<Positive<Voltage>>,
@@ -102,7 +105,7 @@ pub struct Limits {
     pub travel: Option<Travel>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct HomeSwitch {
     pub output: SwitchOutput,
@@ -118,21 +121,21 @@ pub struct HomeSwitch {
     pub debounce: Option<NonNegative<Time>>,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 pub enum SwitchOutput {
     Npn,
     Pnp,
 }
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 pub enum SwitchContact {
     NormallyOpen,
     NormallyClosed,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Gauge {
     pub name: Name,
@@ -144,7 +147,7 @@ pub struct Gauge {
     pub converter: Converter,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Converter {
     Hx711 {
@@ -161,16 +164,18 @@ pub enum Converter {
     },
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Weights {
     #[serde(default)]
     pub tolerance: NonNegative<Ratio>,
     pub certificate: Option<String>,
+    #[schemars(schema_with = "date")]
+    #[serde(default)]
     pub due: Option<toml::value::Date>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Site {
     pub gravity: Option<Positive<Acceleration>>,
@@ -178,7 +183,7 @@ pub struct Site {
     pub height: Option<Signed<Length>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Wiring {
     pub model: Option<Spanned<u32>>,
@@ -194,7 +199,7 @@ pub struct Wiring {
     pub gauge: BTreeMap<Name, Spanned<GaugeWiring>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Supply {
     Analog {
@@ -207,7 +212,7 @@ pub enum Supply {
     Ina226(SupplyMonitor),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SupplyMonitor {
     pub address: Spanned<u32>,
@@ -215,7 +220,7 @@ pub struct SupplyMonitor {
     pub tolerance: NonNegative<Ratio>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AxisWiring {
     pub bridge: Bridge,
@@ -225,15 +230,30 @@ pub struct AxisWiring {
     pub switch: Option<Name>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Bridge {
-    PwmDir { pwm: Name, direction: Name, enable: Option<Name>, zero_duty: Stop },
-    In1In2 { in1: Name, in2: Name, zero_duty: Stop },
-    HalfBridges { forward: Name, reverse: Name, enable: Name },
+    PwmDir {
+        pwm: Name,
+        direction: Name,
+        enable: Option<Name>,
+        #[schemars(with = "StopName")]
+        zero_duty: Stop,
+    },
+    In1In2 {
+        in1: Name,
+        in2: Name,
+        #[schemars(with = "StopName")]
+        zero_duty: Stop,
+    },
+    HalfBridges {
+        forward: Name,
+        reverse: Name,
+        enable: Name,
+    },
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Counter {
     Timer(Name),
@@ -241,7 +261,7 @@ pub enum Counter {
     Edges([Name; 2]),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum CurrentSensor {
     Analog {
@@ -255,7 +275,7 @@ pub enum CurrentSensor {
     Ina226(CurrentMonitor),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CurrentMonitor {
     pub address: Spanned<u32>,
@@ -264,7 +284,7 @@ pub struct CurrentMonitor {
     pub tolerance: NonNegative<Ratio>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GaugeWiring {
     pub data: Name,
@@ -274,4 +294,26 @@ pub struct GaugeWiring {
 /// The largest shunt voltage and bus voltage that a monitor reads.
 pub fn monitor_ranges_v(chip: MonitorChip) -> (f64, f64) {
     if chip == MonitorChip::Ina219 { (0.32, 26.0) } else { (0.081_92, 36.0) }
+}
+
+// What the JSON Schema says for types of other crates.
+
+#[derive(JsonSchema)]
+#[schemars(rename_all = "kebab-case")]
+#[expect(dead_code, reason = "it only describes")]
+enum StopName {
+    Brake,
+    Coast,
+}
+
+#[derive(JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[expect(dead_code, reason = "it only describes")]
+struct Wirings {
+    nucleo: Option<Wiring>,
+    pi: Option<Wiring>,
+}
+
+fn date(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "description": "A date without quotes, such as 2027-06-30" })
 }

@@ -4,6 +4,7 @@
 mod acquire;
 mod judge;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Error;
 use twinbench_analysis::calibration::{Direction, local_gravity_m_s2};
@@ -28,9 +29,9 @@ const OVERLOAD: f64 = 1.05;
 /// A mean needs this many readings.
 const FEWEST_READINGS: f64 = 8.0;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     gauge: Spanned<String>,
     loads: Spanned<Vec<Spanned<Signed<Force>>>>,
     series: Option<Spanned<u32>>,

@@ -3,6 +3,7 @@
 mod acquire;
 mod judge;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Error;
 use twinbench_files::quantity::{Angle, Force, Length, Positive, Signed, Time, Torque};
@@ -25,16 +26,16 @@ const PERIOD: &str = "sample period";
 /// The one that is pulled on in the internal test.
 const FREE_MOVER: usize = 3;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     poses: Spanned<Vec<PoseTable>>,
     forces: Spanned<Vec<Signed<Force>>>,
     moments: Option<Spanned<Vec<Signed<Torque>>>>,
     dwell: Option<Spanned<Positive<Time>>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct PoseTable {
     x: Signed<Length>,

@@ -1,5 +1,6 @@
 //! `home`: finds the switch several times, and measures how well it repeats.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
@@ -16,9 +17,9 @@ use crate::{Outline, machine};
 const EDGES: [&str; 2] = ["tripped", "released"];
 const TYPICAL_HOMING_S: f64 = 2.5;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     axis: Spanned<String>,
     repeats: Option<Spanned<u32>>,
 }

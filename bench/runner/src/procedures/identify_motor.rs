@@ -4,6 +4,7 @@ mod free;
 mod sweep;
 
 use free::{Free, Waveform};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use sweep::Sweep;
 use twinbench_analysis::motor::{self, Identification, Input, Motion, Recording, Tolerances};
@@ -23,9 +24,9 @@ use crate::{Outline, machine};
 
 const DEFAULT_TEMPERATURE_TOLERANCE_K: f64 = 2.0;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     axis: Spanned<String>,
     voltages: Option<Spanned<Vec<Spanned<Signed<Voltage>>>>>,
     repeats: Option<Spanned<u32>>,

@@ -1,5 +1,6 @@
 //! `pick`: runs the bud roller's cycle on single buds and on clusters.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
@@ -26,9 +27,9 @@ const TYPICAL_BUD_S: f64 = 2.0;
 /// The plotted torque is a mean over this many samples.
 const BLOCK: usize = 20;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     singles: Option<Spanned<u32>>,
     clusters: Option<Spanned<u32>>,
 }

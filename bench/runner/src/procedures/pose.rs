@@ -1,5 +1,6 @@
 //! `pose`: visits points in turn, for the accuracy and repeatability of ISO 9283.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate, motion};
@@ -21,9 +22,9 @@ const MEASURANDS: [Measurand; 3] =
     [("accuracy", "m"), ("repeatability", "m"), ("largest_axis_error", "m")];
 const ORIENTATION: [Measurand; 1] = [("orientation_error", "rad")];
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     points: Spanned<Vec<Point>>,
     orientation: Orientation,
     dwell: Option<Spanned<Positive<Time>>>,

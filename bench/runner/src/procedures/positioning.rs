@@ -1,5 +1,6 @@
 //! `positioning`: visits targets from both sides, in the linear cycle of ISO 230-2.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Error;
 use twinbench_analysis::motion::Visit;
@@ -21,9 +22,9 @@ const DEFAULT_OVERRUN: f64 = 2.0;
 /// After the dwell, the position is averaged for this long.
 pub const READING_S: f64 = 0.05;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     axis: Spanned<String>,
     targets: Spanned<Vec<Signed<Position>>>,
     overrun: Option<Positive<Position>>,

@@ -1,5 +1,6 @@
 //! `ring-down`: the frequency and damping of the bud roller's housing, after it is let go.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::vibration::{self, RingDown};
 use twinbench_analysis::{Error, Estimate};
@@ -24,15 +25,15 @@ const STUDY_STEP_S: f64 = 1e-4;
 /// The fit is drawn for this many swings.
 const SWINGS_DRAWN: f64 = 8.0;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     duration: Option<Spanned<Positive<Time>>>,
     study: Option<Spanned<Study>>,
 }
 
 /// The model's answer to a step of force, for some stiffnesses and dampings.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Study {
     mass: Positive<Mass>,

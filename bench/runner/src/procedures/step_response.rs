@@ -1,5 +1,6 @@
 //! `step-response`: makes the set point jump, and measures rise, overshoot and settling.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::{Error, motion};
 use twinbench_files::Spanned;
@@ -19,9 +20,9 @@ const PAUSE_S: f64 = 0.5;
 /// A jump may use this share of the following error, which leaves room for the error at rest.
 const LARGEST_SHARE: f64 = 0.9;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     axis: Spanned<String>,
     at: Option<Signed<Position>>,
     size: Spanned<Signed<Position>>,

@@ -8,6 +8,7 @@ pub mod follow;
 use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal};
 use rand_pcg::Pcg64Mcg;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Error;
 use twinbench_files::quantity::{Angle, Length, NonNegative, Positive, Time};
@@ -21,7 +22,7 @@ use crate::machine::Goal;
 const ARRIVALS: [Measurand; 3] =
     [("success_rate", "%"), ("arrival_error", "m"), ("largest_axis_error", "m")];
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Source {
     delay: NonNegative<Time>,
@@ -33,7 +34,7 @@ struct Source {
 }
 
 /// What counts as an arrival.
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 struct Success {
     distance: Positive<Length>,

@@ -6,6 +6,7 @@ mod torque;
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use shape::{Course, Shape};
 use twinbench_analysis::motion::Run;
@@ -32,9 +33,9 @@ const TYPICAL_APPROACH_S: f64 = 1.5;
 /// Paths are judged at every tick for up to this long in all, and from fewer samples beyond.
 const WHOLLY_JUDGED_S: f64 = 240.0;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     axis: Option<Spanned<String>>,
     path: Spanned<Shape>,
     orientation: Orientation,

@@ -1,5 +1,6 @@
 //! The keys of `[mechanism.…]`. `docs/files.md` describes each.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_mechanics::{arm, five_bar};
 
@@ -10,7 +11,7 @@ use crate::quantity::{
 };
 use crate::rig::schema::Name;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Table {
     ParallelogramArm(Arm),
@@ -20,7 +21,7 @@ pub enum Table {
     BudRoller(Roller),
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arm {
     pub axes: [Name; 3],
@@ -38,7 +39,7 @@ pub struct Arm {
 }
 
 /// The arm's masses, as rig and twin files both give them.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ArmMasses {
     turret_inertia: Positive<Inertia>,
@@ -59,7 +60,7 @@ impl ArmMasses {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Planar {
     pub axes: [Name; 4],
@@ -69,7 +70,7 @@ pub struct Planar {
     pub pin_offset: Positive<Length>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FiveBar {
     pub axes: [Name; 2],
@@ -85,7 +86,7 @@ pub struct FiveBar {
     pub masses: FiveBarMasses,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Side {
     Left,
@@ -93,7 +94,7 @@ pub enum Side {
 }
 
 /// The five-bar's masses, as rig and twin files both give them.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FiveBarMasses {
     driven: [NonNegative<Mass>; 2],
@@ -116,7 +117,7 @@ impl FiveBarMasses {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Chain {
     pub convention: Convention,
@@ -125,14 +126,14 @@ pub struct Chain {
     pub joints: Vec<Joint>,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Convention {
     Modified,
     Classic,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Joint {
     pub axis: Name,
@@ -150,7 +151,7 @@ pub struct Joint {
     pub centre: [Signed<Length>; 3],
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Roller {
     pub axis: Name,
@@ -170,7 +171,7 @@ pub struct Roller {
     pub accelerometer: Option<Accelerometer>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Accelerometer {
     pub zero: NonNegative<Voltage>,

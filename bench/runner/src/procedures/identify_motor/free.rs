@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::{Input, Motion, Recording, SteadyState, Tolerances, two_voltage};
@@ -27,7 +28,7 @@ const CHIRP_HZ: [f32; 2] = [0.5, 50.0];
 /// The full voltage may turn a free shaft this much faster than paths are allowed to.
 const SPEED_MARGIN: f64 = 2.0;
 
-#[derive(Clone, Copy, Deserialize, PartialEq)]
+#[derive(Clone, Copy, Deserialize, JsonSchema, PartialEq)]
 #[serde(rename_all = "kebab-case")]
 pub enum Waveform {
     Step,

@@ -1,5 +1,6 @@
 //! `attach`: comes up to each of a set of still targets in turn, as cups are put on teats.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
@@ -24,9 +25,9 @@ const TOOK: &str = "time taken";
 /// The bench looks at the rig this often, which blurs each end of a time.
 const POLL_S: f64 = 0.01;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     points: Spanned<Vec<Point>>,
     orientation: Orientation,
     approach: Point,

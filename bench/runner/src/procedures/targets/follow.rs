@@ -1,5 +1,6 @@
 //! `follow`: stays with a target that moves from stop to stop.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Error;
 use twinbench_files::Spanned;
@@ -27,9 +28,9 @@ const LONGEST_S: f64 = 3600.0;
 /// Ticks between the samples that are judged: the target changes slowly.
 const ROWS_APART: usize = 10;
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Settings {
+pub struct Settings {
     start: Point,
     offsets: Spanned<Vec<Point>>,
     orientation: Orientation,

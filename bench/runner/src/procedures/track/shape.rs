@@ -1,5 +1,6 @@
 //! The paths that a suite can ask for.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_files::FileError;
 use twinbench_files::quantity::{Length, Position, Positive, Signed};
@@ -12,7 +13,7 @@ use crate::procedures::{Planner, Point, orientation_rad};
 use crate::trajectory::{FULL_SPEED, Trajectory};
 use crate::{kinematics, machine};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub enum Shape {
     Circle {

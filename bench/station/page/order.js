@@ -1,0 +1,69 @@
+// The form that starts a run.
+
+import { ask, command, field, find, part, recall, remember } from "./common.js";
+
+/** @typedef {{id: string, title: string, steps: string[], variants: string[], error: string | null}} Offer */
+
+const TEXTS = ["suite", "only", "variant", "dut", "operator", "temperature", "humidity"];
+const form = find("order", HTMLFormElement);
+/** @type {Offer[]} */
+let offers = [];
+/** @type {Record<string, string | boolean>} */
+const order = recall("order") ?? {};
+
+/**
+ * @param {string} name
+ * @param {[string, string][]} choices Each with its label and its value.
+ */
+function offer(name, choices) {
+  const select = field(form, name);
+  select.replaceChildren(...choices.map(([label, value]) => new Option(label, value, false, value === order[name])));
+  order[name] = select.value;
+}
+
+function showSuite() {
+  const suite = offers.find(({ id }) => id === order.suite);
+  /** @type {(names?: string[]) => [string, string][]} */
+  const named = (names = []) => names.map((name) => [name, name]);
+  offer("only", [["All", ""], ...named(suite?.steps)]);
+  offer("variant", [["None", ""], ...named(suite?.variants)]);
+  part("variant-field").hidden = !suite?.variants.length;
+  part("suite-error").hidden = !suite?.error;
+  part("suite-error").textContent = suite?.error ?? "";
+  find("start", HTMLButtonElement).disabled = !suite || suite.error !== null;
+}
+
+export async function loadSuites() {
+  offers = await ask("/api/suites");
+  offer("suite", offers.map(({ id, title }) => [title === id ? id : `${title} (${id})`, id]));
+  showSuite();
+}
+
+/** The next scan then replaces the last serial number. */
+export function awaitScan() {
+  field(form, "dut").focus({ preventScroll: true });
+  field(form, "dut").select();
+}
+
+/** @param {Event} event */
+function takeInput(event) {
+  for (const name of TEXTS) order[name] = field(form, name).value;
+  order.virtual_operator = field(form, "virtual_operator").checked;
+  remember("order", order);
+  if (event.target === field(form, "suite")) showSuite();
+}
+
+for (const name of TEXTS) field(form, name).value = String(order[name] ?? "");
+field(form, "virtual_operator").checked = order.virtual_operator === true;
+form.addEventListener("input", takeInput);
+form.addEventListener("change", takeInput);
+// A scanner ends with Enter, which must not start the rig.
+field(form, "dut").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter") return;
+  event.preventDefault();
+  field(form, "operator").focus();
+});
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  command("/api/start", order);
+});

@@ -1,0 +1,96 @@
+//! The stored runs, and the files in their folders.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Component, Path, PathBuf};
+use std::time::Duration;
+
+use http_body_util::channel::{Channel, Sender};
+use hyper::body::Bytes;
+use hyper::http::request::Parts;
+use percent_encoding::percent_decode_str;
+use serde_json::json;
+use twinbench_records::{Filter, History};
+use twinbench_results::Run;
+
+use crate::answers::{
+    self, HTML, JSON, Refusal, Response, TEXT, aside, query, stored, streamed, whole,
+};
+
+const MOST_LISTED: usize = 200;
+const CHUNK_BYTES: u64 = 64 * 1024;
+const SEND_PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn filter(request: &Parts) -> Filter {
+    let mut filter = Filter::default();
+    (filter.dut, filter.build) = (query(request, "dut"), query(request, "build"));
+    filter
+}
+
+/// `<build>/<run>`.
+pub fn folder_of(run: &Run) -> Option<String> {
+    let folder = Path::new(run.folder.as_deref()?);
+    let [build, own] = [folder.parent()?, folder].map(|path| path.file_name()?.to_str());
+    Some(format!("{}/{}", build?, own?))
+}
+
+fn find(results: &Path, filter: &Filter) -> Result<History, Refusal> {
+    if results.exists() {
+        History::find(results, filter).map_err(Refusal::bad)
+    } else {
+        Ok(History::default())
+    }
+}
+
+/// The newest first.
+pub fn list(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
+    let history = find(results, filter)?;
+    let entry = |run: &Run| {
+        json!({ "folder": folder_of(run), "started": run.started, "verdict": run.verdict, "unfinished": run.unfinished,
+            "simulated": run.simulated, "title": run.title, "dut": run.dut, "build": run.build })
+    };
+    let runs: Vec<_> = history.runs.iter().rev().take(MOST_LISTED).map(entry).collect();
+    Ok(answers::json(&json!({ "count": history.runs.len(), "runs": runs })))
+}
+
+pub fn trends(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
+    Ok(stored(whole(HTML, twinbench_report::history_page(&find(results, filter)?))))
+}
+
+/// The path of something in the results' folder. No `..` and no link leads out of it.
+pub fn within(results: &Path, relative: &str) -> Result<PathBuf, Refusal> {
+    let is_plain =
+        Path::new(relative).components().all(|part| matches!(part, Component::Normal(_)));
+    let path = results.join(relative);
+    let real = results.canonicalize().ok().filter(|_| is_plain).zip(path.canonicalize().ok());
+    real.filter(|(root, real)| real.starts_with(root)).map(|_| path).ok_or_else(Refusal::not_found)
+}
+
+pub fn file(results: &Path, address: &str) -> Result<Response, Refusal> {
+    let path = within(results, &percent_decode_str(address).decode_utf8_lossy())?;
+    // Opening a pipe would wait for ever.
+    let file = Some(&path).filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
+    let kind = match path.extension().and_then(|ending| ending.to_str()) {
+        Some("html") => HTML,
+        Some("json") => JSON,
+        Some("csv") => "text/csv; charset=utf-8",
+        _ => TEXT,
+    };
+    let (sender, body) = Channel::new(2);
+    tokio::spawn(send(file.ok_or_else(Refusal::not_found)?, sender));
+    Ok(stored(streamed(kind, body)))
+}
+
+/// A trace may be larger than a Pi's memory.
+async fn send(mut file: File, mut browser: Sender<Bytes>) -> Option<()> {
+    loop {
+        let read = aside(move || {
+            let mut chunk = Vec::new();
+            file.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk).map_err(Refusal::bad)?;
+            Ok((file, chunk))
+        });
+        let (rest, chunk) = read.await.ok().filter(|(_, chunk)| !chunk.is_empty())?;
+        tokio::time::timeout(SEND_PATIENCE, browser.send_data(chunk.into())).await.ok()?.ok()?;
+        file = rest;
+    }
+}

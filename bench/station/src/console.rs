@@ -1,0 +1,158 @@
+//! The station as a run sees it: an operator and a watcher that never make it wait.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use twinbench_files::rig::Rig;
+use twinbench_results::{Run, Step};
+use twinbench_runner::{Live, Operator, Reply, Task, Watcher};
+
+use crate::hub::{Frame, Hub, Prompt, StepView, lock};
+
+/// A reloaded page gets this much of the plots back, at one frame in so many.
+const RECENT_FRAMES: usize = 600;
+const FRAMES_APART: u32 = 5;
+
+static PROMPTS: AtomicU64 = AtomicU64::new(1);
+
+/// The browsers' side of one run.
+pub struct Console(Arc<Hub>);
+
+impl Console {
+    pub(crate) fn new(hub: Arc<Hub>) -> Self {
+        Self(hub)
+    }
+
+    /// The Stop button sets it.
+    pub fn stop(&self) -> &AtomicBool {
+        &self.0.stop
+    }
+
+    /// Shows a run, given its steps with their expected seconds, and returns what attends to it.
+    pub fn attend(
+        &self,
+        run: &Run,
+        simulated: bool,
+        rig: &Rig,
+        steps: &[(String, f64)],
+    ) -> (impl Operator + use<>, impl Watcher + use<>) {
+        self.0.view.send_modify(|view| {
+            (view.title, view.dut, view.simulated) =
+                (run.title.clone(), run.dut.clone(), simulated);
+            let waiting = |(name, _): &(String, f64)| StepView {
+                name: name.clone(),
+                running: false,
+                verdict: None,
+            };
+            view.steps = steps.iter().map(waiting).collect();
+        });
+        let display = Display {
+            hub: Arc::clone(&self.0),
+            rig: Arc::new(rig.clone()),
+            steps: steps.to_vec(),
+            current: 0,
+            frames: 0,
+        };
+        (Hands { hub: Arc::clone(&self.0), simulated, prompt: 0 }, display)
+    }
+}
+
+struct Hands {
+    hub: Arc<Hub>,
+    simulated: bool,
+    prompt: u64,
+}
+
+impl Operator for Hands {
+    fn ask(&mut self, task: &Task) -> Reply {
+        self.prompt = PROMPTS.fetch_add(1, Relaxed);
+        let prompt = Prompt {
+            id: self.prompt,
+            text: task.text.clone(),
+            needs_hands: task.action.is_some(),
+            watched: task.is_watched,
+            doubt: task.is_doubt,
+            redo: task.redo.clone(),
+            can_try: self.simulated && task.with_force(0.0).is_some(),
+            task: task.clone(),
+        };
+        self.hub.view.send_modify(|view| view.prompt = Some(prompt));
+        Reply::Waiting
+    }
+
+    fn answer(&mut self) -> Reply {
+        let given = lock(&self.hub.reply).take();
+        given.filter(|(id, _)| *id == self.prompt).map_or(Reply::Waiting, |(_, reply)| reply)
+    }
+
+    fn withdraw(&mut self) {
+        self.hub.view.send_modify(|view| view.prompt = None);
+    }
+
+    fn is_paused(&self) -> bool {
+        self.hub.paused.load(Relaxed)
+    }
+}
+
+struct Display {
+    hub: Arc<Hub>,
+    rig: Arc<Rig>,
+    steps: Vec<(String, f64)>,
+    current: usize,
+    frames: u32,
+}
+
+impl Display {
+    fn mark(&self, running: bool, step: Option<&Step>) {
+        self.hub.view.send_modify(|view| {
+            view.last_point = None;
+            if let Some(shown) = view.steps.get_mut(self.current) {
+                (shown.running, shown.verdict) = (running, step.map(|step| step.verdict));
+            }
+        });
+    }
+}
+
+impl Watcher for Display {
+    fn step_started(&mut self, name: &str, _: f64) {
+        self.current =
+            self.steps.iter().position(|(own, _)| own == name).unwrap_or(self.steps.len());
+        self.mark(true, None);
+    }
+
+    fn progress(&mut self, elapsed_s: f64) {
+        let sum_s = |steps: &[(String, f64)]| steps.iter().map(|(_, seconds)| seconds).sum::<f64>();
+        let within_s =
+            self.steps.get(self.current).map_or(0.0, |(_, seconds)| elapsed_s.min(*seconds));
+        let percent =
+            (100.0 * (sum_s(&self.steps[..self.current]) + within_s) / sum_s(&self.steps)) as u32;
+        self.hub
+            .view
+            .send_if_modified(|view| std::mem::replace(&mut view.percent, percent) != percent);
+    }
+
+    fn wants_live(&self) -> bool {
+        true
+    }
+
+    fn live(&mut self, now: Live) {
+        let frame = Arc::new(Frame { rig: Arc::clone(&self.rig), now });
+        self.frames = (self.frames + 1) % FRAMES_APART;
+        if let (0, Ok(mut recent)) = (self.frames, self.hub.recent.try_lock()) {
+            if recent.len() == RECENT_FRAMES {
+                recent.pop_front();
+            }
+            recent.push_back(Arc::clone(&frame));
+        }
+        // It fails only while no page is open.
+        let _ = self.hub.frames.send(frame);
+    }
+
+    fn point_kept(&mut self, name: &str) {
+        self.hub.view.send_modify(|view| view.last_point = Some(name.to_owned()));
+    }
+
+    fn step_ended(&mut self, step: &Step) {
+        self.mark(false, Some(step));
+    }
+}

@@ -1,0 +1,199 @@
+//! What the run's thread and the browsers share. All of it lives here, so a page can be reloaded.
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use serde::{Deserialize, Serialize};
+use tokio::sync::{broadcast, watch};
+use twinbench_files::quantity::{Force, Signed};
+use twinbench_files::rig::Rig;
+use twinbench_results::{Run, Verdict};
+use twinbench_runner::{Live, Reply, Task};
+
+use crate::answers::Refusal;
+use crate::{Console, Workshop, archive};
+
+/// A browser that is further behind than this skips frames.
+const MOST_UNSENT_FRAMES: usize = 128;
+
+/// The newest run, as the page shows it.
+#[derive(Clone, Default, Serialize)]
+pub struct View {
+    /// Counts the runs from 1.
+    pub run: u32,
+    pub running: bool,
+    pub paused: bool,
+    pub simulated: bool,
+    pub title: String,
+    pub dut: Option<String>,
+    pub percent: u32,
+    pub steps: Vec<StepView>,
+    pub prompt: Option<Prompt>,
+    pub last_point: Option<String>,
+    pub outcome: Option<Outcome>,
+    pub error: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct StepView {
+    pub name: String,
+    pub running: bool,
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Prompt {
+    /// An answer names it, so that a late or doubled one cannot answer the next.
+    pub id: u64,
+    pub text: String,
+    pub needs_hands: bool,
+    pub watched: bool,
+    pub doubt: bool,
+    pub redo: Option<String>,
+    pub can_try: bool,
+    #[serde(skip)]
+    pub task: Task,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Outcome {
+    verdict: Verdict,
+    unfinished: bool,
+    folder: Option<String>,
+    summary: String,
+}
+
+#[derive(Deserialize)]
+pub struct Answer {
+    prompt: u64,
+    #[serde(flatten)]
+    word: Word,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "answer", rename_all = "lowercase")]
+enum Word {
+    Done,
+    Redo,
+    Try { load: Signed<Force> },
+}
+
+pub struct Frame {
+    pub rig: Arc<Rig>,
+    pub now: Live,
+}
+
+pub struct Hub {
+    pub view: watch::Sender<View>,
+    pub frames: broadcast::Sender<Arc<Frame>>,
+    /// Enough of the last frames to draw the plots afresh.
+    pub recent: Mutex<VecDeque<Arc<Frame>>>,
+    pub reply: Mutex<Option<(u64, Reply)>>,
+    pub stop: AtomicBool,
+    pub paused: AtomicBool,
+    runner: Mutex<Option<JoinHandle<()>>>,
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Default for Hub {
+    fn default() -> Self {
+        Self {
+            view: watch::Sender::default(),
+            frames: broadcast::Sender::new(MOST_UNSENT_FRAMES),
+            recent: Mutex::default(),
+            reply: Mutex::default(),
+            stop: AtomicBool::default(),
+            paused: AtomicBool::default(),
+            runner: Mutex::default(),
+        }
+    }
+}
+
+impl Hub {
+    /// Starts a run on its own thread, unless one is going on.
+    pub fn launch(
+        self: &Arc<Self>,
+        workshop: Arc<dyn Workshop>,
+        job: impl FnOnce(&dyn Workshop, &Console) -> Result<Option<Run>, String> + Send + 'static,
+    ) -> Result<(), Refusal> {
+        let mut runner = lock(&self.runner);
+        if self.view.borrow().running {
+            return Err(Refusal::conflict("a run is using the rig; stop it, or wait for its end"));
+        }
+        self.stop.store(false, Relaxed);
+        self.paused.store(false, Relaxed);
+        lock(&self.recent).clear();
+        self.view.send_modify(|view| {
+            *view = View { run: view.run + 1, running: true, ..View::default() }
+        });
+        let hub = Arc::clone(self);
+        let work = move || {
+            // Unwinding drops the session, which stops the motors.
+            let ended = catch_unwind(AssertUnwindSafe(|| {
+                job(workshop.as_ref(), &Console::new(Arc::clone(&hub)))
+            }));
+            hub.end(
+                ended.unwrap_or_else(|_| Err("the run ended on a defect in twinbench".to_owned())),
+            );
+        };
+        *runner = thread::Builder::new()
+            .spawn(work)
+            .map_err(|error| self.end(Err(error.to_string())))
+            .ok();
+        Ok(())
+    }
+
+    fn end(&self, ended: Result<Option<Run>, String>) {
+        let outcome = |run: Run| Outcome {
+            verdict: run.verdict,
+            unfinished: run.unfinished,
+            folder: archive::folder_of(&run),
+            summary: twinbench_report::summary(&run, |_, word| word.to_owned()),
+        };
+        let (outcome, error) =
+            ended.map_or_else(|error| (None, Some(error)), |run| (run.map(outcome), None));
+        self.view.send_modify(|view| {
+            (view.running, view.paused, view.prompt) = (false, false, None);
+            (view.outcome, view.error) = (outcome, error);
+        });
+    }
+
+    pub fn answer(&self, Answer { prompt: id, word }: Answer) -> Result<(), Refusal> {
+        let view = self.view.borrow();
+        let prompt = view.prompt.as_ref().filter(|prompt| prompt.id == id);
+        let prompt = prompt.ok_or_else(|| Refusal::conflict("that prompt is over"))?;
+        let reply = match word {
+            Word::Done if view.simulated => Some(Reply::Simulate),
+            Word::Done => Some(Reply::Done),
+            Word::Redo => prompt.redo.as_ref().map(|_| Reply::Redo),
+            Word::Try { load } => {
+                prompt.task.with_force(load.si() as f32).filter(|_| prompt.can_try).map(Reply::Try)
+            }
+        };
+        let reply =
+            reply.ok_or_else(|| Refusal::conflict("this prompt does not take that answer"))?;
+        drop(view);
+        *lock(&self.reply) = Some((id, reply));
+        Ok(())
+    }
+
+    pub fn pause(&self, paused: bool) {
+        self.paused.store(paused, Relaxed);
+        self.view.send_modify(|view| view.paused = paused && view.running);
+    }
+
+    pub fn stop(&self) {
+        self.stop.store(true, Relaxed);
+    }
+
+    pub fn stop_and_wait(&self) {
+        self.stop();
+        let _ = lock(&self.runner).take().map(JoinHandle::join);
+    }
+}

@@ -1,0 +1,119 @@
+//! What each address does. `docs/station.md` lists them.
+
+use std::sync::Arc;
+
+use hyper::body::Incoming;
+use hyper::header::{HeaderValue, LOCATION, SET_COOKIE};
+use hyper::http::request::Parts;
+use hyper::{Method, Request, StatusCode};
+use serde::Deserialize;
+
+use crate::access::TOKEN_COOKIE;
+use crate::answers::{HTML, Refusal, Response, TEXT, aside, json, query, read_json, whole};
+use crate::hub::Hub;
+use crate::{Access, Order, Workshop, archive, events, explorer};
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+const PAGE: &[(&str, &str, &str)] = &[
+    ("/", HTML, include_str!("../page/index.html")),
+    ("/style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
+    ("/main.js", SCRIPT, include_str!("../page/main.js")),
+    ("/common.js", SCRIPT, include_str!("../page/common.js")),
+    ("/order.js", SCRIPT, include_str!("../page/order.js")),
+    ("/run.js", SCRIPT, include_str!("../page/run.js")),
+    ("/live.js", SCRIPT, include_str!("../page/live.js")),
+    ("/history.js", SCRIPT, include_str!("../page/history.js")),
+    ("/explorer.js", SCRIPT, include_str!("../page/explorer.js")),
+];
+
+pub struct Station {
+    pub access: Access,
+    pub workshop: Arc<dyn Workshop>,
+    pub hub: Arc<Hub>,
+}
+
+#[derive(Deserialize)]
+struct Pause {
+    paused: bool,
+}
+
+#[derive(Deserialize)]
+struct Resume {
+    /// From the results' folder.
+    folder: String,
+}
+
+impl Station {
+    pub async fn answer(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
+        let (request, body) = request.into_parts();
+        self.access.check(&request)?;
+        match request.method {
+            Method::GET => self.get(&request).await,
+            Method::POST => self.post(&request, body).await,
+            _ => Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "use GET or POST".to_owned())),
+        }
+    }
+
+    async fn get(&self, request: &Parts) -> Result<Response, Refusal> {
+        let (path, workshop) = (request.uri.path(), Arc::clone(&self.workshop));
+        if let Some((_, kind, text)) = PAGE.iter().find(|(own, ..)| *own == path) {
+            return Ok(self.admit(request).unwrap_or_else(|| whole(kind, *text)));
+        }
+        let filter = archive::filter(request);
+        match path {
+            "/api/state" => Ok(json(&*self.hub.view.borrow())),
+            "/api/events" => Ok(events::stream(&self.hub)),
+            "/api/suites" => aside(move || Ok(json(&workshop.offers()))).await,
+            "/api/runs" => aside(move || archive::list(workshop.results(), &filter)).await,
+            "/api/explorer" => aside(move || explorer::first(workshop.five_bar())).await,
+            "/results/history.html" => {
+                aside(move || archive::trends(workshop.results(), &filter)).await
+            }
+            _ => {
+                let address =
+                    path.strip_prefix("/results/").ok_or_else(Refusal::not_found)?.to_owned();
+                aside(move || archive::file(workshop.results(), &address)).await
+            }
+        }
+    }
+
+    /// Moves a token from the address into a cookie.
+    fn admit(&self, request: &Parts) -> Option<Response> {
+        let token = query(request, "token").and(self.access.token())?;
+        let cookie = format!("{TOKEN_COOKIE}={token}; Path=/; HttpOnly; SameSite=Lax");
+        let mut response = whole(TEXT, "");
+        *response.status_mut() = StatusCode::SEE_OTHER;
+        response.headers_mut().insert(SET_COOKIE, HeaderValue::from_str(&cookie).ok()?);
+        response.headers_mut().insert(LOCATION, HeaderValue::from_static("/"));
+        Some(response)
+    }
+
+    async fn post(&self, request: &Parts, body: Incoming) -> Result<Response, Refusal> {
+        let (hub, workshop) = (&self.hub, Arc::clone(&self.workshop));
+        match request.uri.path() {
+            "/api/stop" => hub.stop(),
+            "/api/pause" => hub.pause(read_json::<Pause>(request, body).await?.paused),
+            "/api/answer" => hub.answer(read_json(request, body).await?)?,
+            "/api/start" => {
+                let order: Order = read_json(request, body).await?;
+                hub.launch(workshop, move |workshop, console| workshop.start(&order, console))?;
+            }
+            "/api/resume" => {
+                let folder = archive::within(
+                    workshop.results(),
+                    &read_json::<Resume>(request, body).await?.folder,
+                )?;
+                hub.launch(workshop, move |workshop, console| workshop.resume(&folder, console))?;
+            }
+            "/api/explorer" => {
+                let question = read_json(request, body).await?;
+                return aside(move || {
+                    explorer::answer(&question).map(|answer| json(&answer)).map_err(Refusal::bad)
+                })
+                .await;
+            }
+            _ => return Err(Refusal::not_found()),
+        }
+        Ok(json(&*hub.view.borrow()))
+    }
+}

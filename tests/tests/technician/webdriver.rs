@@ -1,0 +1,127 @@
+//! Headless Chromium, through the few WebDriver commands that the tests need.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+use twinbench_tests::process::{Process, wait_until};
+
+const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
+
+pub struct Browser {
+    agent: ureq::Agent,
+    session: String,
+    _driver: Process,
+}
+
+impl Browser {
+    pub fn open(url: &str) -> Self {
+        let mut driver = Process::start(Command::new("chromedriver").arg("--port=0"));
+        let started = driver.line_where(|line| line.contains("started successfully"));
+        let port = started.trim_end_matches('.').rsplit(' ').next().unwrap();
+        let agent =
+            ureq::Agent::config_builder().http_status_as_error(false).proxy(None).build().into();
+        let mut browser =
+            Self { agent, session: format!("http://127.0.0.1:{port}/session"), _driver: driver };
+        let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+            --disable-component-update --disable-sync --disable-dev-shm-usage --window-size=1100,1000";
+        let as_root = rustix::process::geteuid().is_root().then_some("--no-sandbox");
+        let arguments: Vec<_> = quiet.split_whitespace().chain(as_root).collect();
+        let wanted = json!({ "goog:chromeOptions": { "args": arguments }, "goog:loggingPrefs": { "browser": "SEVERE" } });
+        let session =
+            browser.post("", json!({ "capabilities": { "alwaysMatch": wanted } })).unwrap();
+        browser.session += &format!("/{}", session["sessionId"].as_str().unwrap());
+        browser.post("/url", json!({ "url": url })).unwrap();
+        browser
+    }
+
+    fn post(&self, path: &str, body: Value) -> Result<Value, Value> {
+        let mut response =
+            self.agent.post(format!("{}{path}", self.session)).send(body.to_string()).unwrap();
+        let mut answer: Value =
+            serde_json::from_str(&response.body_mut().read_to_string().unwrap()).unwrap();
+        if response.status().is_success() { Ok(answer["value"].take()) } else { Err(answer) }
+    }
+
+    fn element(&self, selector: &str) -> Option<Value> {
+        self.post("/element", json!({ "using": "css selector", "value": selector })).ok()
+    }
+
+    /// Tries until the element is there, and can be used as a person would.
+    #[track_caller]
+    fn act(&self, selector: &str, action: &str, body: Value) {
+        wait_until(&format!("{selector} takes a {action}"), || {
+            self.post(
+                &format!("/element/{}/{action}", self.element(selector)?[ELEMENT].as_str()?),
+                body.clone(),
+            )
+            .ok()
+        });
+    }
+
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        self.act(selector, "click", json!({}));
+    }
+
+    /// Replaces a field's text. `\n` is Enter.
+    #[track_caller]
+    pub fn type_in(&self, selector: &str, text: &str) {
+        self.act(selector, "value", json!({ "text": format!("\u{e009}a\u{e000}{text}") }));
+    }
+
+    #[track_caller]
+    pub fn drag(&self, selector: &str, [x, y]: [i32; 2]) {
+        self.evaluate("scrollTo(0, 0)");
+        let steps = json!([
+            { "type": "pointerMove", "origin": self.element(selector).unwrap(), "x": 0, "y": 0 },
+            { "type": "pointerDown", "button": 0 },
+            { "type": "pointerMove", "origin": "pointer", "x": x, "y": y, "duration": 100 },
+            { "type": "pointerUp", "button": 0 },
+        ]);
+        self.post(
+            "/actions",
+            json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": steps }] }),
+        )
+        .unwrap();
+    }
+
+    pub fn reload(&self) {
+        self.post("/refresh", json!({})).unwrap();
+    }
+
+    pub fn evaluate(&self, expression: &str) -> Value {
+        self.post("/execute/sync", json!({ "script": format!("return {expression}"), "args": [] }))
+            .unwrap()
+    }
+
+    /// What an element shows, which is nothing while it is hidden.
+    pub fn text(&self, selector: &str) -> String {
+        let shown = format!(
+            "[...document.querySelectorAll({selector:?})].filter(it => it.checkVisibility()).map(it => it.innerText).join()"
+        );
+        self.evaluate(&shown).as_str().unwrap().to_owned()
+    }
+
+    #[track_caller]
+    pub fn expect(&self, selector: &str, text: &str) -> &Self {
+        wait_until(&format!("{selector} shows {text}"), || {
+            self.text(selector).contains(text).then_some(())
+        });
+        self
+    }
+
+    /// Fails on any error of a script or of the content policy.
+    pub fn assert_clean(&self) {
+        let log = self.post("/se/log", json!({ "type": "browser" })).unwrap();
+        assert!(
+            log.as_array().unwrap().iter().all(|entry| entry["source"] == "network"),
+            "{log:#}"
+        );
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = self.agent.delete(&self.session).call();
+    }
+}

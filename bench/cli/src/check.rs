@@ -13,6 +13,8 @@ use twinbench_twin::Truth;
 
 use crate::failure::Outcome;
 use crate::hardware::Target;
+use crate::rehearsal::Rehearsal;
+use crate::signals::Signals;
 use crate::terminal::{self, shown};
 use crate::twin;
 
@@ -27,6 +29,9 @@ pub struct Check {
     /// The twin file [default: twin.toml, beside the rig file]
     #[arg(long, value_name = "FILE")]
     twin: Option<PathBuf>,
+    /// Only validate the files
+    #[arg(long)]
+    no_rehearsal: bool,
 }
 
 fn describe_step(step: &PlannedStep) -> String {
@@ -63,7 +68,10 @@ impl Check {
         let twin_path = match self.on {
             None => self.twin.or(Some(twin::default_path(rig)).filter(|path| path.exists())),
             Some(Target::Twin) => self.twin.or(Some(twin::default_path(rig))),
-            Some(_) => None,
+            Some(_) => self
+                .twin
+                .or(Some(twin::default_path(rig)).filter(|path| path.exists()))
+                .filter(|_| !self.no_rehearsal),
         };
         let truth =
             twin_path.as_ref().map(|path| Truth::parse(&Document::read(path)?, rig)).transpose()?;
@@ -75,6 +83,23 @@ impl Check {
         let wirings =
             homes.into_iter().map(|home| rig.wiring(home)).collect::<Result<Vec<_>, _>>()?;
 
+        for (truth, spot) in truth.iter().cycle().zip(&suite.blind_spots) {
+            truth
+                .find_sites(spot.fault())
+                .map_err(|reason| suite.refuse_blind_spot(spot, &reason))?;
+        }
+        let signals = Signals::catch()?;
+        let played = truth
+            .filter(|_| !self.no_rehearsal)
+            .map(|truth| Rehearsal::play(&suite, &truth, &signals));
+        let rehearsal = played.transpose()?;
+        if let Some(status) = signals.exit_code() {
+            return Ok(status);
+        }
+        let mut weights = Vec::new();
+        for weight in suite.steps.iter().flat_map(|step| step.outline().weights) {
+            weights.extend((!weights.contains(&weight)).then_some(weight));
+        }
         if as_json {
             let step = |step: &PlannedStep| {
                 let outline = step.outline();
@@ -88,13 +113,22 @@ impl Check {
                 Vec::from_iter(suite.steps.iter().map(step)),
                 Vec::from_iter(wirings.iter().map(wiring)),
             );
-            let found = json!({ "format": FORMAT, "title": suite.title, "rig": rig.name, "steps": steps, "wirings": wirings });
+            let found = json!({ "format": FORMAT, "title": suite.title, "rig": rig.name, "steps": steps, "wirings": wirings,
+                "weights": weights, "rehearsal": rehearsal.as_ref().map(Rehearsal::json) });
             terminal::say_json(&format!("{found:#}"));
             return Ok(ExitCode::SUCCESS);
         }
         let mut lines = vec![format!("{}, on {}:", plain(&suite.title), plain(&rig.name))];
         lines.extend(suite.steps.iter().map(describe_step));
         lines.extend(wirings.into_iter().map(describe_wiring));
+        lines.extend(rehearsal.iter().flat_map(Rehearsal::lines));
+        lines.extend(
+            (twin_path.is_none() && !self.no_rehearsal)
+                .then(|| "There is no twin file, so it was not rehearsed.".to_owned()),
+        );
+        lines.extend(
+            (!weights.is_empty()).then(|| format!("Fetch weights for: {}.", weights.join(", "))),
+        );
         let paths =
             [self.suite.as_path(), rig.document.path()].into_iter().chain(twin_path.as_deref());
         lines.push(format!("No mistakes in {}.", paths.map(shown).collect::<Vec<_>>().join(", ")));

@@ -52,11 +52,7 @@ impl Demo {
             rigs.push((Loaded::new(twin, &suite.rig, Some(self.seed), &[])?, suite));
         }
         record::seal(&folder, &mut run)?;
-        let total_s = rigs
-            .iter()
-            .flat_map(|(_, suite)| &suite.steps)
-            .map(|step| step.outline().duration_s)
-            .sum();
+        let total_s = rigs.iter().map(|(_, suite)| suite.duration_s()).sum();
         let (screen, operator) = (Screen::open(), &mut VirtualOperator);
         let mut progress = Progress::new(&screen, total_s, false);
         let mut host = Host::new(operator, &mut progress, &signals.stop);

@@ -72,9 +72,11 @@ pub fn serve(mut twin: twinbench_twin::Twin) -> Outcome {
         unprinted.iter().for_each(|line: String| terminal::say(&line));
         drop(printing);
     });
-    let served = twinbench_serial::serve(&mut twin, &signals.stop, move |event| {
-        let _ = events.try_send(event.to_string());
-    });
+    let mut cable = twin.cable();
+    let served =
+        twinbench_serial::serve_through(&mut twin, &mut cable, &signals.stop, move |event| {
+            let _ = events.try_send(event.to_string());
+        });
     let _ = printed.recv_timeout(Duration::from_secs(2));
     served.map_err(|error| Failure::bench(format!("cannot serve the twin: {error}")))?;
     Ok(signals.exit_code().unwrap_or(ExitCode::SUCCESS))

@@ -51,6 +51,7 @@ impl Job {
         run.variant = suite.variant.clone();
         if let Some(twin) = &twin {
             (run.seed, run.faults) = (Some(twin.seed), twin.faults.clone());
+            run.twin_fitted_to = twin.truth.fitted_to().map(str::to_owned);
         }
         Ok(Self { suite, run, on, twin, place: Place::Under(out.to_owned()) })
     }

@@ -3,9 +3,11 @@
 mod analyze;
 mod build_id;
 mod check;
+mod coverage;
 mod demo;
 mod details;
 mod failure;
+mod fit;
 mod flash;
 mod hardware;
 mod init;
@@ -15,6 +17,7 @@ mod operator;
 mod progress;
 mod record;
 mod records;
+mod rehearsal;
 mod run;
 mod screen;
 mod signals;
@@ -48,7 +51,7 @@ enum Command {
     Demo(demo::Demo),
     /// Write a built-in rig's three files, to edit
     Init(init::Init),
-    /// Validate a suite, its rig and its twin, without running anything
+    /// Validate a suite, its rig and its twin, and rehearse it on the twin; no rig is touched
     Check(check::Check),
     /// Run a suite
     Run(run::RunSuite),
@@ -71,7 +74,9 @@ enum Command {
     Doctor(run::Doctor),
     /// Write the firmware to a board
     Flash(flash::Flash),
-    /// Serve the twin on a serial port, or list its faults
+    /// Inject every fault into the twin, and report which the suite catches
+    Coverage(coverage::Coverage),
+    /// Serve the twin on a serial port, fit it to a run, or list its faults
     #[command(subcommand)]
     Twin(twin::Twin),
     /// Print a file's JSON Schema, with which editors complete and check it
@@ -127,6 +132,7 @@ pub fn main() -> ExitCode {
         Command::History(history) => history.run(json),
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Schema { file } => Ok(schema(file)),
+        Command::Coverage(coverage) => coverage.run(json),
         Command::Analyze(analyze) => analyze.run(json),
         Command::Kinematics(kinematics) => kinematics.run(json),
         Command::Doctor(doctor) => doctor.run(json),

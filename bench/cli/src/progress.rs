@@ -13,6 +13,7 @@ pub struct Progress {
     screen: Screen,
     /// Whether the run is slow enough for a person to follow its readings and its points.
     is_followed: bool,
+    shows_verdicts: bool,
     step: String,
     total_s: f64,
     done_s: f64,
@@ -25,12 +26,18 @@ impl Progress {
         Self {
             screen: screen.clone(),
             is_followed,
+            shows_verdicts: true,
             step: String::new(),
             total_s,
             done_s: 0.0,
             expected_s: 0.0,
             shown_s: 0.0,
         }
+    }
+
+    /// For a run that is no test of anything.
+    pub fn without_verdicts(self) -> Self {
+        Self { shows_verdicts: false, ..self }
     }
 }
 
@@ -71,6 +78,8 @@ impl Watcher for Progress {
     fn step_ended(&mut self, step: &Step) {
         self.done_s += self.expected_s;
         let verdict = terminal::paint(step.verdict, &step.verdict.to_string());
-        self.screen.line(format!("{}: {verdict}", plain(&step.name)));
+        if self.shows_verdicts {
+            self.screen.line(format!("{}: {verdict}", plain(&step.name)));
+        }
     }
 }

@@ -30,7 +30,7 @@ pub struct Keeping {
 
 impl Keeping {
     pub fn begin(&self, title: &str) -> Run {
-        let mut run = Run::new(title, &format!("{:.0}", Timestamp::now()));
+        let mut run = Run::new(title, &now());
         run.build = Some(self.build.clone().unwrap_or_else(build_id::find));
         run.dut = self.dut.clone();
         run
@@ -39,6 +39,10 @@ impl Keeping {
     pub fn out(&self) -> &Path {
         self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT))
     }
+}
+
+pub fn now() -> String {
+    format!("{:.0}", Timestamp::now())
 }
 
 pub fn make_folder(out: &Path, run: &mut Run) -> Result<RunFolder, Failure> {

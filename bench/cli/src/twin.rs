@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
-use twinbench_twin::{Truth, fault_names};
+use twinbench_twin::{Expected, Fault, Truth, faults};
 
 use crate::failure::{Failure, Outcome};
 use crate::hardware::{self, Target};
@@ -18,12 +18,15 @@ pub const DEFAULT_SEED: u64 = 1;
 #[derive(Subcommand)]
 pub enum Twin {
     /// Play the twin in real time, as a device on a pseudo-terminal
+    #[command(after_help = "Example:\n  twinbench twin serve rig.toml --fault motor-jam,start=5s")]
     Serve {
         /// The rig file
         rig: PathBuf,
         #[command(flatten)]
         twin: TwinChoice,
     },
+    /// Write a new twin file from a run's measurements, and compare that twin with the rig
+    Fit(crate::fit::Fit),
     /// List the faults that --fault can inject
     Faults,
 }
@@ -37,7 +40,7 @@ pub struct TwinChoice {
     /// Seeds the noise, and never changes the truth [default: 1]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Inject a fault; may be given again
+    /// Inject a fault, perhaps with settings, as in high-friction@joint1,size=50%,start=2s; may be given again
     #[arg(long = "fault", value_name = "NAME[@DEVICE]")]
     faults: Vec<String>,
 }
@@ -48,7 +51,7 @@ pub struct Loaded {
     pub seed: u64,
     /// Each as `NAME@DEVICE`.
     pub faults: Vec<String>,
-    truth: Truth,
+    pub truth: Truth,
 }
 
 impl Loaded {
@@ -82,16 +85,21 @@ pub fn default_path(rig: &Rig) -> PathBuf {
     rig.document.path().with_file_name("twin.toml")
 }
 
+/// The file that was given, or else the one beside the rig file.
+pub fn read(given: Option<&std::path::Path>, rig: &Rig) -> Result<Document, Failure> {
+    let path = given.map_or(default_path(rig), Into::into);
+    if given.is_none() && !path.exists() {
+        return Err(Failure::usage(format!(
+            "there is no {}; name the twin file with --twin, or run on hardware with --on",
+            terminal::shown(&path)
+        )));
+    }
+    Ok(Document::read(&path)?)
+}
+
 impl TwinChoice {
     pub fn load(&self, rig: &Rig) -> Result<Loaded, Failure> {
-        let path = self.file.clone().unwrap_or(default_path(rig));
-        if self.file.is_none() && !path.exists() {
-            return Err(Failure::usage(format!(
-                "there is no {}; name the twin file with --twin, or run on hardware with --on",
-                terminal::shown(&path)
-            )));
-        }
-        self.load_from(Document::read(&path)?, rig)
+        self.load_from(read(self.file.as_deref(), rig)?, rig)
     }
 
     pub fn load_from(&self, document: Document, rig: &Rig) -> Result<Loaded, Failure> {
@@ -111,6 +119,18 @@ impl TwinChoice {
     }
 }
 
+fn size(fault: &Fault) -> Option<String> {
+    fault.size.map(|(number, unit)| format!("{number} {unit}"))
+}
+
+fn expectation(fault: &Fault) -> String {
+    match fault.expected {
+        Expected::Named(code) => format!("stops as {code}"),
+        Expected::Counted(count) => format!("ridden through, and counted in {count}"),
+        _ => "fails a limit".to_owned(),
+    }
+}
+
 impl Twin {
     pub fn run(self, as_json: bool) -> Outcome {
         match self {
@@ -118,14 +138,30 @@ impl Twin {
                 let rig = Rig::parse(Document::read(&rig)?)?;
                 return hardware::serve(twin.load(&rig)?.start());
             }
+            Self::Fit(fit) => return fit.run(as_json),
             Self::Faults if as_json => {
-                let faults: Vec<_> = fault_names()
-                    .map(|(name, effect)| json!({ "name": name, "effect": effect }))
-                    .collect();
+                let entry = |fault: &Fault| json!({ "name": fault.name, "effect": fault.effect, "size": size(fault), "start_s": fault.start_s, "expected": expectation(fault) });
+                let faults: Vec<_> = faults().iter().map(entry).collect();
                 terminal::say_json(&format!("{:#}", json!({ "faults": faults })));
             }
-            Self::Faults => fault_names()
-                .for_each(|(name, effect)| terminal::say(&format!("{name:22}{effect}"))),
+            Self::Faults => {
+                for fault in faults() {
+                    let start = (fault.start_s > 0.0).then(|| format!("after {} s", fault.start_s));
+                    let defaults: Vec<_> = size(fault).into_iter().chain(start).collect();
+                    let defaults = if defaults.is_empty() {
+                        String::new()
+                    } else {
+                        format!(" [{}]", defaults.join(", "))
+                    };
+                    terminal::say(&format!(
+                        "{:23}{}{defaults}\n{:23}→ {}",
+                        fault.name,
+                        fault.effect,
+                        "",
+                        expectation(fault)
+                    ));
+                }
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

@@ -126,6 +126,10 @@ impl<B: Board> Axis<B> {
         self.switch.as_ref().map_or(0, |(_, debouncer)| debouncer.glitches())
     }
 
+    pub fn counter_wraps(&self) -> u32 {
+        self.encoder.wraps()
+    }
+
     pub fn last_home(&self) -> Result<Answer, Refusal> {
         let edges = self.home_edges.ok_or(Refusal::NotHomed)?;
         let [tripped_counts, released_counts] =

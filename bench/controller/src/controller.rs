@@ -237,9 +237,13 @@ impl<B: Board> Controller<B> {
                 return axis.last_pick((*parting).into());
             }
             Command::Health => {
-                let switch_glitches =
-                    rig.axes.iter().map(Axis::switch_glitches).fold(0, u32::saturating_add);
-                return Ok(Answer::Health(Health { switch_glitches, ..self.health }));
+                let [switch_glitches, counter_wraps] = [Axis::switch_glitches, Axis::counter_wraps]
+                    .map(|count| rig.axes.iter().map(count).fold(0, u32::saturating_add));
+                return Ok(Answer::Health(Health {
+                    switch_glitches,
+                    counter_wraps,
+                    ..self.health
+                }));
             }
             _ if self.fault.is_some() => return Err(Refusal::Faulted),
             // A servo must start from a position that has been read.

@@ -77,6 +77,11 @@ impl<B: Board> AnyEncoder<B> {
         })
     }
 
+    /// Only a timer is narrow enough for its wraps to matter.
+    pub fn wraps(&self) -> u32 {
+        if let Self::Timer(encoder) = self { encoder.wraps() } else { 0 }
+    }
+
     pub fn counts(&mut self, signal: Signal) -> Result<i64, FaultKind> {
         let failed = FaultKind::DeviceFailed(signal);
         match self {

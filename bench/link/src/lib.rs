@@ -34,6 +34,19 @@ pub trait Link {
     }
 }
 
+/// The wire beneath a link, for a simulation that can damage it.
+pub trait Cable {
+    /// Adds to `arrived` what comes out of the other end.
+    fn carry(&mut self, sent: &[u8], arrived: &mut Vec<u8>) {
+        arrived.extend(sent);
+    }
+
+    /// Whether it has been pulled out since the last call.
+    fn parts(&mut self) -> bool {
+        false
+    }
+}
+
 /// Why the conversation cannot go on. The texts say what to do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

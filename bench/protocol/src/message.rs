@@ -141,6 +141,8 @@ pub struct Health {
     pub longest_period_us: u32,
     /// Pulses on home switches that were too short to believe.
     pub switch_glitches: u32,
+    /// How often the motors' timers have passed the end of their count.
+    pub counter_wraps: u32,
 }
 
 /// The recorded axes at one tick.

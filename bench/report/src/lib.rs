@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod certificate;
+mod coverage;
 mod html;
 mod junit;
 mod plot;
@@ -9,7 +10,9 @@ mod shown;
 mod text;
 
 pub use certificate::certificate;
+pub use coverage::{coverage_page, coverage_text};
 pub use html::{html, pictures};
 pub use junit::junit;
 pub use records::{comparison, history_page, history_text};
+pub use shown::{causes, duration};
 pub use text::{summary, text};

@@ -2,7 +2,7 @@
 
 use maud::html;
 use twinbench_records::{Comparison, History, Trend};
-use twinbench_results::{Figure, Measurement, Run, Step, Stroke, Verdict};
+use twinbench_results::{Figure, Measurement, Run, Step, Stroke, Verdict, counted};
 
 use crate::html::{badge, page};
 use crate::plot;
@@ -13,10 +13,6 @@ use crate::text::grid;
 const MOST_LINES: usize = 30;
 const MOST_ROWS: usize = 200;
 const COLUMNS: [&str; 6] = ["run", "started", "verdict", "unit", "build", "suite"];
-
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}
 
 /// What differs, with the outcome last. `paint` may colour a word.
 pub fn comparison(found: &Comparison, paint: impl Fn(Verdict, &str) -> String) -> String {
@@ -65,9 +61,9 @@ pub fn comparison(found: &Comparison, paint: impl Fn(Verdict, &str) -> String) -
     };
     lines.push(format!(
         "{word}{simulated}  {} of {}, and {}",
-        counted(found.differences.len(), "difference", "differences"),
-        counted(found.quantities_compared, "quantity", "quantities"),
-        counted(found.verdicts.len(), "changed verdict", "changed verdicts"),
+        counted(found.differences.len(), "difference"),
+        counted(found.quantities_compared, "quantity"),
+        counted(found.verdicts.len(), "changed verdict"),
     ));
     lines.join("\n")
 }
@@ -102,7 +98,7 @@ fn tally(history: &History, most: usize) -> String {
     } else {
         String::new()
     };
-    format!("{}, of which {passed} passed{cut}.", counted(history.runs.len(), "run", "runs"))
+    format!("{}, of which {passed} passed{cut}.", counted(history.runs.len(), "run"))
 }
 
 /// The newest runs, as a table for the terminal.

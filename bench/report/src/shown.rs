@@ -133,6 +133,7 @@ pub fn remarks(step: &Step) -> Vec<String> {
     source.into_iter().chain(step.notes.iter().map(|note| safe(note))).chain(counts).collect()
 }
 
+/// Such as "3 min 15 s".
 pub fn duration(seconds: f64) -> String {
     match seconds.round() as u64 {
         ..60 => format!("{seconds:.1} s"),
@@ -162,6 +163,10 @@ pub fn tally(run: &Run) -> String {
     if is_limited || run.verdict != Verdict::Pass { tally } else { tally + ", with no limits set" }
 }
 
+pub fn twin_origin(fitted_to: Option<&str>) -> String {
+    fitted_to.map_or("nominal".to_owned(), |run| format!("fitted to {run}"))
+}
+
 pub fn ambient(run: &Run) -> Option<String> {
     let parts = [(run.ambient_temperature_c, "°C"), (run.ambient_humidity_percent, "% RH")];
     let parts: Vec<_> =
@@ -188,6 +193,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
         ("Variant", run.variant.clone()),
         ("Build", run.build.clone()),
         ("Ran on", run.on.as_ref().map(|on| format!("{on}{wiring}"))),
+        ("Twin", run.seed.map(|_| twin_origin(run.twin_fitted_to.as_deref()))),
         ("Seed", run.seed.map(|seed| seed.to_string())),
         ("Injected faults", Some(run.faults.join(", ")).filter(|faults| !faults.is_empty())),
         ("Started", Some(run.started.clone())),

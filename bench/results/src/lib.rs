@@ -1,13 +1,14 @@
 #![doc = include_str!("../README.md")]
 
 mod calibration;
+pub mod coverage;
 mod exhibit;
 mod measurement;
 mod run;
 mod verdict;
 
 pub use calibration::Calibration;
-pub use exhibit::{Figure, Series, Stroke, Table, significant};
+pub use exhibit::{Figure, Series, Stroke, Table, counted, significant};
 pub use measurement::{BudgetLine, Measurement};
 pub use run::{Diagnosis, PositionSource, Run, Step};
 pub use verdict::{Rule, Verdict};

@@ -55,6 +55,9 @@ pub struct Run {
     pub version: String,
     /// The twin's seed.
     pub seed: Option<u64>,
+    /// The run that the twin was fitted to. A twin with a seed and without this is nominal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub twin_fitted_to: Option<String>,
     /// The faults that were injected into the twin.
     pub faults: Vec<String>,
     /// How uncertainty entered the verdicts.

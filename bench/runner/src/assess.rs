@@ -7,22 +7,11 @@ pub mod motor;
 use twinbench_analysis::success::success_rate;
 use twinbench_analysis::uncertainty::Shape;
 use twinbench_analysis::{Error, Estimate};
+pub use twinbench_results::counted;
 use twinbench_results::{BudgetLine, Measurement, Step};
 
 /// A measurement's name and unit.
 pub type Measurand = (&'static str, &'static str);
-
-/// Such as "1 pass" or "3 passes".
-pub fn counted(count: usize, noun: &str) -> String {
-    let ending = if count == 1 {
-        ""
-    } else if noun.ends_with('s') {
-        "es"
-    } else {
-        "s"
-    };
-    format!("{count} {noun}{ending}")
-}
 
 pub fn measure_success(step: &mut Step, successes: usize, trials: usize) -> Result<(), Error> {
     let found = success_rate(successes as u32, trials as u32)?;

@@ -7,6 +7,7 @@ mod nudge;
 mod operator;
 mod points;
 mod record;
+mod second_look;
 mod watch;
 
 use std::sync::atomic::Ordering;
@@ -20,7 +21,7 @@ pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY,
 pub use points::{Approach, Taken};
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::{Counts, LinkError, Session};
-use twinbench_protocol::{Answer, Command, Message, Refusal, Signal, Status};
+use twinbench_protocol::{Answer, Command, Health, Message, Refusal, Signal, Status};
 use twinbench_results::Diagnosis;
 
 use crate::journal::Journal;
@@ -93,7 +94,7 @@ pub struct Bench<'a, 'host> {
     is_off_the_clock: bool,
     shown_us: u64,
     flushed_us: u64,
-    counted: (Counts, u32),
+    counted: (Counts, Health),
 }
 
 impl<'a, 'host> Bench<'a, 'host> {
@@ -108,7 +109,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             wiring,
             part: 0,
             events: Recorder::default(),
-            counted: (session.counts(), 0),
+            counted: (session.counts(), Health::default()),
             session,
             host,
             configured: false,
@@ -252,7 +253,10 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     fn check_fault(&self) -> Result<(), Halt> {
         let fault = self.status().fault;
-        fault.map_or(Ok(()), |fault| Err(Halt::Rig(diagnose::fault(self.rig, self.wiring, &fault))))
+        let as_latched = |fault| Halt::Rig(diagnose::fault(self.rig, self.wiring, &fault));
+        fault.map_or(Ok(()), |fault| {
+            Err(self.explain_following_error().unwrap_or_else(|| as_latched(fault)))
+        })
     }
 
     fn take_samples(&mut self) {

@@ -64,7 +64,7 @@ impl Suite {
         let step = |(name, check): (String, Check)| PlannedStep {
             name,
             procedure_name: "doctor",
-            procedure: Box::new(check),
+            procedure: std::sync::Arc::new(check),
             limits: Limits::default(),
             variants: BTreeMap::new(),
             flow: Flow::default(),
@@ -74,6 +74,7 @@ impl Suite {
             title: format!("Doctor: {}", rig.name),
             rule: Rule::Simple,
             variant: None,
+            blind_spots: Vec::new(),
             steps: checks.into_iter().map(step).collect(),
             rig,
         }

@@ -11,6 +11,7 @@ mod folder;
 mod host;
 mod journal;
 pub mod kinematics;
+mod learn;
 mod limits;
 mod live;
 mod machine;
@@ -28,7 +29,8 @@ mod wires;
 
 pub use folder::{RunFolder, file_name};
 pub use host::{Host, Operator, Reply, Task, Unattended, Unwatched, VirtualOperator, Watcher};
+pub use learn::Finding;
 pub use live::{Live, LiveAxis, LiveGauge, Scene};
 pub use recover::Recovered;
 pub use store::Store;
-pub use suite::{Outline, PlannedStep, Suite};
+pub use suite::{BlindSpot, Outline, PlannedStep, Suite};

@@ -1,6 +1,7 @@
 //! The procedures. Each plans from its settings, records raw samples, and judges those alone.
 
 mod calibrate_gauge;
+mod check_motors;
 mod context;
 mod forces;
 mod home;
@@ -30,6 +31,7 @@ use twinbench_results::Step;
 
 use crate::assess::Measurand;
 use crate::bench::{Bench, Halt};
+use crate::learn::Findings;
 use crate::trace::Traces;
 use crate::{Outline, machine};
 
@@ -64,6 +66,7 @@ impl TryFrom<Vec<Signed<Length>>> for Point {
 
 pub const ALL: &[Entry] = &[
     ("identify-motor", identify_motor::plan, identify_motor::Settings::json_schema),
+    ("check-motors", check_motors::plan, check_motors::Settings::json_schema),
     ("calibrate-gauge", calibrate_gauge::plan, calibrate_gauge::Settings::json_schema),
     ("verify-gauge", calibrate_gauge::plan_verification, calibrate_gauge::Settings::json_schema),
     ("home", home::plan, home::Settings::json_schema),
@@ -84,6 +87,9 @@ pub trait Procedure: Send + Sync {
     /// What it can be given limits on.
     fn measurands(&self) -> Vec<Measurand>;
     fn outline(&self) -> Outline;
+
+    /// What a judged step says of the rig, for a twin file.
+    fn learn(&self, _context: &Context<'_>, _traces: &Traces, _findings: &mut Findings<'_>) {}
 
     /// It is judged from one row in so many, which bounds its memory. All are on the disk.
     fn rows_judged_apart(&self) -> usize {

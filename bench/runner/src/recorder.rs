@@ -98,11 +98,16 @@ fn header(heads: &[(String, &str)]) -> String {
 }
 
 fn write_rows(rows: &[f64], width: usize, bytes: &mut Vec<u8>) {
-    let mut digits = ryu::Buffer::new();
+    let mut digits = zmij::Buffer::new();
     for row in rows.chunks(width) {
         for value in row {
             if value.is_finite() {
-                bytes.extend(digits.format_finite(*value).trim_end_matches(".0").bytes());
+                let text = digits.format_finite(*value).as_bytes();
+                bytes.extend_from_slice(if let [whole @ .., b'.', b'0'] = text {
+                    whole
+                } else {
+                    text
+                });
             }
             bytes.push(b',');
         }

@@ -1,16 +1,76 @@
-//! Judges a stored run's samples again.
+//! Reads a stored run's samples back, and judges them again.
 
 use std::io;
 use std::path::Path;
 
 use twinbench_files::plain;
-use twinbench_results::{Run, Step, Verdict};
+use twinbench_protocol::Home;
+use twinbench_results::{Diagnosis, Run, Step, Verdict};
 
 use crate::procedures::Context;
 use crate::trace::{Trace, TraceNames, Traces};
-use crate::{Suite, flow};
+use crate::{PlannedStep, Suite, flow};
+
+pub fn has_measured(step: &Step) -> bool {
+    (Verdict::Pass..=Verdict::Fail).contains(&step.verdict)
+}
+
+impl PlannedStep {
+    pub(crate) fn stored_traces(
+        &self,
+        run: &Run,
+        stored: &Step,
+        folder: &Path,
+    ) -> Result<Traces, String> {
+        let names = TraceNames::new(&stored.name, stored.attempts.len() + 1);
+        let read = |name: &String, rows_apart| {
+            if !stored.traces.contains(name) {
+                return Ok(Trace::default());
+            }
+            let sealed = run.checksums.get(name).ok_or(io::Error::other("the run did not seal it"));
+            let read = sealed.and_then(|_| Trace::read(&folder.join(name), rows_apart));
+            read.map_err(|error| format!("cannot read {}: {error}; restore it", plain(name)))
+        };
+        Ok(Traces {
+            samples: read(&names.samples, self.procedure.rows_judged_apart())?,
+            events: read(&names.events, 1)?,
+        })
+    }
+}
 
 impl Suite {
+    pub(crate) fn planned_as(&self, stored: &Step) -> Result<&PlannedStep, String> {
+        self.steps
+            .iter()
+            .find(|it| it.name == stored.name && it.procedure_name == stored.procedure)
+            .ok_or_else(|| {
+                let [path, name, procedure] =
+                    [&self.document.path().display().to_string(), &stored.name, &stored.procedure]
+                        .map(|text| plain(text));
+                format!(
+                    "{path} has no `{procedure}` step called `{name}`, which the run has; add it"
+                )
+            })
+    }
+
+    pub(crate) fn stored_context<'a>(
+        &'a self,
+        run: &'a Run,
+        stored: &Step,
+    ) -> Result<Context<'a>, String> {
+        let home = self.rig.homes().find(|home| Some(home.name()) == run.home.as_deref());
+        let wiring = self.rig.wiring(home.or(self.rig.homes().next()).unwrap_or(Home::Virtual));
+        let calibrations = stored.calibrations_used.iter().filter_map(|used| {
+            Some((self.rig.gauges.iter().position(|gauge| gauge.name == used.gauge)?, used.clone()))
+        });
+        Ok(Context {
+            rig: &self.rig,
+            wiring: wiring.map_err(|error| error.to_string())?,
+            calibrations: calibrations.collect(),
+            run,
+        })
+    }
+
     /// Assesses the samples of one step of `run` afresh, with the limits and rule of `limits`.
     ///
     /// This must be the suite that made the run, and `folder` must hold its traces unchanged. A
@@ -22,50 +82,17 @@ impl Suite {
         stored: &Step,
         folder: &Path,
     ) -> Result<Step, String> {
-        if !(Verdict::Pass..=Verdict::Fail).contains(&stored.verdict) {
+        if !has_measured(stored) {
             return Ok(stored.clone());
         }
-        let [planned, limited] = [self, limits].map(|suite| {
-            let mut steps = suite.steps.iter();
-            steps.find(|it| it.name == stored.name && it.procedure_name == stored.procedure).ok_or_else(|| {
-                let [path, name, procedure] = [&suite.document.path().display().to_string(), &stored.name, &stored.procedure].map(|text| plain(text));
-                format!("{path} has no `{procedure}` step called `{name}`, which the run has; add it")
-            })
-        });
-        let (planned, limited) = (planned?, limited?);
-        let home = self.rig.homes().find(|home| Some(home.name()) == run.home.as_deref());
-        let wiring = self
-            .rig
-            .wiring(home.or(self.rig.homes().next()).unwrap_or(twinbench_protocol::Home::Virtual));
-        let calibrations = stored.calibrations_used.iter().filter_map(|used| {
-            Some((self.rig.gauges.iter().position(|gauge| gauge.name == used.gauge)?, used.clone()))
-        });
-        let context = Context {
-            rig: &self.rig,
-            wiring: wiring.map_err(|error| error.to_string())?,
-            calibrations: calibrations.collect(),
-            run,
-        };
-        let mut traces = Traces::default();
-        let names = TraceNames::new(&stored.name, stored.attempts.len() + 1);
-        for (name, trace, rows_apart) in [
-            (&names.samples, &mut traces.samples, planned.procedure.rows_judged_apart()),
-            (&names.events, &mut traces.events, 1),
-        ] {
-            if stored.traces.contains(name) {
-                let sealed =
-                    run.checksums.get(name).ok_or(io::Error::other("the run did not seal it"));
-                *trace = sealed
-                    .and_then(|_| Trace::read(&folder.join(name), rows_apart))
-                    .map_err(|error| format!("cannot read {}: {error}; restore it", plain(name)))?;
-            }
-        }
+        let (planned, limited) = (self.planned_as(stored)?, limits.planned_as(stored)?);
+        let (context, traces) =
+            (self.stored_context(run, stored)?, planned.stored_traces(run, stored, folder)?);
         let mut step = Step::new(&stored.name, &stored.procedure);
         (step.rig, step.rig_time_s) = (stored.rig.clone(), stored.rig_time_s);
         (step.counts, step.traces) = (stored.counts.clone(), stored.traces.clone());
         if let Err(error) = planned.procedure.assess(&context, &traces, &mut step) {
-            step.diagnoses
-                .push(twinbench_results::Diagnosis::new("cannot-analyse", error.to_string()));
+            step.diagnoses.push(Diagnosis::new("cannot-analyse", error.to_string()));
         }
         limited.limits.apply(&limited.procedure.measurands(), &mut step);
         step.judge(limits.rule);

@@ -4,6 +4,7 @@ mod json_schema;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -29,9 +30,33 @@ struct Head {
     #[serde(default)]
     #[schemars(with = "String", extend("enum" = ["guarded", "simple"]))]
     decision_rule: Rule,
+    #[serde(default)]
+    blind_spot: Vec<BlindSpot>,
+}
+
+/// A fault that the suite is known not to catch.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BlindSpot {
+    /// NAME, or NAME@DEVICE.
+    fault: Spanned<String>,
+    reason: Spanned<String>,
+}
+
+impl BlindSpot {
+    /// `NAME` or `NAME@DEVICE`. Only a twin can tell whether there is such a fault.
+    pub fn fault(&self) -> &str {
+        self.fault.get_ref()
+    }
+
+    /// Why it cannot be caught.
+    pub fn reason(&self) -> &str {
+        self.reason.get_ref()
+    }
 }
 
 /// A suite that has been checked against its rig.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Suite {
     /// The file itself.
@@ -46,13 +71,16 @@ pub struct Suite {
     pub variant: Option<String>,
     /// In order.
     pub steps: Vec<PlannedStep>,
+    /// What it says that it cannot catch.
+    pub blind_spots: Vec<BlindSpot>,
 }
 
 /// A step that is ready to run.
+#[derive(Clone)]
 pub struct PlannedStep {
     pub(crate) name: String,
     pub(crate) procedure_name: &'static str,
-    pub(crate) procedure: Box<dyn Procedure>,
+    pub(crate) procedure: Arc<dyn Procedure>,
     pub(crate) limits: Limits,
     pub(crate) variants: BTreeMap<String, Limits>,
     pub(crate) flow: Flow,
@@ -68,6 +96,8 @@ pub struct Outline {
     pub gauges: Vec<usize>,
     /// Whether it needs an operator.
     pub needs_hands: bool,
+    /// The loads that the operator will need, as the suite words them.
+    pub weights: Vec<String>,
     /// About how long it takes, apart from the operator's time.
     pub duration_s: f64,
 }
@@ -86,6 +116,11 @@ impl PlannedStep {
     /// How many of its measurements have limits.
     pub fn limit_count(&self) -> usize {
         self.limits.len()
+    }
+
+    /// How often it may be tried again.
+    pub fn retries(&self) -> u32 {
+        self.flow.retries
     }
 
     /// What it will do.
@@ -140,7 +175,47 @@ impl Suite {
             steps.push(plan_step(&document, &rig, table, &steps)?);
         }
         let title = head.title.unwrap_or_else(|| rig.name.clone());
-        Ok(Self { document, title, rig, rule: head.decision_rule, variant: None, steps })
+        if let Some(spot) = head.blind_spot.iter().find(|spot| spot.reason().trim().is_empty()) {
+            return Err(document.error(
+                spot.reason.span(),
+                "this reason is empty",
+                "say why no step can catch the fault",
+            ));
+        }
+        Ok(Self {
+            document,
+            title,
+            rig,
+            rule: head.decision_rule,
+            variant: None,
+            steps,
+            blind_spots: head.blind_spot,
+        })
+    }
+
+    /// An error that points at one of its blind spots.
+    pub fn refuse_blind_spot(&self, spot: &BlindSpot, reason: &str) -> FileError {
+        let (message, help) = reason.split_once("; ").unwrap_or((reason, ""));
+        self.document.error(spot.fault.span(), message, help)
+    }
+
+    /// About how long it takes, apart from the operator's time.
+    pub fn duration_s(&self) -> f64 {
+        self.steps.iter().map(|step| step.outline().duration_s).sum()
+    }
+
+    /// The same steps, which then pass as long as they can measure.
+    #[must_use]
+    pub fn without_limits(&self) -> Self {
+        let mut free = self.clone();
+        free.steps.iter_mut().for_each(|step| step.limits = Limits::default());
+        free
+    }
+
+    /// A suite of one of its steps, with those that the step needs.
+    pub fn only(&self, step: &str) -> Option<Self> {
+        let mut only = self.clone();
+        only.select(&[step.to_owned()]).ok().map(|()| only)
     }
 
     /// The names of its product variants.
@@ -247,7 +322,7 @@ fn plan_step(
         flow,
         name: name.get_ref().trim().to_owned(),
         procedure_name,
-        procedure,
+        procedure: procedure.into(),
         limits: limits.transpose()?.unwrap_or_default(),
     })
 }

@@ -11,4 +11,4 @@ mod serve;
 pub use link::SerialLink;
 pub use ports::{PortInfo, ports};
 #[cfg(unix)]
-pub use serve::{Cause, Event, serve};
+pub use serve::{Cause, Event, serve, serve_through};

@@ -7,6 +7,7 @@ use std::os::fd::{FromRawFd, IntoRawFd};
 use rustix::fs::{OFlags, fcntl_setfl};
 use rustix::io::{FdFlags, fcntl_setfd};
 use serialport::{SerialPort, TTYPort};
+use twinbench_link::Cable;
 use twinbench_protocol::{Message, frame};
 
 /// About what the system buffers for a USB adapter.
@@ -36,11 +37,11 @@ impl Pty {
     }
 
     /// A message that finds no room is lost whole, and the host counts the gap.
-    pub fn queue(&mut self, message: &Message) {
+    pub fn queue(&mut self, message: &Message, cable: &mut dyn Cable) {
         if self.unsent.len() < MAX_UNSENT_BYTES
             && let Ok(bytes) = frame::encode(message, &mut [0; frame::MAX_FRAME_BYTES])
         {
-            self.unsent.extend_from_slice(bytes);
+            cable.carry(bytes, &mut self.unsent);
         }
     }
 
@@ -50,6 +51,13 @@ impl Pty {
             self.unsent.drain(..written);
         }
         Ok(())
+    }
+
+    /// Sends half of what is waiting, closes the port, and opens another.
+    pub fn tear(&mut self) -> io::Result<()> {
+        self.unsent.truncate(self.unsent.len() / 2);
+        self.flush()?;
+        Self::open().map(|next| *self = next)
     }
 
     /// A killed host leaves the port marked exclusive, which would shut out everyone but root.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
 use twinbench_controller::Device;
+use twinbench_link::Cable;
 use twinbench_protocol::{
     Answer, FaultKind, HOST_SILENCE_US, Message, Reply, Set, Status, TICK_US,
 };
@@ -20,7 +21,7 @@ const MAX_BACKLOG: Duration = Duration::from_millis(4);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// The first event: the path that a host opens.
+    /// The path that a host opens. It is the first event, and comes again if the cable parts.
     Listening(String),
     /// A host has shaken hands.
     Connected,
@@ -47,6 +48,8 @@ pub enum Cause {
     Command,
     /// The last waveform ran to its end.
     Finished,
+    /// The controller started afresh.
+    Restart,
     /// The server was told to stop.
     Shutdown,
 }
@@ -66,6 +69,9 @@ impl fmt::Display for Event {
             Self::OutputsOff(Cause::Fault(kind)) => write!(f, "outputs off: {kind}"),
             Self::OutputsOff(Cause::Command) => f.write_str("outputs off: stopped by the host"),
             Self::OutputsOff(Cause::Finished) => f.write_str("outputs off: the waveform ended"),
+            Self::OutputsOff(Cause::Restart) => {
+                f.write_str("outputs off: the controller restarted")
+            }
             Self::OutputsOff(Cause::Shutdown) => f.write_str("outputs off: the server is closing"),
         }
     }
@@ -75,12 +81,24 @@ impl fmt::Display for Event {
 pub fn serve(
     device: &mut dyn Device,
     stop: &AtomicBool,
+    event: impl FnMut(Event),
+) -> io::Result<()> {
+    struct Sound;
+    impl Cable for Sound {}
+    serve_through(device, &mut Sound, stop, event)
+}
+
+/// The same as [`serve`], through a cable that may fail.
+pub fn serve_through(
+    device: &mut dyn Device,
+    cable: &mut dyn Cable,
+    stop: &AtomicBool,
     mut event: impl FnMut(Event),
 ) -> io::Result<()> {
     let mut pty = Pty::open()?;
     event(Event::Listening(pty.path.clone()));
     let mut watch = Watch { event, driving: false, heard_us: 0, greeted: None };
-    let outcome = play(device, stop, &mut pty, &mut watch);
+    let outcome = play(device, cable, stop, &mut pty, &mut watch);
     device.stop();
     watch.outputs(&device.status(), Cause::Shutdown);
     outcome
@@ -88,15 +106,17 @@ pub fn serve(
 
 fn play(
     device: &mut dyn Device,
+    cable: &mut dyn Cable,
     stop: &AtomicBool,
     pty: &mut Pty,
     watch: &mut Watch<impl FnMut(Event)>,
 ) -> io::Result<()> {
     let mut due = Instant::now();
-    let mut bytes = [0; 1024];
+    let (mut bytes, mut arrived, mut time_us) = ([0; 1024], Vec::new(), 0);
     while !stop.load(Ordering::Relaxed) {
-        for byte in pty.read(&mut bytes)? {
-            let Some(message) = device.receive(*byte) else { continue };
+        cable.carry(pty.read(&mut bytes)?, &mut arrived);
+        for byte in arrived.drain(..) {
+            let Some(message) = device.receive(byte) else { continue };
             if let Message::Reply(reply) = &message {
                 if watch.is_new_host(reply) {
                     pty.discard_unsent();
@@ -104,12 +124,17 @@ fn play(
                 watch.heard_us = reply.status.time_us;
                 watch.outputs(&reply.status, Cause::Command);
             }
-            pty.queue(&message);
+            pty.queue(&message, cable);
         }
-        device.tick(&mut |sample| pty.queue(&sample));
+        device.tick(&mut |sample| pty.queue(&sample, cable));
+        if cable.parts() {
+            pty.tear()?;
+            (watch.event)(Event::Listening(pty.path.clone()));
+        }
         pty.flush()?;
         let status = device.status();
-        watch.outputs(&status, Cause::Finished);
+        let has_restarted = std::mem::replace(&mut time_us, status.time_us) > status.time_us;
+        watch.outputs(&status, if has_restarted { Cause::Restart } else { Cause::Finished });
         if watch.heard_us == 0 || watch.silence_us(&status) > u64::from(HOST_SILENCE_US) / 4 {
             pty.admit_next_host();
         }

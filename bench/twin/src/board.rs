@@ -69,10 +69,12 @@ impl Board for TwinBoard {
     }
 
     fn boot_id(&self) -> u32 {
-        1
+        1 + (self.world.started_ns.get() / 1_000_000) as u32
     }
 
-    fn reclaim_ports(&mut self) {}
+    fn reclaim_ports(&mut self) {
+        self.world.faults.begin(&self.world);
+    }
 
     fn clock(&self) -> Time {
         Time(self.world())

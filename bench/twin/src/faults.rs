@@ -1,106 +1,171 @@
-//! Faults that can be injected into the chips and the physics.
+//! Faults that can be injected into the chips, the physics and the cable.
 
+mod catalogue;
+mod strike;
+
+pub(crate) use catalogue::Kind;
+use catalogue::{CATALOGUE, Fits};
+pub use catalogue::{Expected, Fault};
+pub(crate) use strike::Schedule;
+use twinbench_files::quantity::{Motion, NonNegative, Time};
+use twinbench_files::rig::Mechanism;
+use twinbench_files::units::{Quantity, Unit};
 use twinbench_files::{closest, plain};
 use twinbench_protocol::config::GaugeConfig;
 
 use crate::Truth;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    EncoderReversed,
-    EncoderDead,
-    MotorOpen,
-    MotorJam,
-    CurrentDead,
-    GaugeAbsent,
-    GaugeStuckLow,
-    GaugeSaturated,
-    AdcAbsent,
-    SwitchStuck,
-    SwitchDead,
+/// A size may be from this share of the default to this many times it.
+const SIZES: std::ops::RangeInclusive<f64> = 0.001..=100.0;
+
+/// Every fault that can be injected.
+pub fn faults() -> &'static [Fault] {
+    CATALOGUE
 }
 
-/// The kind of device that a fault fits.
-#[derive(Clone, Copy)]
-enum Fits {
-    Axis,
-    Switch,
-    Gauge,
-    Hx711,
-    Ads1115,
+/// A fault in one device.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Site {
+    /// Which fault.
+    pub fault: &'static Fault,
+    /// The name of an axis or a gauge, or `supply`, `link` or `controller`.
+    pub device: String,
+    /// Its default size there, with its unit, if it has one.
+    pub size: Option<(f64, &'static str)>,
+    index: usize,
 }
 
-#[rustfmt::skip]
-const CATALOGUE: &[(&str, Fault, Fits, &str)] = &[
-    ("encoder-reversed", Fault::EncoderReversed, Fits::Axis, "the encoder's A and B are swapped"),
-    ("encoder-dead", Fault::EncoderDead, Fits::Axis, "the count stands still while the motor turns"),
-    ("motor-open", Fault::MotorOpen, Fits::Axis, "a motor lead is broken"),
-    ("motor-jam", Fault::MotorJam, Fits::Axis, "the shaft cannot turn"),
-    ("current-dead", Fault::CurrentDead, Fits::Axis, "the current sensor reads 0 A"),
-    ("gauge-absent", Fault::GaugeAbsent, Fits::Hx711, "the HX711's DOUT stays high"),
-    ("gauge-stuck-low", Fault::GaugeStuckLow, Fits::Hx711, "the HX711's DOUT stays low"),
-    ("gauge-saturated", Fault::GaugeSaturated, Fits::Gauge, "the bridge is open, so the reading is on a rail"),
-    ("adc-absent", Fault::AdcAbsent, Fits::Ads1115, "the ADS1115 does not acknowledge its address"),
-    ("switch-stuck", Fault::SwitchStuck, Fits::Switch, "the home switch never releases"),
-    ("switch-dead", Fault::SwitchDead, Fits::Switch, "the home switch never trips"),
-];
-
-/// Each fault's name, and what it does.
-pub fn fault_names() -> impl Iterator<Item = (&'static str, &'static str)> {
-    CATALOGUE.iter().map(|(name, _, _, effect)| (*name, *effect))
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Injection {
+    kind: Kind,
+    /// The axis or the gauge.
+    index: usize,
+    /// In SI.
+    size: f64,
+    start_ns: u64,
 }
 
-/// Faults, each with the index of its axis or gauge.
-#[derive(Clone, Debug, Default)]
-pub struct Injected(Vec<(Fault, usize)>);
-
-impl Injected {
-    pub fn has(&self, fault: Fault, device: usize) -> bool {
-        self.0.contains(&(fault, device))
+impl Site {
+    /// A size in SI.
+    fn read_size(&self, text: Option<&str>) -> Result<f64, String> {
+        let name = self.fault.name;
+        let Some((number, unit)) = self.size else {
+            return text.map_or(Ok(0.0), |_| Err(format!("`{name}` has no size")));
+        };
+        let own: Unit = unit.parse()?;
+        let given = text
+            .map(str::parse::<Quantity>)
+            .transpose()?
+            .map_or(Some(number), |size| size.to(&own));
+        let [least, most] = [SIZES.start(), SIZES.end()].map(|times| times * number);
+        let given = given.filter(|given| (least..=most).contains(given));
+        let given =
+            given.ok_or(format!("the size of `{name}` must be from {least} to {most} {unit}"))?;
+        let si = ["1", "1/s", "s", "ohm", "rad", "m"]
+            .into_iter()
+            .find_map(|si| format!("1 {unit}").parse::<Quantity>().ok()?.to(&Unit::si(si)));
+        Ok(given * si.unwrap_or(1.0))
     }
 }
 
 impl Truth {
-    /// Injects `NAME` into the first device that it fits, or `NAME@DEVICE` into that one. Returns
-    /// the latter form, or else a message for the user.
-    pub fn inject(&mut self, fault: &str) -> Result<String, String> {
-        let (name, device) =
-            fault.split_once('@').map_or((fault, None), |(name, device)| (name, Some(device)));
-        let known = CATALOGUE.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name.trim()));
-        let &(name, fault, fits, _) = known.ok_or_else(|| {
-            let help = match closest(name, fault_names().map(|(name, _)| name)) {
-                Some(meant) => format!("did you mean `{meant}`?"),
-                None => "`twinbench twin faults` lists them".to_owned(),
-            };
-            format!("there is no fault called `{}`; {help}", plain(name))
-        })?;
-        let candidates = self.devices(fits);
-        let wanted = |known: &str| {
-            device.is_none_or(|device| device.trim().to_lowercase() == known.to_lowercase())
-        };
-        let Some(&(index, hit)) = candidates.iter().find(|(_, known)| wanted(known)) else {
-            let names: Vec<_> = candidates.iter().map(|(_, name)| *name).collect();
-            return Err(match names[..] {
-                [] => format!("`{name}` fits no device of this rig"),
-                _ => format!("`{name}` fits only these devices: {}", names.join(", ")),
-            });
-        };
-        let injected = format!("{name}@{hit}");
-        self.faults.0.push((fault, index));
-        Ok(injected)
+    /// Every fault, in every device that it fits.
+    pub fn sites(&self) -> Vec<Site> {
+        CATALOGUE.iter().flat_map(|fault| self.sites_of(fault)).collect()
     }
 
-    fn devices(&self, fits: Fits) -> Vec<(usize, &str)> {
+    /// The sites that `NAME` or `NAME@DEVICE` means. There is at least one. The error is for the user.
+    pub fn find_sites(&self, wanted: &str) -> Result<Vec<Site>, String> {
+        let (name, device) =
+            wanted.split_once('@').map_or((wanted, None), |(name, device)| (name, Some(device)));
+        let fault = CATALOGUE
+            .iter()
+            .find(|fault| fault.name.eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| {
+                let help = match closest(name, CATALOGUE.iter().map(|fault| fault.name)) {
+                    Some(meant) => format!("did you mean `{meant}`?"),
+                    None => "`twinbench twin faults` lists them".to_owned(),
+                };
+                format!("there is no fault called `{}`; {help}", plain(name))
+            })?;
+        let (mut sites, name) = (self.sites_of(fault), fault.name);
+        let fitting: Vec<_> = sites.iter().map(|site| site.device.clone()).collect();
+        sites.retain(|site| {
+            device.is_none_or(|device| device.trim().to_lowercase() == site.device.to_lowercase())
+        });
+        match (&sites[..], &fitting[..]) {
+            (_, []) => Err(format!("`{name}` fits no device of this rig")),
+            ([], _) => Err(format!("`{name}` fits only these devices: {}", fitting.join(", "))),
+            _ => Ok(sites),
+        }
+    }
+
+    /// Injects `NAME[@DEVICE][,size=SIZE][,start=TIME]`, by default into the first device that it fits.
+    /// Returns it with that device, or else a message for the user.
+    pub fn inject(&mut self, fault: &str) -> Result<String, String> {
+        // A comma within a number is a decimal one.
+        let breaks: Vec<_> = fault
+            .match_indices(',')
+            .map(|(at, _)| at)
+            .filter(|at| !fault[at + 1..].starts_with(|next: char| next.is_ascii_digit()))
+            .collect();
+        let ends = breaks.iter().copied().chain([fault.len()]);
+        let mut parts = [0]
+            .into_iter()
+            .chain(breaks.iter().map(|at| at + 1))
+            .zip(ends)
+            .map(|(from, to)| &fault[from..to]);
+        let site = self.find_sites(parts.next().unwrap_or_default())?.swap_remove(0);
+        let (mut size, mut start_s, mut named) =
+            (None, site.fault.start_s, format!("{}@{}", site.fault.name, site.device));
+        for setting in parts {
+            let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
+            let (key, value) = (key.trim().to_lowercase(), value.trim());
+            match key.as_str() {
+                "size" => size = Some(value),
+                "start" => start_s = value.parse::<NonNegative<Time>>()?.si(),
+                _ => {
+                    return Err(format!(
+                        "a fault has no setting `{}`; write it as in high-friction@joint1,size=50%,start=2s",
+                        plain(&key)
+                    ));
+                }
+            }
+            named += &format!(",{key}={value}");
+        }
+        self.faults.push(Injection {
+            kind: site.fault.kind,
+            index: site.index,
+            size: site.read_size(size)?,
+            start_ns: (start_s * 1e9) as u64,
+        });
+        Ok(named)
+    }
+
+    fn sites_of(&self, fault: &'static Fault) -> Vec<Site> {
         let axes = self.rig.axes.iter().map(|axis| axis.name.as_str()).enumerate();
         let gauges = self.rig.gauges.iter().map(|gauge| gauge.name.as_str()).enumerate();
         let is_hx711 =
             |index: usize| matches!(self.wiring.gauges[index], GaugeConfig::Hx711 { .. });
-        match fits {
+        let devices: Vec<_> = match fault.fits {
             Fits::Axis => axes.collect(),
+            Fits::Timer => axes.filter(|(k, _)| matches!(self.wiring.axes[*k].encoder, twinbench_protocol::config::EncoderConfig::Timer { .. })).collect(),
             Fits::Switch => axes.filter(|(k, _)| self.wiring.axes[*k].home.is_some()).collect(),
+            Fits::Roller => axes.filter(|(k, _)| matches!(&self.rig.mechanism, Some(Mechanism::BudRoller(own)) if own.axes == [*k])).collect(),
             Fits::Gauge => gauges.collect(),
             Fits::Hx711 => gauges.filter(|(k, _)| is_hx711(*k)).collect(),
             Fits::Ads1115 => gauges.filter(|(k, _)| !is_hx711(*k)).collect(),
-        }
+            Fits::Supply => axes.take(1).map(|_| (0, "supply")).collect(),
+            Fits::Link => vec![(0, "link")],
+            Fits::Controller => vec![(0, "controller")],
+        };
+        let site = |(index, device): (usize, &str)| {
+            let slides =
+                fault.kind == Kind::Backlash && self.rig.axes[index].motion == Motion::Slides;
+            let size = fault.size.map(|(number, unit)| (number, if slides { "mm" } else { unit }));
+            Site { fault, device: device.to_owned(), size, index }
+        };
+        devices.into_iter().map(site).collect()
     }
 }

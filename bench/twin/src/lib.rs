@@ -3,16 +3,18 @@
 mod board;
 mod chips;
 mod faults;
+mod line;
 mod link;
 mod noise;
 mod physics;
+mod population;
 mod schema;
 mod truth;
 mod world;
 
 use std::rc::Rc;
 
-pub use faults::fault_names;
+pub use faults::{Expected, Fault, Site, faults};
 pub use link::TwinLink;
 pub use truth::Truth;
 use twinbench_controller::{Controller, Device};
@@ -38,6 +40,11 @@ impl Twin {
         Self { controller, world, next_tick_ns: TICK_NS }
     }
 
+    /// Its serial line, with whatever faults that has.
+    pub fn cable(&self) -> impl twinbench_link::Cable + use<> {
+        line::TwinCable(Rc::clone(&self.world))
+    }
+
     /// A view of the true state, for tests.
     pub fn probe(&self) -> Probe {
         Probe(Rc::clone(&self.world))
@@ -48,6 +55,11 @@ impl Device for Twin {
     fn tick(&mut self, emit: &mut dyn FnMut(Message)) {
         self.world.wait_until(self.next_tick_ns);
         self.next_tick_ns += TICK_NS;
+        self.world.faults.strike_due(&self.world);
+        if self.world.is_reset.take() {
+            self.world.restart();
+            self.controller = Controller::new(TwinBoard::new(Rc::clone(&self.world)));
+        }
         self.controller.tick(emit);
         // So that an idle twin leaves no backlog of physics for its next host.
         self.world.machine();

@@ -1,11 +1,17 @@
 use std::collections::VecDeque;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use serde::Serialize;
 use twinbench_controller::Device;
-use twinbench_link::{Link, LinkError};
+use twinbench_link::{Cable, Link, LinkError};
+use twinbench_protocol::frame::{self, Decoder};
 use twinbench_protocol::{Message, Request};
 
 use crate::Twin;
+use crate::line::TwinCable;
+
+const UNATTENDED_TICKS: u32 = 1000;
 
 /// A paced twin never makes up more than this, so it does not race after the host was held up.
 const MOST_BACKLOG: Duration = Duration::from_millis(50);
@@ -15,6 +21,11 @@ pub struct TwinLink {
     twin: Twin,
     inbox: VecDeque<Message>,
     pace: Option<Pace>,
+    cable: TwinCable,
+    /// For when messages go as bytes, which they do only on a line that damages them.
+    decoder: Decoder,
+    damaged_frames: u64,
+    has_parted: bool,
 }
 
 /// Holds the twin's clock to the wall's.
@@ -36,7 +47,16 @@ impl Pace {
 impl TwinLink {
     /// Takes the twin over, and runs it as fast as it can.
     pub fn new(twin: Twin) -> Self {
-        Self { twin, inbox: VecDeque::new(), pace: None }
+        let cable = TwinCable(Rc::clone(&twin.world));
+        Self {
+            twin,
+            inbox: VecDeque::new(),
+            pace: None,
+            cable,
+            decoder: Decoder::new(),
+            damaged_frames: 0,
+            has_parted: false,
+        }
     }
 
     /// Runs it no faster than `speed` times real time, and no slower than a tenth, for people to follow.
@@ -49,9 +69,53 @@ impl TwinLink {
     }
 }
 
+impl TwinLink {
+    fn carry(&mut self, message: &impl Serialize) -> Vec<u8> {
+        let mut arrived = Vec::new();
+        self.cable.carry(
+            frame::encode(message, &mut [0; frame::MAX_FRAME_BYTES]).unwrap_or_default(),
+            &mut arrived,
+        );
+        arrived
+    }
+
+    fn is_noisy(&self) -> bool {
+        self.twin.world.line.error_share.get() > 0.0
+    }
+
+    /// Sends the messages from `first` on through the cable, which may lose some.
+    fn carry_back(&mut self, first: usize) {
+        for message in self.inbox.split_off(first) {
+            for byte in self.carry(&message) {
+                match self.decoder.push(byte) {
+                    Some(Ok(message)) => self.inbox.push_back(message),
+                    damaged => self.damaged_frames += u64::from(damaged.is_some()),
+                }
+            }
+        }
+    }
+
+    fn check_cable(&mut self) -> Result<(), LinkError> {
+        if self.cable.parts() {
+            self.has_parted = true;
+            // The rig goes on without its host.
+            (0..UNATTENDED_TICKS).for_each(|_| self.twin.tick(&mut drop));
+        }
+        let message = "the twin's port was closed; the controller stops its motors by itself: check the cable, then run again";
+        if self.has_parted { Err(LinkError::Lost(message.to_owned())) } else { Ok(()) }
+    }
+}
+
 impl Link for TwinLink {
     fn send(&mut self, request: &Request) -> Result<(), LinkError> {
-        self.inbox.push_back(self.twin.handle(request));
+        self.check_cable()?;
+        if self.is_noisy() {
+            let (first, bytes) = (self.inbox.len(), self.carry(request));
+            self.inbox.extend(bytes.into_iter().filter_map(|byte| self.twin.receive(byte)));
+            self.carry_back(first);
+        } else {
+            self.inbox.push_back(self.twin.handle(request));
+        }
         Ok(())
     }
 
@@ -64,12 +128,21 @@ impl Link for TwinLink {
                 break;
             }
             self.twin.tick(&mut |message| self.inbox.push_back(message));
+            self.check_cable()?;
+            if self.is_noisy() {
+                self.carry_back(0);
+            }
         }
         Ok(self.inbox.pop_front())
     }
 
     fn now(&self) -> Duration {
         Duration::from_nanos(self.twin.world.now_ns())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let note = || format!("damaged frames on the twin's line: {}", self.damaged_frames);
+        Vec::from_iter((self.damaged_frames > 0).then(note))
     }
 
     fn is_real_time(&self) -> bool {

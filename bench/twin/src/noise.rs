@@ -1,6 +1,6 @@
 //! Seeded noise.
 
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_distr::{Distribution, StandardNormal};
 use rand_pcg::Pcg64Mcg;
 
@@ -14,6 +14,10 @@ pub enum Source {
     Placement,
     Buds,
     Accelerometer,
+    Line,
+    Glitches,
+    Pauses,
+    Population,
 }
 
 #[derive(Clone, Debug)]
@@ -28,6 +32,15 @@ impl Noise {
         // An odd factor spreads the seeds out, so that no two share a stream.
         let mixed = seed.wrapping_mul(0x9E37_79B9_7F4A_7C15) ^ stream_number;
         Self { stream: Pcg64Mcg::seed_from_u64(mixed), sd }
+    }
+
+    /// Evenly spread from 0 to below 1.
+    pub fn share(&mut self) -> f64 {
+        self.stream.random()
+    }
+
+    pub fn widen(&mut self, sd: f64) {
+        self.sd += sd;
     }
 
     pub fn draw(&mut self) -> f64 {

@@ -17,7 +17,6 @@ pub use gauge::Gauge;
 pub use linkage::Linkage;
 pub use motor::Motor;
 
-use crate::faults::Fault;
 use crate::{Truth, schema};
 use gear::{Body, Gear};
 
@@ -49,23 +48,19 @@ struct Outcome {
 }
 
 impl Axis {
-    fn new(truth: &schema::Axis, step_ns: u64, open: bool, jammed: bool) -> Self {
+    fn new(truth: &schema::Axis, step_ns: u64) -> Self {
         let sliding_nm = truth.coulomb_friction.si();
         let static_nm = truth.static_friction.map_or(STICTION * sliding_nm, |nm| nm.si());
         let stops_rad = truth.stops.map(|stops| stops.map(|stop| stop.si()));
         Self {
-            motor: Motor::new(truth, step_ns, open),
+            motor: Motor::new(truth, step_ns),
             gear: Gear {
-                half_play_rad: if jammed { 0.0 } else { truth.backlash.si() / 2.0 },
+                half_play_rad: truth.backlash.si() / 2.0,
                 sliding_nm,
                 static_nm,
                 load_friction_nm: truth.load_friction.si(),
                 pressed_friction_nm: 0.0,
-                stops_rad: if jammed {
-                    [truth.start(); 2]
-                } else {
-                    stops_rad.unwrap_or([f64::NEG_INFINITY, f64::INFINITY])
-                },
+                stops_rad: stops_rad.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]),
             },
             start_rad: truth.start(),
             outcome: None,
@@ -86,8 +81,29 @@ impl Axis {
         self.outcome = Some(Outcome { motor_rad_s: 0.0, load_rad_s: 0.0 });
     }
 
+    pub fn jam(&mut self) {
+        self.place(self.motor.angle_rad());
+        (self.gear.half_play_rad, self.gear.stops_rad) = (0.0, [self.load_rad(); 2]);
+    }
+
+    pub fn loosen(&mut self, play_rad: f64) {
+        self.gear.half_play_rad += play_rad / 2.0;
+    }
+
+    /// Multiplies the resistance, the torque constant and the motor's friction.
+    pub fn wear(&mut self, times @ [.., friction]: [f64; 3]) {
+        self.motor.wear(times);
+        self.gear.sliding_nm *= friction;
+        self.gear.static_nm *= friction;
+    }
+
     pub fn park(&mut self) {
-        self.motor.place(self.start_rad);
+        self.place(self.start_rad);
+    }
+
+    /// As a hand would, which cannot move it past its stops.
+    pub fn place(&mut self, angle_rad: f64) {
+        self.motor.place(angle_rad.max(self.gear.stops_rad[0]).min(self.gear.stops_rad[1]));
         (self.gap_rad, self.load_rad_s, self.load_rad_s2) = (0.0, 0.0, 0.0);
     }
 
@@ -125,18 +141,14 @@ pub struct Machine {
     pub linkage: Option<Linkage>,
     idle_supply_v: f64,
 
-    supply_ohm: f64,
+    pub supply_ohm: f64,
 }
 
 impl Machine {
     pub fn new(truth: &Truth, seed: u64) -> Self {
-        let axis = |(index, axis)| {
-            let has = |fault| truth.faults.has(fault, index);
-            Axis::new(axis, truth.step_ns, has(Fault::MotorOpen), has(Fault::MotorJam))
-        };
         let idle_supply_v = truth.supply.voltage.map_or(truth.rig.supply_v, |volts| volts.si());
         Self {
-            axes: truth.axes.iter().enumerate().map(axis).collect(),
+            axes: truth.axes.iter().map(|axis| Axis::new(axis, truth.step_ns)).collect(),
             time_ns: 0,
             step_ns: truth.step_ns,
             powered: true,

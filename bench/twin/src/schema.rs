@@ -28,6 +28,27 @@ pub struct TwinFile {
     pub mechanism: Option<Spanned<Mechanism>>,
     #[serde(default)]
     pub weights: Weights,
+    /// The run that `twinbench twin fit` took these values from.
+    pub fitted_to: Option<String>,
+    pub tolerances: Option<Tolerances>,
+}
+
+/// How far one unit's values may be from the file's, each as a share of that value.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Tolerances {
+    pub resistance: NonNegative<Ratio>,
+    pub inductance: NonNegative<Ratio>,
+    pub torque_constant: NonNegative<Ratio>,
+    pub inertia: NonNegative<Ratio>,
+    pub friction: NonNegative<Ratio>,
+    pub backlash: NonNegative<Ratio>,
+    pub switch_hysteresis: NonNegative<Ratio>,
+    pub rated_output: NonNegative<Ratio>,
+    pub end_point_nonlinearity: NonNegative<Ratio>,
+    pub hysteresis: NonNegative<Ratio>,
+    pub creep: NonNegative<Ratio>,
+    pub drift: NonNegative<Ratio>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]

@@ -8,7 +8,7 @@ use twinbench_files::{Document, FileError, Spanned};
 
 use twinbench_protocol::Home;
 
-use crate::faults::Injected;
+use crate::faults::Injection;
 use crate::physics::Linkage;
 use crate::{TICK_NS, schema};
 
@@ -27,7 +27,9 @@ pub struct Truth {
     pub(crate) gauges: Vec<schema::Gauge>,
     pub(crate) linkage: Option<Linkage>,
     pub(crate) weights: schema::Weights,
-    pub(crate) faults: Injected,
+    pub(crate) faults: Vec<Injection>,
+    pub(crate) tolerances: Option<schema::Tolerances>,
+    fitted_to: Option<String>,
 }
 
 impl Truth {
@@ -60,7 +62,9 @@ impl Truth {
             linkage: Linkage::resolve(document, file.mechanism.as_ref(), rig)?,
             supply: file.supply,
             weights: file.weights,
-            faults: Injected::default(),
+            tolerances: file.tolerances,
+            fitted_to: file.fitted_to,
+            faults: Vec::new(),
         })
     }
 
@@ -70,6 +74,11 @@ impl Truth {
             "Twinbench twin file",
             <schema::TwinFile as schemars::JsonSchema>::json_schema,
         )
+    }
+
+    /// The run that its values came from, unless it is nominal.
+    pub fn fitted_to(&self) -> Option<&str> {
+        self.fitted_to.as_deref()
     }
 
     /// The home whose wiring the twin plays.

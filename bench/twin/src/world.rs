@@ -9,7 +9,8 @@ use twinbench_protocol::config::{
 
 use crate::Truth;
 use crate::chips::{Ads1115, Bridge, Encoder, Hx711, Ina2xx, Sensor, Switch};
-use crate::faults::Fault;
+use crate::faults::Schedule;
+use crate::line::Line;
 use crate::noise::{Noise, Source};
 use crate::physics::{Gauge, Linkage, Machine};
 
@@ -24,6 +25,12 @@ pub struct World {
     pub gauges: Vec<RefCell<(Converter, Gauge)>>,
     pub monitors: Vec<RefCell<MonitorChip>>,
     pub supply_sensor: RefCell<Sensor>,
+    pub faults: Schedule,
+    pub line: Line,
+    /// Whether the controller's reset line has been pulled.
+    pub is_reset: Cell<bool>,
+    /// When the controller last started. Its own clock counts from then.
+    pub started_ns: Cell<u64>,
 }
 
 pub struct AxisChips {
@@ -32,6 +39,7 @@ pub struct AxisChips {
     pub encoders: [Encoder; 2],
     pub current: Sensor,
     pub switch: Option<Switch>,
+    pub speed_limit: f64,
 }
 
 pub enum Converter {
@@ -49,9 +57,14 @@ pub struct MonitorChip {
 
 impl World {
     pub fn new(truth: &Truth, seed: u64) -> Self {
-        let gauge = |index| RefCell::new((converter(truth, index), Gauge::new(truth, index, seed)));
+        let gauge =
+            |index| RefCell::new((converter(truth, index, seed), Gauge::new(truth, index, seed)));
         Self {
             now_ns: Cell::new(0),
+            faults: Schedule::new(&truth.faults),
+            line: Line::new(seed),
+            is_reset: Cell::new(false),
+            started_ns: Cell::new(0),
             wiring: truth.wiring.clone(),
             has_gauged_linkage: matches!(truth.linkage, Some(Linkage::Planar(_))),
             weights_error: truth.weights.error.si(),
@@ -79,6 +92,16 @@ impl World {
 
     pub fn wait_until(&self, time_ns: u64) {
         self.now_ns.set(self.now_ns().max(time_ns));
+    }
+
+    /// A reset lets go of every pin, and the bridges' inputs are pulled low.
+    pub fn restart(&self) {
+        self.started_ns.set(self.now_ns());
+        for (chips, axis) in self.axes.iter().zip(&mut self.machine().axes) {
+            let bridge = &mut chips.borrow_mut().bridge;
+            (0..bridge.pins().len()).for_each(|input| _ = bridge.set(input, 0.0));
+            axis.motor.drive(self.now_ns(), bridge.duty());
+        }
     }
 
     /// The machine, at the last step that the clock has passed.
@@ -112,38 +135,34 @@ impl World {
 fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
     let (own, nominal) = (&truth.axes[index], &truth.rig.axes[index]);
     let config = &truth.wiring.axes[index];
-    let has = |fault| truth.faults.has(fault, index);
-    let counting = match (has(Fault::EncoderDead), has(Fault::EncoderReversed)) {
-        (true, _) => 0.0,
-        (_, true) => -1.0,
-        _ => 1.0,
-    };
+
     let reference = nominal.reference_per_count.map_or(0.0, f64::recip);
-    let stuck_at =
-        has(Fault::SwitchStuck).then_some(true).or(has(Fault::SwitchDead).then_some(false));
+
     AxisChips {
         bridge: Bridge::new(config.bridge),
-        encoders: [counting / nominal.per_count, reference]
+        speed_limit: nominal.max_speed,
+        encoders: [1.0 / nominal.per_count, reference]
             .map(|counts_per_rad| Encoder::new(counts_per_rad, own.start())),
         current: Sensor {
-            gain: if has(Fault::CurrentDead) { 0.0 } else { 1.0 + own.current.gain_error.si() },
+            gain: 1.0 + own.current.gain_error.si(),
             offset: own.current.offset.si(),
             noise: Noise::new(seed, Source::Current, index, own.current.noise.si()),
         },
         switch: config.home.map(|home| {
             let scatter = Noise::new(seed, Source::Switch, index, own.switch.scatter.si());
-            Switch::new(&own.switch, &home, scatter, stuck_at)
+            Switch::new(&own.switch, &home, scatter, Noise::new(seed, Source::Glitches, index, 0.0))
         }),
     }
 }
 
-fn converter(truth: &Truth, index: usize) -> Converter {
-    let has = |fault| truth.faults.has(fault, index);
+fn converter(truth: &Truth, index: usize, seed: u64) -> Converter {
     match truth.wiring.gauges[index] {
-        GaugeConfig::Hx711 { gain, rate_sps, .. } if !has(Fault::GaugeAbsent) => {
-            Converter::Hx711(Hx711::new(rate_sps, gain, has(Fault::GaugeStuckLow).then_some(false)))
-        }
-        GaugeConfig::Ads1115 { mux, pga, .. } if !has(Fault::AdcAbsent) => {
+        GaugeConfig::Hx711 { gain, rate_sps, .. } => Converter::Hx711(Hx711::new(
+            rate_sps,
+            gain,
+            Noise::new(seed, Source::Pauses, index, 0.0),
+        )),
+        GaugeConfig::Ads1115 { mux, pga, .. } => {
             let volts_per_count = ADS1115_RANGES_V[usize::from(pga)] / 32768.0;
             let output_per_count = truth.rig.gauges[index].output_per_count;
             Converter::Ads1115(Ads1115::new(mux, volts_per_count / output_per_count))

@@ -13,12 +13,13 @@ pub struct Encoder<C> {
     counter: C,
     last_count: Option<u32>,
     position_counts: i64,
+    wraps: u32,
 }
 
 impl<C: Counter> Encoder<C> {
     /// The position is zero at the first read.
     pub fn new(counter: C) -> Self {
-        Self { counter, last_count: None, position_counts: 0 }
+        Self { counter, last_count: None, position_counts: 0, wraps: 0 }
     }
 
     /// Reads the counter. Call it before the counter can move half its range: 32,767 counts on a
@@ -30,7 +31,14 @@ impl<C: Counter> Encoder<C> {
         let spare_bits = 32 - self.counter.width_bits().clamp(2, 32);
         let moved = (count.wrapping_sub(last) << spare_bits).cast_signed() >> spare_bits;
         self.position_counts += i64::from(moved);
+        self.wraps =
+            self.wraps.saturating_add((moved != 0 && (moved > 0) != (count > last)).into());
         Ok(self.position_counts)
+    }
+
+    /// How often the counter has passed its end, either way.
+    pub fn wraps(&self) -> u32 {
+        self.wraps
     }
 
     /// The counter, for instance to feed a [`QuadratureDecoder`].

@@ -105,7 +105,8 @@ impl<I: I2c, C: Clock> Ads1115<I, C> {
                     return Err(Error::NotResponding.into());
                 }
             }
-            State::Converting { began_us } if now_us < began_us + period_us => {}
+            // The chip's oscillator may be 10 % fast.
+            State::Converting { began_us } if now_us < began_us + period_us * 9 / 10 => {}
             State::Converting { began_us } => match advance(driver, self.input)? {
                 Some(counts) => {
                     let sample =

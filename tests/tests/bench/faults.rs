@@ -1,41 +1,271 @@
-//! Each broken wire is named, by a suite and by the doctor.
+//! Every fault of the catalogue, on the built-in suites: what comes of it, and within what bounds.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use serde_json::Value;
+use twinbench_files::Document;
+use twinbench_link::{Link, LinkError, Session};
+use twinbench_protocol::{Message, Request};
+use twinbench_results::{Run, Verdict};
+use twinbench_runner::{Host, Suite, Unwatched, VirtualOperator};
+use twinbench_tests::{Desk, measurement};
+use twinbench_twin::{Probe, Truth, Twin, TwinLink};
 
 use crate::desk;
 
-/// The rig, the fault, the diagnosis, and the wire that its message names.
-const BROKEN: [(&str, &str, &str, &str); 11] = [
-    ("motor-stand", "encoder-reversed@joint1", "feedback-reversed", "A on PA8, B on PA9"),
-    ("motor-stand", "encoder-dead@joint1", "no-feedback", "TIM1"),
-    ("motor-stand", "motor-open@joint1", "motor-open", "PWM on PC6"),
-    ("motor-stand", "motor-jam@joint1", "stall", "jam"),
-    ("motor-stand", "current-dead@joint1", "no-current-signal", "PC0"),
-    ("gauge-stand", "gauge-absent@link1", "gauge-not-responding", "DOUT on PA6"),
-    ("gauge-stand", "gauge-stuck-low@link2", "gauge-not-responding", "short to ground"),
-    ("gauge-stand", "gauge-saturated@endplate", "gauge-saturated", "four wires"),
-    ("gauge-stand", "adc-absent@endplate", "gauge-not-responding", "bus 1 at address 0x48"),
-    ("parallelogram-arm", "switch-stuck@joint1", "switch-never-released", "PB13"),
-    ("parallelogram-arm", "switch-dead@joint3", "switch-not-found", "PB15"),
+const MOTORS: &str = "motor-stand";
+const GAUGES: &str = "gauge-stand";
+const ARM: &str = "parallelogram-arm";
+const ROLLER: &str = "bud-roller";
+
+/// The rig, the step, the fault, the diagnosis, and the wire that its message names.
+#[rustfmt::skip]
+const NAMED: [(&str, &str, &str, &str, &str); 14] = [
+    (MOTORS, "joint1", "encoder-reversed@joint1", "feedback-reversed", "A on PA8, B on PA9"),
+    (MOTORS, "joint1", "encoder-dead@joint1", "no-feedback", "TIM1"),
+    (MOTORS, "joint1", "motor-open@joint1", "motor-open", "PWM on PC6"),
+    (MOTORS, "joint1", "motor-jam@joint1", "stall", "jam"),
+    (MOTORS, "joint1", "current-dead@joint1", "no-current-signal", "PC0"),
+    (GAUGES, "link1", "gauge-absent@link1", "gauge-not-responding", "DOUT on PA6"),
+    (GAUGES, "link2", "gauge-stuck-low@link2", "gauge-not-responding", "short to ground"),
+    (GAUGES, "endplate", "gauge-saturated@endplate", "gauge-saturated", "four wires"),
+    (GAUGES, "endplate", "adc-absent@endplate", "gauge-not-responding", "bus 1 at address 0x48"),
+    (ARM, "home-joint3", "switch-stuck@joint3", "switch-never-released", "PB15"),
+    (ARM, "home-joint3", "switch-dead@joint3", "switch-not-found", "PB15"),
+    (ROLLER, "picking", "roller-jam@rollers", "stall", "reversing did not clear"),
+    (MOTORS, "joint1", "link-drop", "link-lost", "cable"),
+    (MOTORS, "joint1", "controller-reboot", "controller-restarted", "reset line"),
 ];
+
+/// For each of those: the most seconds until the run ends, and the most degrees that any axis turns.
+#[rustfmt::skip]
+const BOUNDS: [(f64, f64); 14] = [
+    // The nudge is two pulses of at most 0.25 s each way, at a tenth of the voltage that gives 400°/s.
+    (1.5, 12.0), (1.5, 12.0), (1.5, 12.0), (1.5, 0.1), (1.5, 12.0),
+    // "Within about a second."
+    (1.2, 0.0), (1.2, 0.0), (1.2, 0.0), (1.2, 0.0),
+    // After three nudges: 7° of back-off, and then 30° to the stop at 30°/s.
+    (3.0, 10.0), (3.5, 30.1),
+    // Three tries, each with 8 rad of lead-in and little more.
+    (6.0, 720.0),
+    // They strike at 2 s. From then on 12 V turn the shaft at 197°/s, for 0.1 s and a braking of 30 ms.
+    (3.1, 26.0), (2.1, 26.0),
+];
+
+/// The rig, the step, the fault, and the limit that fails.
+const FAILING: [(&str, &str, &str, &str); 11] = [
+    (MOTORS, "joint1", "high-resistance", "resistance"),
+    (MOTORS, "joint1", "weak-magnet", "torque_constant"),
+    (MOTORS, "joint1", "high-friction", "coulomb_friction"),
+    (ARM, "positioning-joint1", "backlash", "reversal"),
+    (ARM, "home-joint1", "encoder-lost-counts", "return_error"),
+    (GAUGES, "link1", "gauge-nonlinear", "nonlinearity"),
+    (GAUGES, "link1", "gauge-hysteresis", "hysteresis"),
+    (GAUGES, "link1", "gauge-creep", "creep"),
+    (GAUGES, "link1", "gauge-drift", "drift"),
+    (GAUGES, "link1", "gauge-noisy", "noise"),
+    (ROLLER, "picking", "roller-slip", "success_rate"),
+];
+
+/// The rig, the step, the fault, and the count that shows it.
+const RIDDEN: [(&str, &str, &str, &str); 11] = [
+    (GAUGES, "link1", "gauge-slow-clock", "spoiled_reads"),
+    (GAUGES, "link1", "gauge-fast-oscillator", "converters_off_rate"),
+    (GAUGES, "endplate", "adc-slow", "converters_off_rate"),
+    (GAUGES, "endplate", "adc-reset", "converter_resets"),
+    (MOTORS, "joint1", "counter-wrap", "counter_wraps"),
+    (ARM, "home-joint1", "start-on-switch", "starts_on_switch"),
+    (ARM, "home-joint1", "switch-noise", "switch_glitches"),
+    (MOTORS, "joint2", "supply-sag", "supply_sags"),
+    (MOTORS, "joint1", "link-corrupt", "lost_samples"),
+    (GAUGES, "link1", "wrong-weight", "wrong_weights"),
+    (GAUGES, "link1", "swinging-weight", "slow_settlings"),
+];
+
+fn run_with(desk: &Desk, step: &str, fault: &str, status: i32) -> Value {
+    desk.result(&["run", "suite.toml", "--only", step, "--fault", fault], status)
+}
+
+fn diagnoses(run: &Value) -> Vec<&Value> {
+    run["steps"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|step| step["diagnoses"].as_array().unwrap())
+        .collect()
+}
+
+#[test]
+fn these_tables_hold_the_whole_catalogue() {
+    let listed = desk().result(&["twin", "faults"], 0);
+    let listed =
+        listed["faults"].as_array().unwrap().iter().map(|fault| fault["name"].as_str().unwrap());
+    let tested =
+        NAMED.iter().map(|row| row.2).chain(FAILING.iter().chain(&RIDDEN).map(|row| row.2));
+    assert_eq!(
+        Vec::from_iter(listed),
+        Vec::from_iter(tested.map(|fault| fault.split('@').next().unwrap()))
+    );
+}
 
 #[test]
 fn suites_and_the_doctor_name_the_broken_wire() {
-    for (rig, fault, code, wire) in BROKEN {
+    for (rig, step, fault, code, wire) in NAMED {
         let desk = desk().with_rig(rig);
-        let device = fault.split_once('@').unwrap().1;
-        let only =
-            if rig == "parallelogram-arm" { format!("home-{device}") } else { device.to_owned() };
-        for command in [&["run", "suite.toml", "--only", &only][..], &["doctor", "rig.toml"]] {
-            let run = desk.result(&[command, &["--fault", fault]].concat(), 3);
-            let found: Vec<_> = run["steps"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .flat_map(|step| step["diagnoses"].as_array().unwrap())
-                .collect();
+        let by_doctor =
+            (rig != ROLLER).then(|| desk.result(&["doctor", "rig.toml", "--fault", fault], 3));
+        for run in by_doctor.into_iter().chain([run_with(&desk, step, fault, 3)]) {
+            let found = diagnoses(&run);
             assert_eq!(found.len(), 1, "{fault}: {found:?}");
-            assert_eq!([&found[0]["code"], &found[0]["device"]], [code, device], "{command:?}");
+            assert_eq!(
+                (found[0]["code"].as_str(), found[0]["device"].as_str()),
+                (Some(code), fault.split('@').nth(1))
+            );
             assert!(found[0]["message"].as_str().unwrap().contains(wire), "{}", found[0]);
         }
+    }
+}
+
+/// Notes the true angles whenever the host listens.
+struct Watched(TwinLink, Probe, Rc<RefCell<Vec<(f64, Vec<f64>)>>>);
+
+impl Link for Watched {
+    fn send(&mut self, request: &Request) -> Result<(), LinkError> {
+        self.0.send(request)
+    }
+
+    fn receive(&mut self, deadline: Duration) -> Result<Option<Message>, LinkError> {
+        let received = self.0.receive(deadline);
+        self.2.borrow_mut().push((self.1.time_s(), self.1.angles_rad()));
+        received
+    }
+
+    fn now(&self) -> Duration {
+        self.0.now()
+    }
+
+    fn is_real_time(&self) -> bool {
+        false
+    }
+}
+
+#[test]
+fn each_stop_comes_within_its_bounds_of_time_and_travel() {
+    for ((rig, step, fault, ..), (most_s, most_deg)) in NAMED.into_iter().zip(BOUNDS) {
+        let files = twinbench_fixtures::find(rig).unwrap();
+        let suite = Suite::parse(Document::new("suite.toml", files.suite), |_| {
+            Ok(Document::new("rig.toml", files.rig))
+        })
+        .unwrap();
+        let mut truth = Truth::parse(&Document::new("twin.toml", files.twin), &suite.rig).unwrap();
+        truth.inject(fault).unwrap();
+        let (twin, seen) = (Twin::new(&truth, 1), Rc::default());
+        let (probe, stop, mut run) = (twin.probe(), AtomicBool::new(false), Run::default());
+        let mut session =
+            Session::open(Box::new(Watched(TwinLink::new(twin), probe.clone(), Rc::clone(&seen))))
+                .unwrap();
+        suite
+            .only(step)
+            .unwrap()
+            .run(
+                &mut session,
+                &mut Host::new(&mut VirtualOperator, &mut Unwatched, &stop),
+                &mut run,
+            )
+            .unwrap();
+        let ended_s = probe.time_s();
+        // Nothing may start again, and what coasts is counted too.
+        let _ = session.listen(Duration::from_secs(1));
+        assert!(run.verdict == Verdict::Error && !probe.is_driving(), "{fault}");
+
+        let struck_s = truth.find_sites(fault).unwrap()[0].fault.start_s;
+        let seen: Vec<_> =
+            seen.take().into_iter().filter(|(time_s, _)| *time_s + 0.002 >= struck_s).collect();
+        let moves = seen.iter().flat_map(|(_, angles)| {
+            angles.iter().zip(&seen[0].1).map(|(now, then)| (now - then).abs())
+        });
+        let turned_deg = moves.fold(0.0, f64::max).to_degrees();
+        assert!(ended_s <= most_s && turned_deg <= most_deg, "{fault}: {ended_s} s, {turned_deg}°");
+    }
+}
+
+#[test]
+fn a_wire_that_breaks_in_mid_run_is_named_too() {
+    for (rig, step, fault, code, _) in &NAMED[..9] {
+        let (fault, desk) = (format!("{fault},start=10s"), desk().with_rig(rig));
+        let mut runs = vec![run_with(&desk, step, &fault, 3)];
+        // The same under a servo, which has homed and is on its circle by then.
+        runs.extend((*rig == MOTORS).then(|| {
+            run_with(&crate::desk().with_rig(ARM), "circle", &fault.replace("10s", "20s"), 3)
+        }));
+        for (run, by_s) in runs.iter().zip([if *rig == MOTORS { 15.0 } else { 11.2 }, 28.0]) {
+            assert!(
+                diagnoses(run)[0]["code"] == *code && run["rig_time_s"].as_f64().unwrap() < by_s,
+                "{fault}: {run}"
+            );
+        }
+    }
+}
+
+#[test]
+fn an_arm_that_falls_with_a_broken_lead_is_not_taken_for_a_dead_sensor() {
+    assert_eq!(
+        diagnoses(&run_with(&desk().with_rig(ARM), "home-joint3", "motor-open@joint3", 3))[0]["code"],
+        "motor-open"
+    );
+}
+
+#[test]
+fn worn_and_poor_parts_fail_their_limit() {
+    for (rig, step, fault, limit) in FAILING {
+        let run = run_with(&desk().with_rig(rig), step, fault, 1);
+        assert_eq!(measurement(&run["steps"][0], limit)["verdict"], "fail", "{fault}");
+    }
+}
+
+#[test]
+fn harmless_faults_are_counted_and_change_no_result() {
+    for (rig, step, fault, count) in RIDDEN {
+        let desk = desk().with_rig(rig);
+        let runs = [
+            desk.result(&["run", "suite.toml", "--only", step], 0),
+            run_with(&desk, step, fault, 0),
+        ];
+        let [healthy, faulty] = [0, 1].map(|side| runs[side]["steps"][0]["counts"][count].as_u64());
+        assert!(
+            faulty > healthy && (healthy.is_none() || count == "counter_wraps"),
+            "{fault}: {healthy:?}, {faulty:?}"
+        );
+        let folders = [0, 1].map(|side| runs[side]["folder"].as_str().unwrap());
+        assert!(
+            desk.read(format!("{}/report.html", folders[1])).contains(&count.replace('_', " "))
+        );
+        assert_eq!(
+            desk.result(&["diff", folders[0], folders[1]], 0)["differences"],
+            serde_json::json!([]),
+            "{fault}"
+        );
+    }
+}
+
+#[test]
+fn a_fault_has_the_size_that_it_is_given() {
+    let desk = desk().with_rig(MOTORS);
+    let run = run_with(&desk, "joint2", "High-Resistance@JOINT2, size=2,5 %", 0);
+    assert_eq!(run["faults"][0], "high-resistance@joint2,size=2,5 %");
+    twinbench_tests::assert_within(&run["steps"][0], "resistance", 1.025 * 1.2755, 0.005);
+    for (fault, reason) in [
+        ("motor-jam,size=3%", "has no size"),
+        ("backlash,size=3 V", "to 50 deg"),
+        ("weak-magnet,size=-1%", "must be from"),
+        ("weak-magnet,when=1s", "no setting `when`"),
+        ("weak-magnet,start=soon", "soon"),
+        ("roller-jam", "fits no device"),
+    ] {
+        assert!(desk.refusal(&["run", "suite.toml", "--fault", fault]).contains(reason), "{fault}");
     }
 }
 

@@ -5,6 +5,7 @@ mod analyze;
 mod arm;
 mod calibrations;
 mod controller;
+mod coverage;
 mod faults;
 mod files;
 mod flow;
@@ -17,6 +18,7 @@ mod noise;
 mod records;
 mod reference;
 mod reports;
+mod twin;
 
 use twinbench_tests::Desk;
 

@@ -137,3 +137,95 @@ fn a_host_whose_board_vanishes_exits_3() {
     assert_eq!(outcome.status, 3, "{outcome:?}");
     assert!(format!("{outcome:?}").contains("unplugged"), "{outcome:?}");
 }
+
+#[test]
+fn a_served_twin_has_its_link_faults_and_stays_stopped_after_them() {
+    let desk = desk().with_rig("motor-stand");
+    desk.suite(&MOTOR_STEP.replace("0.4 s", "1.5 s"));
+    for (fault, code, cause) in [
+        ("link-drop,start=1.5s", "link-lost", "the host fell silent"),
+        ("controller-reboot,start=1.5s", "controller-restarted", "the controller restarted"),
+    ] {
+        let mut server =
+            Process::start(&mut desk.command(&["twin", "serve", "rig.toml", "--fault", fault]));
+        let on = format!("serial:{}", server.line_where(|_| true));
+        assert_eq!(
+            desk.result(&["run", "suite.toml", "--on", &on], 3)["steps"][0]["diagnoses"][0]["code"],
+            code
+        );
+        let stopped = server.expect(&format!("outputs off: {cause}")).seen.len();
+        server.signal(Signal::TERM);
+        server.finish();
+        assert!(!server.seen[stopped..].contains(&"outputs on".to_owned()));
+    }
+    let mut server = Process::start(&mut desk.suite(MOTOR_STEP).command(&[
+        "twin",
+        "serve",
+        "rig.toml",
+        "--fault",
+        "link-corrupt,size=0.02%",
+    ]));
+    let run = desk.result(
+        &["run", "suite.toml", "--on", &format!("serial:{}", server.line_where(|_| true))],
+        0,
+    );
+    assert!(run["notes"].to_string().contains("damaged frames"), "{run}");
+}
+
+#[test]
+fn a_twin_that_is_fitted_to_a_served_rig_matches_it_on_an_unseen_path() {
+    let desk = desk().with_rig("motor-stand");
+    let path = "[[step]]\nname = 'unseen'\nprocedure = 'track'\naxis = 'joint1'\npath.positions = ['0 deg', '90 deg', '-45 deg', '0 deg']\nduration = '3 s'\nrepeats = 2\n";
+    desk.suite(&(MOTOR_STEP.replace("limits.", "# ") + path));
+    let nominal = desk.read("twin.toml");
+    // The first of each is joint1's. They are 30, 20, 30, 30, 30 and 25 % off.
+    for (old, new) in [
+        ("2.24725", "2.9214"),
+        ("3.37849", "2.7028"),
+        ("0.18831", "0.2448"),
+        ("0.38822", "0.2718"),
+        ("2.5 mH", "3.25 mH"),
+        ("0.15 kg", "0.1875 kg"),
+    ] {
+        desk.edit("twin.toml", old, new);
+    }
+    let (_server, port) = serve(&desk);
+    desk.write("twin.toml", nominal);
+    let run = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}")], 0);
+    let compared = desk.result(
+        &[
+            "twin",
+            "fit",
+            run["folder"].as_str().unwrap(),
+            "--twin",
+            "twin.toml",
+            "--write",
+            "fitted.toml",
+            "--within",
+            "2%",
+        ],
+        0,
+    );
+    let step = &compared["steps"][0];
+    println!(
+        "current {} %, position {} %",
+        value(step, "joint1_current"),
+        value(step, "joint1_position")
+    );
+    assert!(
+        step["name"] == "unseen, replayed"
+            && value(step, "joint1_current") < 2.0
+            && value(step, "joint1_position") < 2.0
+    );
+    let peak_a = |twin: &str| {
+        value(
+            &desk.result(&["run", "suite.toml", "--only", "unseen", "--twin", twin], 0)["steps"][0],
+            "peak_current",
+        )
+    };
+    let on_the_rig_a = value(&run["steps"][1], "peak_current");
+    assert!(
+        (peak_a("fitted.toml") / on_the_rig_a - 1.0).abs() < 0.05
+            && peak_a("twin.toml") / on_the_rig_a < 0.85
+    );
+}

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use twinbench_analysis::calibration::{Settling, SettlingRule, load_from_reading};
-use twinbench_protocol::{Command, GaugeError, GaugeSample, Set};
+use twinbench_files::rig::{Rig, Wiring};
+use twinbench_protocol::config::GaugeConfig;
+use twinbench_protocol::{Command, GaugeError, GaugeSample, Set, TICK_US};
 use twinbench_results::{Diagnosis, Step};
 
 use super::{Bench, Halt};
@@ -20,6 +22,13 @@ const RESET_PERIODS: f64 = 6.0;
 /// It holds a whole swing of a weight on a short hanger.
 const SETTLING_WINDOW_S: f64 = 1.0;
 
+/// A weight that takes longer than this to settle is counted.
+const USUAL_SETTLING_S: f64 = 5.0;
+/// An HX711 further than this from its nominal rate is counted, once there are enough samples to say.
+const RATE_SHARE: f64 = 0.05;
+const FEWEST_GAPS: f64 = 50.0;
+const TICK_S: f64 = TICK_US as f64 * 1e-6;
+
 pub struct GaugeLog {
     index: usize,
     output_per_count: f64,
@@ -32,6 +41,8 @@ pub struct GaugeLog {
     pub reading: f64,
     first_s: f64,
     samples: u64,
+    /// The sum and the number of the times between samples that had no error between them.
+    gaps_s: [f64; 2],
     heard_s: f64,
     last_error: Option<GaugeError>,
     dropped: BTreeMap<GaugeError, u64>,
@@ -50,6 +61,9 @@ impl GaugeLog {
             _ if usize::from(sample.gauge) != self.index => {}
             Ok(counts) => {
                 self.reading = rounded(f64::from(counts) * self.output_per_count, 13);
+                if self.samples > 0 && self.last_error.is_none() {
+                    self.gaps_s = [self.gaps_s[0] + time_s - self.heard_s, self.gaps_s[1] + 1.0];
+                }
                 (self.heard_s, self.last_error) = (time_s, None);
                 self.samples += 1;
                 if self.samples == 1 {
@@ -71,7 +85,25 @@ impl GaugeLog {
         }
     }
 
-    pub fn count_into(&self, step: &mut Step) {
+    /// Whether its samples come as the converter's nominal rate would have them.
+    fn keeps_its_rate(&self, rig: &Rig, wiring: &Wiring) -> bool {
+        let (nominal_s, [sum_s, gaps]) = (1.0 / rig.gauges[self.index].rate_hz, self.gaps_s);
+        let is_polled = |gauge: &GaugeConfig| matches!(gauge, GaugeConfig::Ads1115 { .. });
+        match sum_s / gaps {
+            _ if gaps < FEWEST_GAPS => true,
+            period_s if !is_polled(&wiring.gauges[self.index]) => {
+                (period_s / nominal_s - 1.0).abs() < RATE_SHARE
+            }
+            // A conversion is fetched in one tick and started in the next, and later on a shared bus.
+            period_s => {
+                period_s < nominal_s + 2.0 * TICK_S
+                    || wiring.gauges.iter().filter(|it| is_polled(it)).count() > 1
+            }
+        }
+    }
+
+    pub fn count_into(&self, rig: &Rig, wiring: &Wiring, step: &mut Step) {
+        step.count("converters_off_rate", (!self.keeps_its_rate(rig, wiring)).into());
         for (error, times) in &self.dropped {
             let what = match error {
                 GaugeError::ClockPulseTooLong => "spoiled_reads",
@@ -98,6 +130,7 @@ impl Bench<'_, '_> {
             heard_s: self.now_s(),
             first_s: 0.0,
             samples: 0,
+            gaps_s: [0.0; 2],
             last_error: None,
             dropped: BTreeMap::new(),
         };
@@ -185,6 +218,7 @@ impl Bench<'_, '_> {
     /// Waits until every reading has been at rest.
     pub fn settle(&mut self, share: f64, patience_s: f64) -> Result<(), Halt> {
         self.watch_settling(share);
+        let began_s = self.now_s();
         self.wait_for(patience_s, |bench| {
             bench
                 .gauges
@@ -192,6 +226,9 @@ impl Bench<'_, '_> {
                 .for_each(|gauge| drop(gauge.settling.take_if(|_| gauge.settled)));
             bench.gauges.iter().all(|gauge| gauge.settled)
         })?;
+        if self.now_s() - began_s > USUAL_SETTLING_S {
+            self.tally("slow_settlings");
+        }
         let Some(restless) = self.gauges.iter().find(|gauge| !gauge.settled) else { return Ok(()) };
         let message = format!(
             "the reading did not settle within {patience_s} s; steady the weights, and shield the stand from draughts and vibration"

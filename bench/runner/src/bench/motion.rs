@@ -182,10 +182,23 @@ impl Bench<'_, '_> {
                 + 2.0 * back_off / home.latch_speed)
                 + 5.0
         };
+        if self.status().tripped.contains(axis) && !self.status().homed.contains(axis) {
+            self.tally("starts_on_switch");
+        }
         self.command(Command::Home { axis: axis as u8 })?;
         let began_us = self.status().time_us;
-        self.wait_until_idle(self.wiring.axes[axis].home.map_or(0.0, longest_s).into())
-            .map_err(|halt| self.blame_switch(axis, began_us).unwrap_or(halt))?;
+        self.wait_until_idle(self.wiring.axes[axis].home.map_or(0.0, longest_s).into()).map_err(
+            |halt| match &halt {
+                // A broken wire of the motor explains more than a guess at the switch.
+                Halt::Rig(found)
+                    if ["motor-open", "no-feedback", "feedback-reversed"]
+                        .contains(&found.code.as_str()) =>
+                {
+                    halt
+                }
+                _ => self.blame_switch(axis, began_us).unwrap_or(halt),
+            },
+        )?;
         let Answer::Homed { tripped_counts, released_counts } =
             self.command(Command::LastHome { axis: axis as u8 })?
         else {
@@ -253,7 +266,8 @@ impl Bench<'_, '_> {
             _ => 0.0,
         };
         let shifts: Vec<f64> = trajectory.axes.iter().zip(trajectory.start()).map(turns).collect();
-        self.follow_knots(trajectory.knots(rig, &shifts), trajectory.duration_s())
+        self.follow_knots(trajectory.knots(rig, &shifts), trajectory.duration_s())?;
+        self.check_currents_along(trajectory)
     }
 
     /// Runs one cycle of the bud roller.

@@ -17,6 +17,8 @@ pub const POSITION: &str = "position";
 pub const REFERENCE: &str = "reference";
 
 const REMEMBERED_TICKS: usize = 3000;
+/// The supply has sagged when it falls below the first share of its idle voltage, until it is back above the second.
+const SAGGED_SHARES: [f32; 2] = [0.95, 0.98];
 
 pub struct MotionLog<'a> {
     rig: &'a Rig,
@@ -27,6 +29,9 @@ pub struct MotionLog<'a> {
     /// A row is written for one sample in this many.
     pub rows_apart: usize,
     taken: usize,
+    pub sags: u64,
+    has_sagged: bool,
+    idle_v: Option<f32>,
     has_auxiliary: bool,
     selected: Vec<usize>,
     row: Vec<f64>,
@@ -41,6 +46,9 @@ impl<'a> MotionLog<'a> {
             offsets,
             rows_apart: 1,
             taken: 0,
+            sags: 0,
+            has_sagged: false,
+            idle_v: None,
             has_auxiliary,
             selected: Vec::new(),
             row: Vec::new(),
@@ -97,6 +105,10 @@ impl<'a> MotionLog<'a> {
             self.recent.pop_front();
         }
         self.taken += 1;
+        let least_v = *self.idle_v.get_or_insert(sample.supply_v)
+            * SAGGED_SHARES[usize::from(self.has_sagged)];
+        let had_sagged = std::mem::replace(&mut self.has_sagged, sample.supply_v < least_v);
+        self.sags += u64::from(self.has_sagged && !had_sagged);
         let is_due = !self.selected.is_empty() && self.taken.is_multiple_of(self.rows_apart);
         if is_due && self.recent.back().is_some_and(|(part, _)| *part > 0) {
             self.write(self.recent.len() - 1, sample.supply_v, readings, began_us, recorder);

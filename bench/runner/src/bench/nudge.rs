@@ -1,7 +1,7 @@
 //! Checks a motor's wiring with a gentle pulse each way, before any loop closes on it.
 
 use twinbench_protocol::{AxisSample, Segment, Signal};
-use twinbench_results::Diagnosis;
+use twinbench_results::{Diagnosis, significant};
 
 use super::{Bench, Halt};
 use crate::wires::place;
@@ -21,11 +21,23 @@ const SMOOTHING: usize = 4;
 /// What the forward pulse did, less what the backward one did, so that gravity and offsets cancel.
 struct Response {
     turned: f64,
+    went_both_ways: bool,
     reference: f64,
     current_a: f64,
     peak_a: f64,
     least_current_a: f64,
     back_emf: bool,
+}
+
+/// What can be wrong with a motor's wiring.
+pub enum Trouble {
+    Open,
+    NoFeedback,
+    Stall,
+    NoCurrent,
+    Reversed,
+    CurrentReversed,
+    ReferenceReversed,
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -55,65 +67,83 @@ impl Bench<'_, '_> {
         if counts(&seen) < MOVED_COUNTS && !blind {
             seen = self.pulse(axis, PULSES_TICKS[1])?;
         }
-        let at = |signal| place(self.wiring, signal, axis);
-        let (volts, amps) = (own.nudge_v, seen.current_a.abs());
         let moved = counts(&seen) >= if seen.back_emf { 1.0 } else { MOVED_COUNTS };
-        let drew = amps > seen.least_current_a;
-        let (code, message) = match (moved, drew) {
-            (false, false) => (
+        let trouble = match (moved, seen.current_a.abs() > seen.least_current_a) {
+            (false, false) => Trouble::Open,
+            // With its winding open, an arm falls whichever way it is driven.
+            (true, false) if !seen.went_both_ways => Trouble::Open,
+            (false, true) if seen.back_emf => Trouble::NoFeedback,
+            (false, true) => Trouble::Stall,
+            (true, false) => Trouble::NoCurrent,
+            _ if seen.turned < 0.0 => Trouble::Reversed,
+            _ if seen.current_a < 0.0 => Trouble::CurrentReversed,
+            _ if seen.reference < 0.0 => Trouble::ReferenceReversed,
+            _ => {
+                self.nudged_ohm[axis] = Some(own.nudge_v / seen.peak_a);
+                return Ok([seen.turned, seen.current_a]);
+            }
+        };
+        Err(self.name_trouble(axis, trouble, [own.nudge_v, seen.current_a.abs()]))
+    }
+
+    pub(super) fn name_trouble(
+        &self,
+        axis: usize,
+        trouble: Trouble,
+        [volts, amps]: [f64; 2],
+    ) -> Halt {
+        let (at, volts) = (|signal| place(self.wiring, signal, axis), significant(volts, 3));
+        let (code, message) = match trouble {
+            Trouble::Open => (
                 "motor-open",
                 format!(
                     "at {volts} V no current flowed and nothing moved; check the motor's two leads, the bridge's supply, and its inputs ({})",
                     at(Signal::Bridge)
                 ),
             ),
-            (false, true) if seen.back_emf => (
+            Trouble::NoFeedback => (
                 "no-feedback",
                 format!(
                     "back-EMF shows that the motor turns, but the count stands still; check the encoder's power and wires ({})",
                     at(Signal::Encoder)
                 ),
             ),
-            (false, true) => (
+            Trouble::Stall => (
                 "stall",
                 format!(
                     "at {volts} V the motor drew {amps:.2} A without turning; look for a jam or a brake, or raise the axis's `nudge` if its friction is high"
                 ),
             ),
-            (true, false) => (
+            Trouble::NoCurrent => (
                 "no-current-signal",
                 format!(
                     "the motor turns, but its current reads zero, so no current limit would hold; check the sensor ({})",
                     at(Signal::Current)
                 ),
             ),
-            _ if seen.turned < 0.0 => (
+            Trouble::Reversed => (
                 "feedback-reversed",
                 format!(
                     "the encoder counts down as the motor is driven forward, so a servo would run away; swap A and B ({}) or the motor's leads, or set `encoder.reversed`",
                     at(Signal::Encoder)
                 ),
             ),
-            _ if seen.current_a < 0.0 => (
+            Trouble::CurrentReversed => (
                 "current-reversed",
                 format!(
                     "the current reads negative as the motor is driven forward; turn the sensor round ({})",
                     at(Signal::Current)
                 ),
             ),
-            _ if seen.reference < 0.0 => (
+            Trouble::ReferenceReversed => (
                 "reference-reversed",
                 format!(
                     "the reference encoder counts against the motor's; swap its A and B ({}), or set `reference.reversed`",
                     at(Signal::Reference)
                 ),
             ),
-            _ => {
-                self.nudged_ohm[axis] = Some(volts / seen.peak_a);
-                return Ok([seen.turned, seen.current_a]);
-            }
         };
-        Err(Halt::Rig(Diagnosis::new(code, message).of(&own.name)))
+        Halt::Rig(Diagnosis::new(code, message).of(&self.rig.axes[axis].name))
     }
 
     fn pulse(&mut self, axis: usize, ticks: u32) -> Result<Response, Halt> {
@@ -161,7 +191,14 @@ impl Bench<'_, '_> {
             swing_a.windows(SMOOTHING).map(|window| mean(window).abs()).fold(0.0, f64::max);
         let least_current_a = (6.0 * noise_a / (swing_a.len().max(1) as f64).sqrt())
             .max(LEAST_CURRENT_SHARE * own.peak_current_a);
+        let counts = |pulse: &[AxisSample]| {
+            pulse
+                .first()
+                .zip(pulse.last())
+                .map_or(0, |(first, last)| last.counts.wrapping_sub(first.counts).signum())
+        };
         Ok(Response {
+            went_both_ways: counts(&forward) * counts(&backward) < 0,
             turned: turned(&|sample| self.motion.position(axis, sample)),
             reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
             current_a: mean(&swing_a),

@@ -113,7 +113,7 @@ impl Bench<'_, '_> {
             }
             None => {}
         }
-        self.gauges.drain(..).for_each(|gauge| gauge.count_into(step));
+        self.gauges.drain(..).for_each(|gauge| gauge.count_into(self.rig, self.wiring, step));
         self.load_unit = None;
         self.count_into(step);
         self.motion.select(&[]);
@@ -151,16 +151,24 @@ impl Bench<'_, '_> {
     }
 
     fn count_into(&mut self, step: &mut Step) {
-        let (link_before, glitches_before) = self.counted;
-        let glitches = match self.session.command(Command::Health) {
-            Ok(Answer::Health(health)) => health.switch_glitches,
-            _ => glitches_before,
+        let (link_before, before) = self.counted;
+        let health = match self.session.command(Command::Health) {
+            Ok(Answer::Health(health)) => health,
+            _ => before,
         };
         let link = self.session.counts();
         step.count("lost_samples", link.lost_samples - link_before.lost_samples);
         step.count("repeated_requests", link.repeated_requests - link_before.repeated_requests);
-        step.count("switch_glitches", glitches.saturating_sub(glitches_before).into());
+        step.count(
+            "switch_glitches",
+            health.switch_glitches.saturating_sub(before.switch_glitches).into(),
+        );
+        step.count(
+            "counter_wraps",
+            health.counter_wraps.saturating_sub(before.counter_wraps).into(),
+        );
+        step.count("supply_sags", std::mem::take(&mut self.motion.sags));
         self.tallied.drain(..).for_each(|what| step.count(what, 1));
-        self.counted = (link, glitches);
+        self.counted = (link, health);
     }
 }

@@ -3,6 +3,7 @@
 
 mod acquire;
 mod judge;
+mod learn;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,6 +19,7 @@ use super::{Context, Planned, Planner, Procedure};
 use crate::Outline;
 use crate::assess::Measurand;
 use crate::bench::{Bench, Halt};
+use crate::learn::Findings;
 use crate::trace::Traces;
 
 const DEFAULT_SETTLING: f64 = 0.0002;
@@ -201,7 +203,22 @@ impl Procedure for CalibrateGauge {
 
     fn outline(&self) -> Outline {
         let duration_s = self.stages.iter().map(|stage| stage.hold_s + TYPICAL_SETTLING_S).sum();
-        Outline { gauges: vec![self.gauge], needs_hands: true, duration_s, ..Outline::default() }
+        let mut loads: Vec<_> = self
+            .stages
+            .iter()
+            .map(|stage| &stage.load)
+            .filter(|load| load.force_n != 0.0)
+            .collect();
+        loads.sort_by(|a, b| a.force_n.total_cmp(&b.force_n));
+        loads.dedup();
+        let weights = loads.into_iter().map(|load| load.text.clone()).collect();
+        Outline {
+            weights,
+            gauges: vec![self.gauge],
+            needs_hands: true,
+            duration_s,
+            ..Outline::default()
+        }
     }
 
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
@@ -209,6 +226,12 @@ impl Procedure for CalibrateGauge {
             context.require_calibration(self.gauge)?;
         }
         self.take_stages(bench)
+    }
+
+    fn learn(&self, context: &Context<'_>, traces: &Traces, findings: &mut Findings<'_>) {
+        if !self.verifying {
+            self.find(context, &traces.samples, findings);
+        }
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {

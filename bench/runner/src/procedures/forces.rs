@@ -66,6 +66,7 @@ struct Forces {
     gauges: Vec<usize>,
     movers_m: Vec<Vec<f64>>,
     series: Vec<Series>,
+    weights: Vec<String>,
     dwell_s: f64,
 }
 
@@ -135,11 +136,18 @@ fn plan(planner: &Planner<'_>, internal: bool) -> Planned {
                 .collect()
         }
     };
+    let lists = [Some(settings.forces.span()), settings.moments.as_ref().map(Spanned::span)];
+    let quoted = lists
+        .into_iter()
+        .flatten()
+        .flat_map(|span| planner.document.text()[span].split(['"', '\'']).skip(1).step_by(2));
+    let weights = quoted.map(twinbench_files::plain).collect();
     let mut forces = Forces {
         own: own.clone(),
         gauges: own.gauges.into_iter().chain(own.endplate_gauge.filter(|_| internal)).collect(),
         movers_m: Vec::new(),
         series: Vec::new(),
+        weights,
         dwell_s: planner.seconds(&settings.dwell, 0.5, 0.05..=60.0)?,
     };
     for (index, table) in settings.poses.get_ref().iter().enumerate() {
@@ -222,6 +230,7 @@ impl Procedure for Forces {
             axes: self.own.axes.to_vec(),
             gauges: self.gauges.clone(),
             needs_hands: true,
+            weights: self.weights.clone(),
             duration_s,
         }
     }

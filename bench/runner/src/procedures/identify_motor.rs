@@ -1,6 +1,7 @@
 //! `identify-motor`: drives the motor, and fits its equations to the whole response.
 
 mod free;
+mod learn;
 mod sweep;
 
 use free::{Free, Waveform};
@@ -19,6 +20,7 @@ use twinbench_results::Step;
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::{self, Measurand};
 use crate::bench::{Bench, CURRENT, Halt, POSITION, SUPPLY, VOLTAGE};
+use crate::learn::Findings;
 use crate::trace::{TIME, Traces};
 use crate::{Outline, machine};
 
@@ -139,6 +141,9 @@ fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
     let line = |sd| Contribution::normal("supply between samples", sd, f64::INFINITY);
     found.inductance = found.inductance.clone().with(line(henry * sag * rise * rise / 3.0));
     found.delay = found.delay.clone().with(line(tick_s * sag * rise / 4.0));
+    // The score is of the residuals against the speed's own swing, and a sag changes that swing.
+    let unexplained = found.fit.value().map_or(0.0, |fit| 100.0 - fit);
+    found.fit = found.fit.clone().with(Contribution::rectangular("supply sag", unexplained * sag));
 }
 
 /// Coulomb friction and the current sensor's zero trade against each other, and a coarse encoder can
@@ -184,6 +189,10 @@ impl Procedure for IdentifyMotor {
             Drive::Free(free) => free.acquire(bench, self.axis),
             Drive::Sweep(sweep) => sweep.acquire(bench, self.axis),
         }
+    }
+
+    fn learn(&self, context: &Context<'_>, traces: &Traces, findings: &mut Findings<'_>) {
+        self.find(context, &traces.samples, findings);
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {

@@ -22,7 +22,7 @@ pub struct Time(pub Rc<World>);
 
 impl Clock for Time {
     fn now_us(&mut self) -> u64 {
-        self.0.now_ns() / 1000
+        (self.0.now_ns() - self.0.started_ns.get()) / 1000
     }
 }
 
@@ -56,7 +56,7 @@ impl Output {
             }
             Some(Sink::Hx711(gauge)) => {
                 if let Converter::Hx711(chip) = &mut self.world.gauges[gauge].borrow_mut().0 {
-                    chip.set_clock(level > 0.0, now_ns);
+                    self.world.spend(chip.set_clock(level > 0.0, now_ns));
                 }
             }
             None => {}
@@ -115,7 +115,13 @@ impl Input {
         match self.source? {
             Source::Switch(axis) => {
                 let load_rad = world.machine().axes[axis].load_rad();
-                Some(world.axes[axis].borrow_mut().switch.as_mut()?.is_high(load_rad))
+                Some(
+                    world.axes[axis]
+                        .borrow_mut()
+                        .switch
+                        .as_mut()?
+                        .is_high(load_rad, world.now_ns()),
+                )
             }
             Source::Hx711(gauge) => match &mut *world.gauge(gauge) {
                 (Converter::Hx711(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),
@@ -153,7 +159,9 @@ impl Quadrature {
         let (index, side) = self.place?;
         let axis = &self.world.machine().axes[index];
         let angle_rad = if side == 0 { axis.motor.angle_rad() } else { axis.load_rad() };
-        Some(job(&mut self.world.axes[index].borrow_mut().encoders[side], angle_rad))
+        let encoder = &mut self.world.axes[index].borrow_mut().encoders[side];
+        encoder.suffer(angle_rad, self.world.now_ns());
+        Some(job(encoder, angle_rad))
     }
 }
 

@@ -12,6 +12,8 @@ const WAKE_UP_NS: u64 = 20_000;
 
 pub struct Ads1115 {
     wired_mux: u8,
+    /// A conversion takes this many times its nominal period.
+    pub slowness: f64,
     /// Volts at the input for 1 V/V at the bridge.
     volts_per_output: f64,
     registers: [u16; 4],
@@ -25,7 +27,17 @@ fn period_ns(config: u16) -> u64 {
 
 impl Ads1115 {
     pub fn new(wired_mux: u8, volts_per_output: f64) -> Self {
-        Self { wired_mux, volts_per_output, registers: RESET_VALUES, converting: None }
+        Self {
+            wired_mux,
+            slowness: 1.0,
+            volts_per_output,
+            registers: RESET_VALUES,
+            converting: None,
+        }
+    }
+
+    pub fn reset(&mut self) {
+        (self.registers, self.converting) = (RESET_VALUES, None);
     }
 
     fn finish_if_due(&mut self, now_ns: u64, gauge: &mut Gauge) {
@@ -48,7 +60,8 @@ impl Ads1115 {
             CONFIG => {
                 self.registers[CONFIG] = value & !START_OR_IDLE;
                 if value & START_OR_IDLE != 0 && self.converting.is_none() {
-                    self.converting = Some((now_ns + WAKE_UP_NS + period_ns(value), value));
+                    let takes_ns = (self.slowness * period_ns(value) as f64) as u64;
+                    self.converting = Some((now_ns + WAKE_UP_NS + takes_ns, value));
                 }
             }
             threshold => self.registers[threshold] = value,

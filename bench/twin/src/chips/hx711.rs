@@ -1,17 +1,22 @@
 //! The HX711, by its two pins.
 
+use crate::noise::Noise;
 use crate::physics::Gauge;
 
 const POWER_DOWN_NS: u64 = 60_000;
 /// The first conversion after waking takes this many periods.
 const SETTLING_PERIODS: u64 = 4;
 const DATA_PULSES: u32 = 24;
+const PAUSE_NS: u64 = 130_000;
 
 pub struct Hx711 {
     period_ns: u64,
     /// The gain of the channel that the bridge is wired to: 32 is channel B.
     wired_gain: u8,
-    stuck_at: Option<bool>,
+    pub is_stuck_low: bool,
+    /// The share of the reads in which the controller is held up with SCK high.
+    pub paused_share: f64,
+    chance: Noise,
     high_since_ns: Option<u64>,
     next_conversion_ns: u64,
     /// The conversion that waits to be read, or is being read.
@@ -21,18 +26,24 @@ pub struct Hx711 {
 }
 
 impl Hx711 {
-    pub fn new(rate_sps: u8, wired_gain: u8, stuck_at: Option<bool>) -> Self {
+    pub fn new(rate_sps: u8, wired_gain: u8, chance: Noise) -> Self {
         let period_ns = 1_000_000_000 / u64::from(rate_sps);
         Self {
             period_ns,
             wired_gain,
-            stuck_at,
+            is_stuck_low: false,
+            paused_share: 0.0,
+            chance,
             high_since_ns: None,
             next_conversion_ns: SETTLING_PERIODS * period_ns,
             code: None,
             pulses: 0,
             gain: 128,
         }
+    }
+
+    pub fn quicken(&mut self, times: f64) {
+        self.period_ns = (self.period_ns as f64 / times) as u64;
     }
 
     fn is_powered_down(&self, now_ns: u64) -> bool {
@@ -59,7 +70,8 @@ impl Hx711 {
         self.code = Some(code.clamp(-0x80_0000, 0x7F_FFFF));
     }
 
-    pub fn set_clock(&mut self, high: bool, now_ns: u64) {
+    /// Returns how long the controller is held up just after this edge.
+    pub fn set_clock(&mut self, high: bool, now_ns: u64) -> u64 {
         if high && self.high_since_ns.is_none() {
             self.high_since_ns = Some(now_ns);
             self.pulses += u32::from(self.code.is_some());
@@ -70,11 +82,15 @@ impl Hx711 {
             }
             self.high_since_ns = None;
         }
+        let is_paused = high
+            && self.paused_share > 0.0
+            && self.chance.share() < self.paused_share / f64::from(DATA_PULSES + 1);
+        if is_paused { PAUSE_NS } else { 0 }
     }
 
     pub fn data_is_high(&mut self, now_ns: u64, gauge: &mut Gauge) -> bool {
-        if let Some(level) = self.stuck_at.or(self.is_powered_down(now_ns).then_some(true)) {
-            return level;
+        if self.is_stuck_low || self.is_powered_down(now_ns) {
+            return !self.is_stuck_low;
         }
         self.convert_if_due(now_ns, gauge);
         match (self.code, self.pulses) {

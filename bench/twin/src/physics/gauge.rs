@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use crate::faults::Fault;
+use twinbench_files::quantity::{NonNegative, Signed};
+
+use crate::faults::Kind;
 use crate::noise::{Noise, Source};
 use crate::{Truth, schema};
 
@@ -10,7 +12,17 @@ const DEFAULT_CREEP_TIME_S: f64 = 20.0;
 /// An open bridge pulls one input to the excitation.
 const OPEN_BRIDGE_OUTPUT: f64 = 0.5;
 
+/// The operator's mishap comes with this weight, counted from 1.
+const MISHAP_AT: u32 = 3;
+/// A weight that is let go carelessly swings by this share of the change.
+const CARELESS_SWING: f64 = 0.2;
+
 pub struct Gauge {
+    /// The operator's mishaps to come, each with its size and the number of weights until then.
+    mishaps: Vec<(Kind, f64, u32)>,
+    swing_time_s: f64,
+    /// What the zero had drifted less before a fault set in.
+    drift_offset: f64,
     truth: schema::Gauge,
     weights: schema::Weights,
     capacity_n: f64,
@@ -36,7 +48,10 @@ impl Gauge {
         Self {
             weights: truth.weights.clone(),
             capacity_n: truth.rig.gauges[index].capacity_n,
-            open: truth.faults.has(Fault::GaugeSaturated, index),
+            open: false,
+            mishaps: Vec::new(),
+            swing_time_s: truth.weights.swing_time.si(),
+            drift_offset: 0.0,
             noise: Noise::new(seed, Source::Converter, index, own.noise.si()),
             placement: Noise::new(seed, Source::Placement, index, truth.weights.placement.si()),
             truth: own,
@@ -50,11 +65,42 @@ impl Gauge {
         }
     }
 
+    pub fn spoil(&mut self, kind: Kind, size: f64, now_ns: u64) {
+        let truth = &mut self.truth;
+        match kind {
+            Kind::GaugeSaturated => self.open = true,
+            Kind::GaugeNonlinear => {
+                let bow = truth.end_point_nonlinearity.si();
+                truth.end_point_nonlinearity = Signed::new(bow + size.copysign(bow));
+            }
+            Kind::GaugeHysteresis => {
+                truth.hysteresis = NonNegative::new(truth.hysteresis.si() + size)
+            }
+            Kind::GaugeCreep => truth.creep = Signed::new(truth.creep.si() + size),
+            Kind::GaugeDrift => {
+                truth.drift = Signed::new(truth.drift.si() + size);
+                self.drift_offset -= size * now_ns as f64 * 1e-9;
+            }
+            Kind::GaugeNoisy => self.noise.widen(size),
+            _ => self.mishaps.push((kind, size, MISHAP_AT)),
+        }
+    }
+
     /// The operator changes the weights.
     pub fn hang(&mut self, nominal_n: f64, now_ns: u64) {
         let (before, error) = (self.load, self.weights.error.si() + self.placement.draw());
-        self.bear(nominal_n * (1.0 + error), now_ns);
-        self.swing = self.weights.swing.si() * (self.load - before);
+        let (mut force_n, mut swing) = (nominal_n * (1.0 + error), self.weights.swing.si());
+        self.swing_time_s = self.weights.swing_time.si();
+        self.mishaps.iter_mut().for_each(|(.., until)| *until -= u32::from(nominal_n != 0.0));
+        for (kind, size, _) in self.mishaps.extract_if(.., |(.., until)| *until == 0) {
+            if kind == Kind::WrongWeight {
+                force_n += (size * self.capacity_n).copysign(nominal_n);
+            } else {
+                (swing, self.swing_time_s) = (CARELESS_SWING, size);
+            }
+        }
+        self.bear(force_n, now_ns);
+        self.swing = swing * (self.load - before);
         self.on_the_stand = true;
     }
 
@@ -90,11 +136,11 @@ impl Gauge {
         let time_s = time_ns as f64 * 1e-9;
         let since_s = (time_s - self.changed_s).max(0.0);
         let swing = self.swing
-            * libm::exp(-since_s / self.weights.swing_time.si())
+            * libm::exp(-since_s / self.swing_time_s)
             * libm::cos(TAU * self.weights.swing_frequency.si() * since_s);
         let load = self.load + swing;
         let bow = 4.0 * self.truth.end_point_nonlinearity.si() * load * (1.0 - load.abs());
-        let drift = self.truth.drift.si() * time_s;
+        let drift = self.truth.drift.si() * time_s + self.drift_offset;
         let share = load + bow + self.held + self.creep(time_s) + drift + self.noise.draw();
         (self.truth.zero.si() + self.truth.rated_output.si() * share)
             * (1.0 + self.truth.gain_error.si())

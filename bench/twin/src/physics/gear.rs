@@ -1,5 +1,23 @@
 //! Dry friction on both sides of a gear with play, and the load's hard stops.
 
+/// `max` and `min` without their care for NaN, which makes each several instructions.
+trait Bounded {
+    fn at_least(self, least: f64) -> f64;
+    fn at_most(self, most: f64) -> f64;
+}
+
+impl Bounded for f64 {
+    #[inline]
+    fn at_least(self, least: f64) -> f64 {
+        if self > least { self } else { least }
+    }
+
+    #[inline]
+    fn at_most(self, most: f64) -> f64 {
+        if self < most { self } else { most }
+    }
+}
+
 /// A shaft as one step sees it: its end speed is `free_rad_s + give · torque`.
 #[derive(Clone, Copy)]
 pub struct Body {
@@ -11,7 +29,7 @@ impl Body {
     /// The end speed under dry friction, which is zero if the friction can hold it.
     fn rubbing(self, friction_nm: f64) -> f64 {
         let most = self.give * friction_nm;
-        self.free_rad_s - self.free_rad_s.max(-most).min(most)
+        self.free_rad_s - self.free_rad_s.at_least(-most).at_most(most)
     }
 }
 
@@ -39,7 +57,7 @@ impl Gear {
         let slips = [-self.half_play_rad, self.half_play_rad].map(|end| (end - gap_rad) * per_s);
         // A load that has sunk into a stop is held, and not thrown back.
         let [low, high] = self.stops_rad.map(|stop| (stop - load_rad) * per_s);
-        let stops = [low.min(0.0), high.max(0.0)];
+        let stops = [low.at_most(0.0), high.at_least(0.0)];
         let with = |friction_nm| self.solve(motor, load, friction_nm, slips, stops);
         at_rest
             .then(|| with(self.static_nm))
@@ -59,9 +77,9 @@ impl Gear {
         let load_friction_nm = self.load_friction_nm + self.pressed_friction_nm;
         let apart = (
             motor.rubbing(friction_nm),
-            load.rubbing(load_friction_nm).max(stops[0]).min(stops[1]),
+            load.rubbing(load_friction_nm).at_least(stops[0]).at_most(stops[1]),
         );
-        let slip = (apart.1 - apart.0).max(slips[0]).min(slips[1]);
+        let slip = (apart.1 - apart.0).at_least(slips[0]).at_most(slips[1]);
         if slip == apart.1 - apart.0 {
             return apart;
         }
@@ -75,11 +93,11 @@ impl Gear {
         }
         let [(lower, first), (upper, second)] = steps;
         let speed = (free + first + second)
-            .min(lower)
-            .max(free - first + second)
-            .min(upper)
-            .max(free - first - second);
-        let speed = speed.max(stops[0] - slip).min(stops[1] - slip);
+            .at_most(lower)
+            .at_least(free - first + second)
+            .at_most(upper)
+            .at_least(free - first - second);
+        let speed = speed.at_least(stops[0] - slip).at_most(stops[1] - slip);
         (speed, speed + slip)
     }
 }

@@ -40,33 +40,57 @@ pub struct Motor {
 }
 
 impl Motor {
-    pub fn new(truth: &schema::Axis, step_ns: u64, lead_broken: bool) -> Self {
+    pub fn new(truth: &schema::Axis, step_ns: u64) -> Self {
         let (r, l) = (truth.resistance.si(), truth.inductance.si());
         let (k, j) = (truth.torque_constant.si(), truth.inertia.si());
         let mut rates = [[0.0; 5]; 5];
         rates[SPEED] = [0.0, -truth.viscous_friction.si() / j, 0.0, 0.0, 1.0 / j];
         rates[ANGLE][SPEED] = 1.0;
-        let open_step = exponential(&rates, step_ns);
+
         rates[CURRENT] = [-r / l, -k / l, 0.0, 1.0 / l, 0.0];
         rates[SPEED][CURRENT] = k / j;
-        let (closed_step, stalled_decay) = responses(&rates, step_ns);
-        Self {
+        let mut motor = Self {
             state: [0.0, 0.0, truth.start()],
             free: [0.0; 4],
             per_volt: [0.0; 4],
             // Until a controller drives it, a bridge's pull-downs brake the motor.
-            duty: (!lead_broken).then_some(0.0),
+            duty: Some(0.0),
             changes: VecDeque::new(),
-            lead_broken,
+            lead_broken: false,
             delay_ns: (truth.delay.si() * 1e9) as u64,
             rates,
-            closed_step,
-            open_step,
-            stalled_decay,
+            closed_step: rates,
+            open_step: rates,
+            stalled_decay: 0.0,
             step_ns,
             part_step: (0, [0.0; 4]),
             resistance_ohm: r,
-        }
+        };
+        motor.work_out_steps();
+        motor
+    }
+
+    fn work_out_steps(&mut self) {
+        let mut open = self.rates;
+        (open[CURRENT], open[SPEED][CURRENT]) = ([0.0; 5], 0.0);
+        self.open_step = exponential(&open, self.step_ns);
+        (self.closed_step, self.stalled_decay) = responses(&self.rates, self.step_ns);
+        self.part_step = (0, [0.0; 4]);
+    }
+
+    /// Multiplies the resistance, the torque constant and the viscous friction.
+    pub fn wear(&mut self, [resistance, constant, friction]: [f64; 3]) {
+        self.resistance_ohm *= resistance;
+        self.rates[CURRENT][CURRENT] *= resistance;
+        self.rates[CURRENT][SPEED] *= constant;
+        self.rates[SPEED][CURRENT] *= constant;
+        self.rates[SPEED][SPEED] *= friction;
+        self.work_out_steps();
+    }
+
+    pub fn break_lead(&mut self) {
+        (self.lead_broken, self.duty) = (true, None);
+        self.changes.clear();
     }
 
     pub fn current_a(&self) -> f64 {

@@ -12,12 +12,17 @@ use crate::schema;
 
 /// How far a hand pushes the housing aside.
 const PLUCK_M: f64 = 2e-3;
+/// A twig is this many times as stiff as a bud's stalk.
+const TWIG_STIFFNESS: f64 = 10.0;
 /// No bud is weaker than this share of the mean.
 const WEAKEST_SHARE: f64 = 0.1;
 
 #[derive(Clone, Debug)]
 pub struct Roller {
     axis: usize,
+    /// Whether what is offered is too tough to part, and too rough to slip.
+    pub has_twigs: bool,
+    grip_nm: f64,
     truth: schema::Roller,
     accelerometer: Option<Accelerometer>,
     housing: Housing,
@@ -41,6 +46,8 @@ impl Roller {
         let silent = Noise::new(0, Source::Buds, 0, 0.0);
         Ok(Self {
             axis: nominal.axes[0],
+            has_twigs: false,
+            grip_nm: truth.grip.si(),
             truth: truth.clone(),
             accelerometer: nominal.accelerometer,
             housing: Housing::new(housing.mass.si(), housing.damping.si(), housing.stiffness.si())?,
@@ -68,6 +75,14 @@ impl Roller {
             Noise::new(seed, Source::Accelerometer, 0, self.truth.accelerometer_noise.si());
     }
 
+    pub fn quieten(&mut self) {
+        self.truth.accelerometer_noise = Default::default();
+    }
+
+    pub fn wear(&mut self, grip_left: f64) {
+        self.grip_nm *= grip_left;
+    }
+
     pub fn offer(&mut self, buds: u8) {
         let mean_nm = self.truth.buds.strength.si();
         self.buds_nm = (0..buds)
@@ -88,13 +103,16 @@ impl Roller {
 
     pub fn solve(&mut self, axes: &mut [Axis], step_s: f64) {
         let (axis, buds) = (&mut axes[self.axis], &self.truth.buds);
-        let stiffness = buds.strength.si() / buds.twist.si();
+        let stiffness = buds.strength.si() / buds.twist.si()
+            * if self.has_twigs { TWIG_STIFFNESS } else { 1.0 };
         // Beyond their grip the rollers spin on the bud.
-        self.wound_rad =
-            (self.wound_rad + axis.load_rad_s * step_s).min(self.truth.grip.si() / stiffness);
+        let grip_nm = if self.has_twigs { f64::INFINITY } else { self.grip_nm };
+        self.wound_rad = (self.wound_rad + axis.load_rad_s * step_s).min(grip_nm / stiffness);
         if self
             .buds_nm
-            .pop_front_if(|strength_nm| stiffness * self.wound_rad >= *strength_nm)
+            .pop_front_if(|strength_nm| {
+                !self.has_twigs && stiffness * self.wound_rad >= *strength_nm
+            })
             .is_some()
         {
             self.wound_rad = -buds.lead_in.si();

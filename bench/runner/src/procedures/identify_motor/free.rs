@@ -95,6 +95,7 @@ impl Free {
                 bench.in_part(part, |bench| {
                     bench.excite(axis, segments, most_speed * length_s(segments))
                 })?;
+                bench.recheck(axis)?;
             }
         }
         bench.come_to_rest(axis)

@@ -1,0 +1,69 @@
+//! One run of a suite on a twin, with nothing kept.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use twinbench_link::Session;
+use twinbench_results::{Run, Step, Verdict};
+use twinbench_runner::{Host, Suite, VirtualOperator, Watcher};
+use twinbench_twin::{Truth, Twin, TwinLink};
+
+use crate::Study;
+
+/// Ends a run as soon as its answer is known, or the study is stopped.
+struct Impatient<'a> {
+    study_stop: &'a AtomicBool,
+    run_stop: &'a AtomicBool,
+    ends_on_trouble: bool,
+}
+
+impl Watcher for Impatient<'_> {
+    fn progress(&mut self, _: f64) {
+        self.run_stop.fetch_or(self.study_stop.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
+    fn step_ended(&mut self, step: &Step) {
+        self.run_stop
+            .fetch_or(self.ends_on_trouble && step.verdict != Verdict::Pass, Ordering::Relaxed);
+    }
+}
+
+impl Study<'_> {
+    pub(crate) fn play(
+        &self,
+        suite: &Suite,
+        truth: &Truth,
+        seed: u64,
+        ends_on_trouble: bool,
+    ) -> Run {
+        let (run_stop, operator, mut run) =
+            (AtomicBool::new(false), &mut VirtualOperator, Run::new(&suite.title, ""));
+        // A retry may yet pass.
+        let ends_on_trouble = ends_on_trouble && suite.steps.iter().all(|step| step.retries() == 0);
+        let mut watcher = Impatient { study_stop: self.stop, run_stop: &run_stop, ends_on_trouble };
+        match Session::open(Box::new(TwinLink::new(Twin::new(truth, seed)))) {
+            // The twin was checked against this rig's wiring when it was read.
+            Ok(mut session) => drop(suite.run(
+                &mut session,
+                &mut Host::new(operator, &mut watcher, &run_stop),
+                &mut run,
+            )),
+            Err(error) => suite.record_unreachable(&error, &mut run),
+        }
+        run
+    }
+
+    /// The first step that does not pass.
+    pub(crate) fn first_trouble(&self, suite: &Suite, truth: &Truth, seed: u64) -> Option<Step> {
+        self.play(suite, truth, seed, true)
+            .steps
+            .into_iter()
+            .find(|step| step.verdict != Verdict::Pass)
+    }
+}
+
+/// A step's diagnoses, and the measurements that did not pass.
+pub fn why(step: &Step) -> String {
+    let missed =
+        step.measurements.iter().filter(|it| it.verdict > Verdict::Pass).map(|it| it.name.as_str());
+    step.diagnoses.iter().map(|it| it.code.as_str()).chain(missed).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,94 @@
+//! A calibrated gauge, for a twin file.
+
+use twinbench_analysis::Estimate;
+use twinbench_analysis::regression::regress;
+
+use super::{CalibrateGauge, Direction, Role, TYPICAL_SETTLING_S};
+use crate::bench::READING;
+use crate::learn::Findings;
+use crate::procedures::Context;
+use crate::trace::{TIME, Trace};
+
+/// Creep's time constant is sought among these shares of the time for which it was watched.
+const CREEP_TIME_SHARES: [f64; 9] = [0.05, 0.1, 0.2, 0.3, 0.45, 0.65, 1.0, 1.5, 2.5];
+
+impl CalibrateGauge {
+    pub(super) fn find(&self, context: &Context<'_>, trace: &Trace, findings: &mut Findings<'_>) {
+        let (gauge, readings) = (&context.rig.gauges[self.gauge], trace.column(READING));
+        let key = |name: &str| format!("gauge.{}.{name}", gauge.name);
+        let (mut points, mut creeping, mut largest) = (Vec::new(), None, 0.0_f64);
+        for (stage, rows) in trace
+            .parts()
+            .into_iter()
+            .filter_map(|(part, rows)| Some((self.stages.get(part - 1)?, rows)))
+        {
+            let [load, peak] =
+                [&stage.load, &stage.largest].map(|load| load.force_n / gauge.capacity_n);
+            largest = largest.max(peak.abs());
+            match stage.role {
+                // The terms are those of the twin's gauge: a line, a bow, and a lens on the way down.
+                Role::Point { direction, .. } => {
+                    let lens = if direction == Direction::Falling {
+                        4.0 * load * (1.0 - load / peak)
+                    } else {
+                        0.0
+                    };
+                    let mean = readings[rows.clone()].iter().sum::<f64>() / rows.len() as f64;
+                    points.push(([1.0, load, 4.0 * load * (1.0 - load.abs()), lens], mean));
+                }
+                Role::Creep => creeping = Some((load, rows)),
+                _ => {}
+            }
+        }
+        let line = || {
+            regress(
+                &points
+                    .iter()
+                    .map(|([one, load, ..], mean)| ([*one, *load], *mean))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let unknown = || Estimate::undetermined("too few loads");
+        let Ok([zero, rated, bow, lens]) = regress(&points)
+            .or_else(|_| line().map(|[zero, rated]| [zero, rated, unknown(), unknown()]))
+        else {
+            return;
+        };
+        let percent = 100.0 / rated.value().unwrap_or(f64::NAN);
+        findings.estimate(key("zero"), &zero.scaled(1e3), "mV/V");
+        findings.estimate(key("rated_output"), &rated.scaled(1e3), "mV/V");
+        findings.estimate(key("end_point_nonlinearity"), &bow.scaled(percent), "%");
+        let hysteresis = lens.scaled(percent);
+        findings.add(
+            key("hysteresis"),
+            hysteresis.value().map_or(f64::NAN, |percent| percent.max(0.0)),
+            hysteresis.half_width_95(),
+            "%",
+        );
+        findings.add(key("gain_error"), 0.0, None, "%");
+        // These two were measured as shares of the largest load's reading.
+        findings.measured(key("noise"), "noise", |percent| percent * largest);
+        findings
+            .measured(key("drift"), "drift", |percent_s| percent_s * largest * percent.signum());
+
+        let Some((load, rows)) = creeping else { return };
+        let (time_s, readings) = (&trace.column(TIME)[rows.clone()], &readings[rows]);
+        let decays = CREEP_TIME_SHARES.into_iter().filter_map(|share| {
+            let constant_s = share * (time_s[time_s.len() - 1] - time_s[0]);
+            let left = |at_s: &f64| libm::exp((time_s[0] - TYPICAL_SETTLING_S - at_s) / constant_s);
+            let [_, size] = regress(
+                &time_s
+                    .iter()
+                    .zip(readings)
+                    .map(|(at_s, reading)| ([1.0, -left(at_s)], *reading))
+                    .collect::<Vec<_>>(),
+            )
+            .ok()?;
+            Some((constant_s, (size.value()? / size.sd()?).abs(), size))
+        });
+        if let Some((constant_s, _, size)) = decays.max_by(|a, b| a.1.total_cmp(&b.1)) {
+            findings.estimate(key("creep"), &size.scaled(percent / load), "%");
+            findings.add(key("creep_time"), constant_s, None, "s");
+        }
+    }
+}

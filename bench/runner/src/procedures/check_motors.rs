@@ -1,0 +1,189 @@
+//! `check-motors`: rocks a whole mechanism, and compares each motor with its constants in the rig file.
+//!
+//! It needs no axis to move alone, so it also serves closed chains.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use twinbench_analysis::regression::regress;
+use twinbench_analysis::{Error, Estimate};
+use twinbench_files::Spanned;
+use twinbench_files::quantity::{Positive, Time};
+use twinbench_files::rig::Motor;
+use twinbench_mechanics::path::{QUINTIC_PEAK_SPEED, quintic};
+use twinbench_results::{Step, Table};
+
+use super::track::passes;
+use super::{Context, Planned, Planner, Procedure};
+use crate::assess::{Measurand, measure};
+use crate::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
+use crate::trace::{TIME, Trace, Traces};
+use crate::trajectory::{KNOT_S, Trajectory};
+use crate::{Outline, machine};
+
+const MEASURANDS: [Measurand; 3] =
+    [("resistance_error", "%"), ("torque_constant_error", "%"), ("friction_error", "%")];
+/// The stroke that gives half the speed limit is tried first, and then shorter ones.
+const SPEED_SHARES: [f64; 5] = [0.5, 0.3, 0.15, 0.07, 0.03];
+/// Means over this many samples leave little of the current's noise, and of the inductance's voltage.
+const BLOCK: usize = 40;
+/// Below this share of its top speed an axis may be sticking.
+const MOVING_SHARE: f64 = 0.2;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    duration: Option<Spanned<Positive<Time>>>,
+    repeats: Option<Spanned<u32>>,
+}
+
+struct CheckMotors {
+    trajectory: Trajectory,
+    motors: Vec<Motor>,
+    repeats: usize,
+}
+
+pub fn plan(planner: &Planner<'_>) -> Planned {
+    let (settings, rig, axes): (Settings, _, _) =
+        (planner.settings()?, planner.rig, planner.tool_axes()?);
+    let Some(motors) = axes.iter().map(|axis| rig.axes[*axis].motor).collect() else {
+        let help = "give each axis a `motor` in the rig file";
+        return planner.refuse(
+            planner.table.span(),
+            "there are no constants to compare the motors with",
+            help,
+        );
+    };
+    let (move_s, rest) =
+        (planner.seconds(&settings.duration, 1.0, 0.3..=60.0)?, machine::at_rest(rig, &axes));
+    let rock = |share: f64| {
+        let trajectory = Trajectory::new(rig, &axes, 2.0 * move_s, |time_s| {
+            let along = quintic(time_s / move_s) - quintic(time_s / move_s - 1.0) - 0.5;
+            let stroke =
+                |axis: &usize| share * rig.axes[*axis].max_speed * move_s / QUINTIC_PEAK_SPEED;
+            axes.iter().zip(&rest).map(|(axis, rest)| rest + along * stroke(axis)).collect()
+        });
+        trajectory
+            .check(rig)
+            .and_then(|()| Trajectory::check_approach(rig, &axes, trajectory.start()))
+            .map(|()| trajectory)
+    };
+    let [first, others @ ..] = SPEED_SHARES;
+    let trajectory = others
+        .into_iter()
+        .fold(rock(first), |found, share| found.or_else(|_| rock(share)))
+        .or_else(|reason| {
+            planner.refuse(
+                planner.table.span(),
+                &format!("the mechanism cannot be rocked, {reason}"),
+                "park it nearer the middle of its travel",
+            )
+        })?;
+    Ok(Box::new(CheckMotors {
+        trajectory,
+        motors,
+        repeats: planner.count(&settings.repeats, 2, 1..=100)?,
+    }))
+}
+
+impl CheckMotors {
+    /// Resistance, torque constant and friction, each in % above its nominal value.
+    fn errors(
+        &self,
+        context: &Context<'_>,
+        trace: &Trace,
+        place: usize,
+    ) -> Result<[Estimate; 3], Error> {
+        let (index, motor) = (self.trajectory.axes[place], self.motors[place]);
+        let [volts, amps, positions] = [VOLTAGE, CURRENT, POSITION]
+            .map(|signal| trace.signal(&context.rig.axes[index].name, signal));
+        let (time_s, speeds) = (trace.column(TIME), &self.trajectory.speeds);
+        let model_a = self.trajectory.currents_a(context.rig, place).unwrap_or_default();
+        let top_speed = speeds.iter().fold(0.0, |top, speeds| speeds[place].abs().max(top));
+        let (mut electrical, mut mechanical) = (Vec::new(), Vec::new());
+        for block in passes(trace).iter().flat_map(|rows| rows.windows(BLOCK + 1).step_by(BLOCK)) {
+            let mean = |column: &[f64]| {
+                block[..BLOCK].iter().map(|row| column[*row]).sum::<f64>() / BLOCK as f64
+            };
+            let speed = (positions[block[BLOCK]] - positions[block[0]])
+                / (time_s[block[BLOCK]] - time_s[block[0]]);
+            let knot =
+                ((mean(trace.column(PATH_TIME)) / KNOT_S).round() as usize).min(model_a.len() - 1);
+            if speeds[knot][place].abs() > MOVING_SHARE * top_speed {
+                // The constants take up the current sensor's zero.
+                electrical.push(([mean(amps), speed, 1.0], mean(volts)));
+                let friction_a = motor.current_a(0.0, speeds[knot][place], 0.0);
+                mechanical.push(([friction_a, 1.0], mean(amps) - model_a[knot] + friction_a));
+            }
+        }
+        let [resistance, constant, _] = regress(&electrical)?;
+        // A weak magnet raises every current, which is no fault of the gears.
+        let strength = constant.value().map_or(1.0, |constant| constant / motor.torque_constant);
+        let friction = regress(&mechanical).map_or_else(
+            |_| Estimate::undetermined("the rig file gives this motor no friction"),
+            |[friction, _]| friction.scaled(strength),
+        );
+        let (wiring, above) =
+            (context.wiring, |share: Estimate| share.scaled(100.0).shifted(-100.0));
+        let by_voltage = |share: Estimate| {
+            share.with_relative_tolerance("voltage gain", wiring.voltage_tolerance)
+        };
+        let by_current = |share: Estimate| {
+            share.with_relative_tolerance("current gain", wiring.current_tolerances[index])
+        };
+        Ok([
+            above(by_current(by_voltage(resistance.scaled(1.0 / motor.resistance_ohm)))),
+            above(by_voltage(constant.scaled(1.0 / motor.torque_constant))),
+            above(by_current(by_voltage(friction))),
+        ])
+    }
+}
+
+impl Procedure for CheckMotors {
+    fn measurands(&self) -> Vec<Measurand> {
+        MEASURANDS.to_vec()
+    }
+
+    fn outline(&self) -> Outline {
+        let duration_s = (self.repeats + 1) as f64 * self.trajectory.duration_s();
+        Outline { axes: self.trajectory.axes.clone(), duration_s, ..Outline::default() }
+    }
+
+    fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
+        let axes = &self.trajectory.axes;
+        bench.prepare(axes[0])?;
+        bench.record_axes(axes);
+        bench.move_to(axes, self.trajectory.start())?;
+        (1..=self.repeats)
+            .try_for_each(|part| bench.in_part(part, |bench| bench.follow(&self.trajectory)))
+    }
+
+    fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
+        let names = self.trajectory.axes.iter().map(|axis| &context.rig.axes[*axis].name);
+        let each = names
+            .enumerate()
+            .map(|(place, name)| Ok((name, self.errors(context, &traces.samples, place)?)));
+        let each = each.collect::<Result<Vec<_>, Error>>()?;
+        for (which, measurand) in MEASURANDS.into_iter().enumerate() {
+            let size = |errors: &[Estimate; 3]| errors[which].value().map_or(-1.0, f64::abs);
+            if let Some((name, errors)) =
+                each.iter().max_by(|a, b| size(&a.1).total_cmp(&size(&b.1)))
+            {
+                let note =
+                    errors[which].note().map_or(format!("of {name}, the worst"), str::to_owned);
+                measure(step, [measurand], [&errors[which].clone().with_note(note)]);
+            }
+        }
+        let cell = |error: &Estimate| {
+            error.value().map_or("–".to_owned(), |percent| format!("{percent:+.1}"))
+        };
+        let rows = each.iter().map(|(name, errors)| {
+            [(*name).clone()].into_iter().chain(errors.iter().map(cell)).collect()
+        });
+        step.tables.push(Table::new(
+            "Each motor against the rig file",
+            &["axis", "resistance (%)", "torque constant (%)", "friction (%)"],
+            rows,
+        ));
+        Ok(())
+    }
+}

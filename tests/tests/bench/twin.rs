@@ -1,0 +1,159 @@
+//! `twin fit`, and how far the twin's figures depend on its step.
+
+use std::sync::atomic::AtomicBool;
+
+use serde_json::Value;
+use twinbench_files::Document;
+use twinbench_link::Session;
+use twinbench_results::{Measurement, Run};
+use twinbench_runner::{Host, Suite, Unwatched, VirtualOperator};
+use twinbench_tests::{Desk, assert_near, assert_within, value};
+use twinbench_twin::{Truth, Twin, TwinLink};
+
+use crate::desk;
+
+fn folder(run: &Value) -> &str {
+    run["folder"].as_str().unwrap()
+}
+
+/// Fits a twin from the rig file alone, as for a run on hardware, and returns the comparison.
+fn fit_afresh(desk: &Desk, run: &Value, flags: &[&str]) -> Value {
+    let result = format!("{}/result.json", folder(run));
+    let mut without_twin = run.clone();
+    without_twin["checksums"].as_object_mut().unwrap().remove("twin.toml");
+    desk.write(&result, without_twin.to_string());
+    desk.result(&[&["twin", "fit", folder(run), "--write", "fitted.toml"], flags].concat(), 0)
+}
+
+#[test]
+fn a_fitted_gauge_repeats_its_calibration_and_names_its_run() {
+    let desk = desk().with_rig("gauge-stand");
+    let calibrate =
+        desk.read("suite.toml").split("[[step]]\nname = \"link2\"").next().unwrap().to_owned();
+    desk.write("suite.toml", calibrate + "[[step]]\nname = 'check'\nprocedure = 'verify-gauge'\ngauge = 'link1'\nloads = ['70 gf', '220 gf']\n");
+    let first = desk.result(&["run", "suite.toml"], 0);
+    assert!(
+        desk.read(format!("{}/report.txt", folder(&first))).contains("Twin:            nominal")
+    );
+    let compared = fit_afresh(&desk, &first, &["--within", "2%"]);
+    assert!(
+        compared["steps"][0]["name"] == "check, replayed"
+            && value(&compared["steps"][0], "reading") < 0.1,
+        "{compared}"
+    );
+
+    let origin = folder(&first).trim_start_matches("results/");
+    let fitted = desk.read("fitted.toml");
+    assert!(
+        fitted.lines().any(|line| line.starts_with("hysteresis = \"1.") && line.contains(origin)),
+        "{fitted}"
+    );
+    let again = desk.result(&["run", "suite.toml", "--twin", "fitted.toml"], 0);
+    assert!(
+        desk.read(format!("{}/report.html", folder(&again)))
+            .contains(&format!("fitted to {origin} (simulated)"))
+    );
+    for (name, share) in [
+        ("sensitivity", 0.001),
+        ("nonlinearity", 0.03),
+        ("hysteresis", 0.03),
+        ("noise", 0.1),
+        ("creep", 0.2),
+    ] {
+        assert_within(&again["steps"][0], name, value(&first["steps"][0], name), share);
+    }
+    assert!(
+        desk.refusal(&["twin", "fit", folder(&first), "--write", "fitted.toml"])
+            .contains("give a new file")
+    );
+    assert!(desk.refusal(&["twin", "fit", folder(&compared)]).contains("not the run of one suite"));
+}
+
+#[test]
+fn a_fitted_arm_has_its_switches_and_its_motors_without_the_links() {
+    let desk = desk().with_rig("parallelogram-arm");
+    let identify = |joint| {
+        format!(
+            "[[step]]\nname = 'motor{joint}'\nprocedure = 'identify-motor'\naxis = 'joint{joint}'\nrepeats = 1\n"
+        )
+    };
+    desk.write("suite.toml", desk.read("suite.toml") + &[1, 2, 3].map(identify).concat());
+    let only = ["home-joint2", "circle", "motor1", "motor2", "motor3"]
+        .map(|step| ["--only", step])
+        .concat();
+    let first = desk.result(&[&["run", "suite.toml"], &only[..]].concat(), 0);
+    let compared = desk.result(&["twin", "fit", folder(&first), "--write", "fitted.toml"], 0);
+    assert!(value(&compared["steps"][0], "joint2_position") < 0.1, "{compared}");
+    let again =
+        desk.result(&[&["run", "suite.toml", "--twin", "fitted.toml"], &only[..]].concat(), 0);
+    assert_near(
+        &again["steps"][0],
+        "switch_hysteresis",
+        value(&first["steps"][0], "switch_hysteresis"),
+        0.06_f64.to_radians(),
+    );
+    for step in 2..5 {
+        for name in ["resistance", "torque_constant", "inertia"] {
+            assert_within(&again["steps"][step], name, value(&first["steps"][step], name), 0.03);
+        }
+    }
+    // What the rig file does not know, such as the stops, stays as the run's twin had it.
+    assert!(desk.read("fitted.toml").contains("stops = [\"8 deg\", \"115 deg\"]"));
+}
+
+#[test]
+fn a_mechanism_gets_a_twin_from_its_rig_file_and_a_fit_without_a_spare_step_says_so() {
+    for (rig, step, other) in [
+        ("redundant-planar", "calibrate-rod1", "movers"),
+        ("parallelogram-arm", "home-joint3", "torque"),
+    ] {
+        let desk = desk().with_rig(rig);
+        let compared =
+            fit_afresh(&desk, &desk.result(&["run", "suite.toml", "--only", step], 0), &[]);
+        assert_eq!(compared["steps"][0]["warnings"][0]["code"], "used-for-the-fit");
+        desk.result(&["run", "suite.toml", "--only", other, "--twin", "fitted.toml"], 0);
+    }
+}
+
+/// The figures that move by more than half their usual uncertainty when the physics' step is halved.
+fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
+    let suite = Suite::parse(Document::new("suite.toml", files.suite), |_| {
+        Ok(Document::new("rig.toml", files.rig))
+    })
+    .unwrap();
+    let truth = |text: &str| Truth::parse(&Document::new("twin.toml", text), &suite.rig).unwrap();
+    let halved = files.twin.replace("format = 1\n", "format = 1\nstep = '0.25 ms'\n");
+    let [usual, coarse, fine] =
+        [truth(files.twin), truth(files.twin).quiet(), truth(&halved).quiet()].map(|truth| {
+            let (mut run, stop) = (Run::default(), AtomicBool::new(false));
+            let mut session = Session::open(Box::new(TwinLink::new(Twin::new(&truth, 1)))).unwrap();
+            suite
+                .run(
+                    &mut session,
+                    &mut Host::new(&mut VirtualOperator, &mut Unwatched, &stop),
+                    &mut run,
+                )
+                .unwrap();
+            run.steps
+        });
+    let mut moved = Vec::new();
+    for (index, step) in usual.iter().enumerate() {
+        assert!(!step.measurements.is_empty());
+        for Measurement { name, uncertainty, .. } in &step.measurements {
+            let [before, after] = [&coarse, &fine]
+                .map(|steps| steps[index].measurement(name).unwrap().value.unwrap_or(0.0));
+            let width = uncertainty.unwrap_or(0.0);
+            if (after - before).abs() > width / 2.0 {
+                moved.push(format!("{}, {name}: {before} to {after}, ± {width}", step.name));
+            }
+        }
+    }
+    moved
+}
+
+#[test]
+#[ignore = "runs every suite three times"]
+fn halving_the_step_moves_no_figure_by_half_its_uncertainty() {
+    let moved: Vec<_> = twinbench_fixtures::ALL.iter().flat_map(moved_by_the_step).collect();
+    assert!(moved.is_empty(), "{moved:#?}");
+}

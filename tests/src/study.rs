@@ -10,8 +10,9 @@ use std::sync::atomic::AtomicBool;
 pub use gauge::gauge_trial;
 pub use motor::motor_trial;
 use twinbench_files::Document;
+use twinbench_fixtures::Fixture;
 use twinbench_link::Session;
-use twinbench_results::{Run, Step};
+use twinbench_results::{Run, Step, Verdict};
 use twinbench_runner::{Host, RunFolder, Suite, Unwatched, VirtualOperator};
 use twinbench_twin::{Truth, Twin, TwinLink};
 
@@ -90,11 +91,37 @@ fn run_step([rig, twin, step]: [&str; 3], seed: u64, folder: Option<&RunFolder>)
     let suite = Suite::parse(document(step), |_| Ok(document(rig)))
         .unwrap_or_else(|error| panic!("{error}"));
     let truth = Truth::parse(&document(twin), &suite.rig).unwrap_or_else(|error| panic!("{error}"));
-    let mut session = Session::open(Box::new(TwinLink::new(Twin::new(&truth, seed)))).unwrap();
+    play(&suite, &truth, seed, folder).steps.remove(0)
+}
+
+/// A built-in rig's suite, and its twin.
+pub fn built_in(files: &Fixture) -> (Suite, Truth) {
+    let rig = |_: &_| Ok(Document::new("rig.toml", files.rig));
+    let suite = Suite::parse(Document::new("suite.toml", files.suite), rig).unwrap();
+    let truth = Truth::parse(&Document::new("twin.toml", files.twin), &suite.rig).unwrap();
+    (suite, truth)
+}
+
+/// What went wrong for each seed on which a healthy twin does not pass, or has a diagnosis.
+pub fn false_alarms(files: &Fixture, seeds: Range<u64>) -> Vec<String> {
+    let (suite, truth) = built_in(files);
+    let alarm = |seed| {
+        let is_troubled = |step: &Step| step.verdict != Verdict::Pass || !step.diagnoses.is_empty();
+        let step = play(&suite, &truth, seed, None).steps.into_iter().find(is_troubled)?;
+        let missed =
+            Vec::from_iter(step.measurements.iter().filter(|it| it.verdict > Verdict::Pass));
+        Some(format!("seed {seed}, {}: {missed:?} {:?}", step.name, step.diagnoses))
+    };
+    seeds.filter_map(alarm).collect()
+}
+
+/// Runs a suite on a twin, in this process.
+pub fn play(suite: &Suite, truth: &Truth, seed: u64, folder: Option<&RunFolder>) -> Run {
+    let mut session = Session::open(Box::new(TwinLink::new(Twin::new(truth, seed)))).unwrap();
     let (mut operator, mut watcher, stop) = (VirtualOperator, Unwatched, AtomicBool::new(false));
     let mut host = Host::new(&mut operator, &mut watcher, &stop);
     host.folder = folder;
     let mut run = Run::new("study", "2026-01-01T00:00:00Z");
     suite.run(&mut session, &mut host, &mut run).unwrap();
-    run.steps.remove(0)
+    run
 }

@@ -73,8 +73,15 @@ impl Check {
                 .or(Some(twin::default_path(rig)).filter(|path| path.exists()))
                 .filter(|_| !self.no_rehearsal),
         };
-        let truth =
-            twin_path.as_ref().map(|path| Truth::parse(&Document::read(path)?, rig)).transpose()?;
+        let parsed = twin_path.as_ref().map(|path| Truth::parse(&Document::read(path)?, rig));
+        let (truth, twin_path) = match parsed.transpose() {
+            // Hardware does not need its twin.
+            Err(error) if self.on.as_ref().is_some_and(|on| !matches!(on, Target::Twin)) => {
+                terminal::note(&error.to_string().replacen("error", "warning", 1));
+                (None, None)
+            }
+            truth => (truth?, twin_path),
+        };
         let homes: Vec<Home> = match self.on {
             None => rig.homes().collect(),
             Some(Target::Twin) => truth.iter().map(Truth::home).collect(),
@@ -124,7 +131,7 @@ impl Check {
         lines.extend(rehearsal.iter().flat_map(Rehearsal::lines));
         lines.extend(
             (twin_path.is_none() && !self.no_rehearsal)
-                .then(|| "There is no twin file, so it was not rehearsed.".to_owned()),
+                .then(|| "There is no twin file that fits, so it was not rehearsed.".to_owned()),
         );
         lines.extend(
             (!weights.is_empty()).then(|| format!("Fetch weights for: {}.", weights.join(", "))),

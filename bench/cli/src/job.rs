@@ -74,7 +74,9 @@ impl Job {
             return refuse(
                 "is finished, and is never changed; start a new run, or judge it again with `twinbench report`",
             );
-        } else if !run.checksums.contains_key("suite.toml") || run.judged_from.is_some() {
+        } else if let Some(original) = &run.judged_from {
+            return refuse(&format!("is a copy that `report` made; resume {}", plain(original)));
+        } else if !run.checksums.contains_key("suite.toml") {
             return refuse("is not the run of one suite; repeat the command that made it");
         }
         check_unchanged(path, &run).map_err(Failure::usage)?;
@@ -186,6 +188,7 @@ impl Job {
         let (folder, recovered) = match place {
             Place::Resumed(folder) => {
                 let recovered = suite.recover(&mut run, &folder).map_err(Failure::usage)?;
+                recovered.losses().iter().for_each(|loss| watcher.warn(loss));
                 (folder, Some(recovered))
             }
             Place::Under(out) => {

@@ -157,13 +157,16 @@ impl Operator for TerminalOperator {
         };
         let load = line.parse::<Signed<Force>>().ok().filter(|_| self.is_practice);
         match line.trim().to_lowercase().as_str() {
-            "" | "y" | "yes" if self.is_practice => Reply::Simulate,
+            "" | "y" | "yes" if self.is_practice && !self.task.is_doubt => Reply::Simulate,
             "" | "y" | "yes" => Reply::Done,
             "n" | "no" if self.task.action.is_none() => Reply::Abort,
             "r" | "redo" if self.task.redo.is_some() => Reply::Redo,
             _ => load.and_then(|load| self.task.with_force(load.si() as f32)).map_or_else(
                 || {
-                    self.screen.line("That is not an answer here.".to_owned());
+                    let lacks_unit = self.is_practice && line.trim().parse::<f64>().is_ok();
+                    let hint =
+                        if lacks_unit { " A load needs its unit, as in 100 gf." } else { "" };
+                    self.screen.line(format!("That is not an answer here.{hint}"));
                     self.show_task()
                 },
                 Reply::Try,

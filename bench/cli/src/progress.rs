@@ -75,6 +75,10 @@ impl Watcher for Progress {
         }
     }
 
+    fn warn(&mut self, message: &str) {
+        self.screen.line(format!("warning: {message}"));
+    }
+
     fn step_ended(&mut self, step: &Step) {
         self.done_s += self.expected_s;
         let verdict = terminal::paint(step.verdict, &step.verdict.to_string());

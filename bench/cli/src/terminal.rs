@@ -42,10 +42,7 @@ pub fn say_json(text: &str) {
 
 /// A path with its control characters escaped.
 pub fn shown(path: &Path) -> String {
-    let escape = |letter: char| {
-        if letter.is_control() { letter.escape_default().to_string() } else { letter.into() }
-    };
-    path.display().to_string().chars().map(escape).collect()
+    twinbench_results::safe(&path.display().to_string())
 }
 
 pub fn paint(verdict: Verdict, text: &str) -> String {

@@ -125,6 +125,12 @@ impl Session {
         Ok(())
     }
 
+    /// Gives [`Session::samples`] in exchange for `spent`, whose room is used again.
+    pub fn swap_samples(&mut self, spent: &mut Vec<Message>) {
+        spent.clear();
+        std::mem::swap(&mut self.exchange.samples, spent);
+    }
+
     /// The samples that have come since the last call, in order.
     pub fn samples(&mut self) -> impl Iterator<Item = Message> {
         self.exchange.samples.drain(..)

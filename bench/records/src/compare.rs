@@ -66,11 +66,12 @@ pub struct Difference {
     pub regression: bool,
 }
 
-/// The last time that each step was run.
+/// The last time that each step was run. One that was cut off counts only if none was finished.
 fn newest_steps(runs: &[Run]) -> BTreeMap<(Option<&str>, &str), &Step> {
     let steps = runs.iter().flat_map(|run| &run.steps);
-    let ran = steps.filter(|step| step.verdict != Verdict::Skipped);
-    ran.map(|step| ((step.rig.as_deref(), step.name.as_str()), step)).collect()
+    let mut ran: Vec<_> = steps.filter(|step| step.verdict != Verdict::Skipped).collect();
+    ran.sort_by_key(|step| !step.unfinished);
+    ran.into_iter().map(|step| ((step.rig.as_deref(), step.name.as_str()), step)).collect()
 }
 
 fn chance(pair: [&Measurement; 2]) -> Option<f64> {
@@ -172,6 +173,14 @@ mod tests {
             let comparison = Comparison::new(&run(&[from]), &run(&[to]));
             assert_eq!((comparison.differences.len(), comparison.regression), (1, regression));
         }
+    }
+
+    #[test]
+    fn a_step_that_was_cut_off_does_not_hide_a_finished_one() {
+        let ([finished], [mut cut_off]) = (run(&[50.0]), run(&[]));
+        (cut_off.steps[0].verdict, cut_off.steps[0].unfinished) = (Verdict::Aborted, true);
+        assert!(!Comparison::new(&run(&[50.0]), &[finished, cut_off.clone()]).regression);
+        assert!(Comparison::new(&run(&[50.0]), &[cut_off]).regression);
     }
 
     #[test]

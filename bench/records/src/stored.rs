@@ -18,8 +18,7 @@ pub struct Error(String);
 
 impl Error {
     pub(crate) fn new(path: &Path, reason: impl Display, mend: &str) -> Self {
-        let text = format!("{}: {reason}; {mend}", path.display());
-        Self(text.replace(char::is_control, "\u{fffd}"))
+        Self(twinbench_results::safe(&format!("{}: {reason}; {mend}", path.display())))
     }
 }
 

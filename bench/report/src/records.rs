@@ -4,7 +4,7 @@ use maud::html;
 use twinbench_records::{Comparison, History, Trend};
 use twinbench_results::{Figure, Measurement, Run, Step, Stroke, Verdict, counted};
 
-use crate::html::{badge, page};
+use crate::html::page;
 use crate::plot;
 use crate::shown::{Shown, safe};
 use crate::text::grid;
@@ -69,14 +69,10 @@ pub fn comparison(found: &Comparison, paint: impl Fn(Verdict, &str) -> String) -
 }
 
 fn cells(place: usize, run: &Run) -> Vec<String> {
-    let marks = [
-        (run.simulated, " (simulated)"),
-        (run.judged_from.is_some(), " (judged again)"),
-        (run.unfinished, " (unfinished)"),
-    ];
+    let marks = [(run.simulated, " (simulated)"), (run.judged_from.is_some(), " (judged again)")];
     let marks: String = marks.into_iter().filter(|(is, _)| *is).map(|(_, mark)| mark).collect();
     let [dut, build] = [&run.dut, &run.build].map(|text| safe(text.as_deref().unwrap_or("–")));
-    let verdict = run.verdict.to_string();
+    let verdict = if run.unfinished { "unfinished".to_owned() } else { run.verdict.to_string() };
     vec![
         (place + 1).to_string(),
         safe(&run.started),
@@ -160,7 +156,7 @@ pub fn history_page(history: &History) -> String {
             tbody { @for (place, run) in newest(history, MOST_ROWS).rev() { tr {
                 @for (column, cell) in COLUMNS.into_iter().zip(cells(place, run)) { td {
                     @match column {
-                        "verdict" => { (badge(run.verdict)) }
+                        "verdict" => { span class={ "badge " (run.verdict) } { (cell) } }
                         "started" => { a href=[link(run)] { (cell) } }
                         _ => { (cell) }
                     }

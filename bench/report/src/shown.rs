@@ -1,26 +1,10 @@
 //! Values and facts as people read them.
 
+pub use twinbench_results::safe;
 use twinbench_results::{Diagnosis, Measurement, Run, Step, Verdict, significant};
 
 pub const SIMULATED: &str = "These results come from a simulated twin, not from hardware.";
 const MOST_DIGITS: i32 = 9;
-
-/// Users' text with control characters escaped. Unlike a quotation in an error, it is not cut short.
-pub fn safe(text: &str) -> String {
-    let is_unsafe = |letter: char| {
-        letter.is_control()
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let mut shown = String::new();
-    for letter in text.chars() {
-        if is_unsafe(letter) {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
-        }
-    }
-    shown
-}
 
 /// One measurement in a convenient unit, rounded as its uncertainty allows.
 pub struct Shown {

@@ -6,12 +6,14 @@ mod exhibit;
 mod measurement;
 mod run;
 mod verdict;
+mod words;
 
 pub use calibration::Calibration;
-pub use exhibit::{Figure, Series, Stroke, Table, counted, significant};
+pub use exhibit::{Figure, Series, Stroke, Table};
 pub use measurement::{BudgetLine, Measurement};
 pub use run::{Diagnosis, PositionSource, Run, Step};
 pub use verdict::{Rule, Verdict};
+pub use words::{counted, safe, significant};
 
 /// The version of `result.json` and of stored calibrations.
 pub const FORMAT: u32 = 1;

@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::folder::{cannot_write, sync_name};
 
-/// A minute of samples.
+/// A minute of a live rig's samples. A twin that outruns the disk can simply wait for it.
 const MOST_WAITING_JOBS: usize = 240;
+const MOST_WAITING_JOBS_OF_A_TWIN: usize = 4;
 const DISK_PATIENCE: Duration = Duration::from_secs(60);
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 
@@ -62,7 +63,11 @@ impl Appender {
     /// `held` is what the file holds already. What a live rig gives cannot be had again, so it is
     /// also guarded against a power cut as it comes.
     pub fn open(path: &Path, held: Seal, is_live: bool) -> io::Result<Self> {
-        let (sender, jobs) = mpsc::sync_channel(MOST_WAITING_JOBS);
+        let (sender, jobs) = mpsc::sync_channel(if is_live {
+            MOST_WAITING_JOBS
+        } else {
+            MOST_WAITING_JOBS_OF_A_TWIN
+        });
         let own = path.to_owned();
         let thread = thread::Builder::new().spawn(move || {
             let sealed = append(&own, held, is_live, &jobs).map_err(|e| cannot_write(&own, &e));

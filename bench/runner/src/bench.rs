@@ -31,8 +31,9 @@ use crate::wires::place;
 use crate::{Host, diagnose};
 
 const POLL: Duration = Duration::from_millis(10);
-/// Samples go to the disk this often.
+/// Samples go to the disk this often, and from a twin that runs as fast as it can, this seldom.
 const FLUSH_US: u64 = 250_000;
+const UNPACED_FLUSH_US: u64 = 4_000_000;
 
 /// Why a step could not go on.
 #[derive(Clone, Debug)]
@@ -167,7 +168,8 @@ impl<'a, 'host> Bench<'a, 'host> {
         }
         self.session.listen(POLL)?;
         self.command(Command::Poll)?;
-        if self.status().time_us >= self.flushed_us + FLUSH_US {
+        let every_us = if self.session.link().is_real_time() { FLUSH_US } else { UNPACED_FLUSH_US };
+        if self.status().time_us >= self.flushed_us + every_us {
             self.flushed_us = self.status().time_us;
             if !self.is_off_the_clock {
                 self.host.watcher.progress(self.now_s() - self.operator_s);
@@ -254,16 +256,14 @@ impl<'a, 'host> Bench<'a, 'host> {
     fn check_fault(&self) -> Result<(), Halt> {
         let fault = self.status().fault;
         let as_latched = |fault| Halt::Rig(diagnose::fault(self.rig, self.wiring, &fault));
-        fault.map_or(Ok(()), |fault| {
-            Err(self.explain_following_error().unwrap_or_else(|| as_latched(fault)))
-        })
+        fault.map_or(Ok(()), |fault| Err(self.explain_fault().unwrap_or_else(|| as_latched(fault))))
     }
 
     fn take_samples(&mut self) {
         let (began_us, part, is_watched) =
             (self.step_began_us, self.part, self.host.watcher.wants_live());
         let mut messages = std::mem::take(&mut self.inbox);
-        messages.extend(self.session.samples());
+        self.session.swap_samples(&mut messages);
         for message in messages.drain(..) {
             let time_us = match message {
                 Message::Motion(sample) => {

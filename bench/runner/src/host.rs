@@ -59,6 +59,12 @@ impl Task {
     pub fn with_force(&self, force_n: f32) -> Option<Action> {
         match self.action? {
             Action::Load { gauge, .. } => Some(Action::Load { gauge, force_n }),
+            // The weights pull against the axis's direction.
+            Action::LoadAxis { axis, .. } => Some(Action::LoadAxis { axis, force_n: -force_n }),
+            Action::LoadEndplate { force_n: along, moment_nm } if along != [0.0; 2] => {
+                let force_n = along.map(|part| if part == 0.0 { 0.0 } else { force_n });
+                Some(Action::LoadEndplate { force_n, moment_nm })
+            }
             _ => None,
         }
     }
@@ -139,6 +145,9 @@ pub trait Watcher {
 
     /// A point that took hands is on the disk, and a resumed run will not ask for it again.
     fn point_kept(&mut self, _name: &str) {}
+
+    /// Something that the operator should know at once.
+    fn warn(&mut self, _message: &str) {}
 
     /// The step has been judged.
     fn step_ended(&mut self, _step: &Step) {}

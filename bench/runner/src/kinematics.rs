@@ -13,7 +13,7 @@ use twinbench_results::{Figure, Stroke, significant};
 
 use crate::machine::{self, Goal, array};
 use crate::pictures;
-use crate::trajectory::{FULL_SPEED, KNOT_S, Trajectory};
+use crate::trajectory::{FULL_SPEED, KNOT_S, Refusal, Trajectory};
 
 /// What can be asked of a mechanism.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,10 +147,10 @@ pub(crate) fn plan_between(
     loop {
         let trajectory = Trajectory::between(rig, mechanism.axes(), [&ends[0], &ends[1]], share)?;
         trajectory.check_singularities(mechanism, with_rotation)?;
-        match trajectory.check(rig) {
+        match trajectory.why_not(rig) {
             // What a motor cannot give at this speed, it may at a lower one.
-            Err(reason) if reason.contains("its limit") && share > 0.05 => share *= 0.8,
-            checked => return checked.map(|()| trajectory),
+            Err(Refusal::TooFast(_) | Refusal::TooHeavy(_)) if share > 0.05 => share *= 0.8,
+            checked => return Ok(checked.map(|()| trajectory)?),
         }
     }
 }

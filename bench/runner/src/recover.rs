@@ -17,7 +17,17 @@ const CUT_OFF: &str = "cut-off";
 
 /// What [`Suite::resume`] goes on from.
 #[derive(Default)]
-pub struct Recovered(pub(crate) BTreeMap<String, Begun>);
+pub struct Recovered {
+    pub(crate) steps: BTreeMap<String, Begun>,
+    losses: Vec<String>,
+}
+
+impl Recovered {
+    /// A sentence for each trace that has lost points which the operator was told were kept.
+    pub fn losses(&self) -> &[String] {
+        &self.losses
+    }
+}
 
 /// The sound beginning of a step.
 #[derive(Default)]
@@ -53,21 +63,26 @@ fn cut_back(path: &Path, seal: Seal, aside: &Path) -> io::Result<(Trace, Seal)> 
     Ok((if seal.bytes == 0 { Trace::default() } else { Trace::read(path, 1)? }, seal))
 }
 
-fn recover_step(step: &Step, folder: &Path, points: &[Reached], aside: &Path) -> io::Result<Begun> {
+/// Also returns the trace's name, if the journal has later points than the trace bears out.
+fn recover_step(
+    step: &Step,
+    folder: &Path,
+    points: &[Reached],
+    aside: &Path,
+) -> io::Result<(Begun, Option<String>)> {
     let names = TraceNames::new(&step.name, step.attempts.len() + 1);
     let [samples, events, last] =
         [&names.samples, &names.events, &names.last].map(|name| folder.join(name));
-    let sound = points.iter().rfind(|point| {
-        point.trace == names.samples
-            && holds(&samples, point.samples)
-            && holds(&events, point.events)
-    });
+    let own: Vec<_> = points.iter().filter(|point| point.trace == names.samples).collect();
+    let sound = own.iter().rfind(|it| holds(&samples, it.samples) && holds(&events, it.events));
+    let [parts, kept] = [sound, own.last()].map(|point| point.map_or(0, |point| point.parts));
     cut_back(&last, Seal::default(), aside)?;
-    Ok(Begun {
-        parts: sound.map_or(0, |point| point.parts),
+    let begun = Begun {
+        parts,
         samples: cut_back(&samples, sound.map(|point| point.samples).unwrap_or_default(), aside)?,
         events: cut_back(&events, sound.map(|point| point.events).unwrap_or_default(), aside)?,
-    })
+    };
+    Ok((begun, (parts < kept).then_some(names.samples)))
 }
 
 impl Suite {
@@ -100,7 +115,11 @@ impl Suite {
         let aside: PathBuf = places.into_iter().find(|place| !place.exists()).unwrap_or_default();
         let mut recovered = Recovered::default();
         for step in run.steps.iter().filter(|step| step.unfinished) {
-            let begun = recover_step(step, path, &points, &aside).map_err(trouble)?;
+            let (begun, damaged) = recover_step(step, path, &points, &aside).map_err(trouble)?;
+            recovered.losses.extend(damaged.map(|trace| {
+                let (trace, aside) = (plain(&trace), plain(&aside.display().to_string()));
+                format!("{trace} was damaged, so its last points are taken again. What it held is in {aside}.")
+            }));
             if step.verdict != Verdict::Skipped {
                 let cause = step.diagnoses.first().map(|it| format!(" by `{}`", it.code));
                 run.notes.push(format!(
@@ -112,9 +131,10 @@ impl Suite {
                 ));
             }
             if begun.parts > 0 {
-                recovered.0.insert(step.name.clone(), begun);
+                recovered.steps.insert(step.name.clone(), begun);
             }
         }
+        run.notes.extend_from_slice(&recovered.losses);
         Ok(recovered)
     }
 }

@@ -80,7 +80,7 @@ impl Suite {
                 // What the folder shows if the program dies in this attempt.
                 run.steps[index] = step.clone();
                 (run.steps[index].verdict, run.steps[index].unfinished) = (Verdict::Aborted, true);
-                let begun = recovered.0.remove(&planned.name).unwrap_or_default();
+                let begun = recovered.steps.remove(&planned.name).unwrap_or_default();
                 let ends_run = self.run_step(planned, begun, &mut bench, &mut book, run, &mut step);
                 stopped = ends_run.then_some(step.unfinished);
                 attempts = std::mem::take(&mut step.attempts);

@@ -32,6 +32,30 @@ pub struct Trajectory {
     loads: Vec<Vec<f64>>,
 }
 
+/// Why a trajectory is refused, in a sentence with its figures.
+pub enum Refusal {
+    /// A speed, a voltage or a peak current is too high, and a slower move may do.
+    TooFast(String),
+    /// The RMS current is too high.
+    TooHeavy(String),
+    /// The mechanism cannot stand or pass there.
+    Impossible(String),
+}
+
+impl From<String> for Refusal {
+    fn from(reason: String) -> Self {
+        Self::Impossible(reason)
+    }
+}
+
+impl From<Refusal> for String {
+    fn from(refusal: Refusal) -> Self {
+        let (Refusal::TooFast(reason) | Refusal::TooHeavy(reason) | Refusal::Impossible(reason)) =
+            refusal;
+        reason
+    }
+}
+
 /// For each knot: just before it, at it and just after it.
 fn sampling_times_s(duration_s: f64) -> impl Iterator<Item = f64> {
     let knots = (duration_s / KNOT_S - 1e-9).ceil().max(1.0) as u32;
@@ -236,26 +260,33 @@ impl Trajectory {
 
     /// Checks the travel, the speed, and what the motors can give.
     pub fn check(&self, rig: &Rig) -> Result<(), String> {
+        Ok(self.why_not(rig)?)
+    }
+
+    /// The same, for a caller that can do something about it.
+    pub fn why_not(&self, rig: &Rig) -> Result<(), Refusal> {
         machine::check_poses(rig, &self.axes, &self.positions)?;
         let wiring = rig.homes().find_map(|home| rig.wiring(home).ok());
         let largest =
             |values: &mut dyn Iterator<Item = f64>| values.map(f64::abs).fold(0.0, f64::max);
         for (place, index) in self.axes.iter().enumerate() {
             let axis = &rig.axes[*index];
-            let refuse = |needed: String, most: String| {
-                Err(format!("`{}` would need {needed}, and its limit is {most}", axis.name))
+            let refuse = |kind: fn(String) -> Refusal, needed: String, most: String| {
+                Err(kind(format!("`{}` would need {needed}, and its limit is {most}", axis.name)))
             };
             let speeds = || self.speeds.iter().map(|speeds| speeds[place]);
             let between_knots =
                 self.positions.windows(2).map(|pair| (pair[1][place] - pair[0][place]) / KNOT_S);
             let fastest = largest(&mut speeds().chain(between_knots));
             if fastest > 10.0 * axis.max_speed.max(largest(&mut speeds())) {
-                return Err(format!("`{}` would have to jump to another solution", axis.name));
+                return Err(
+                    format!("`{}` would have to jump to another solution", axis.name).into()
+                );
             }
             if fastest > axis.max_speed {
                 let [needed, most] =
                     [fastest, axis.max_speed].map(|speed| axis.motion.show(speed) + "/s");
-                return refuse(needed, most);
+                return refuse(Refusal::TooFast, needed, most);
             }
             let needed_v = if let Some((motor, currents_a)) =
                 axis.motor.zip(self.currents_a(rig, place))
@@ -264,12 +295,16 @@ impl Trajectory {
                     / currents_a.len() as f64)
                     .sqrt();
                 let peak_a = largest(&mut currents_a.iter().copied());
-                for (amps, most_a, kind) in [
-                    (peak_a, axis.peak_current_a, "A"),
-                    (rms_a, axis.continuous_current_a, "A RMS"),
+                for (amps, most_a, unit, kind) in [
+                    (peak_a, axis.peak_current_a, "A", Refusal::TooFast as fn(_) -> _),
+                    (rms_a, axis.continuous_current_a, "A RMS", Refusal::TooHeavy),
                 ] {
                     if amps > most_a {
-                        return refuse(format!("{amps:.2} {kind}"), format!("{most_a} {kind}"));
+                        return refuse(
+                            kind,
+                            format!("{amps:.2} {unit}"),
+                            format!("{most_a} {unit}"),
+                        );
                     }
                 }
                 largest(&mut speeds().zip(&currents_a).map(|(speed, amps)| {
@@ -286,7 +321,11 @@ impl Trajectory {
                     )
             };
             if needed_v > axis.max_voltage_v {
-                return refuse(format!("{needed_v:.1} V"), format!("{} V", axis.max_voltage_v));
+                return refuse(
+                    Refusal::TooFast,
+                    format!("{needed_v:.1} V"),
+                    format!("{} V", axis.max_voltage_v),
+                );
             }
         }
         Ok(())

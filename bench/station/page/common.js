@@ -87,7 +87,9 @@ const PATIENCE_MS = 30_000;
  */
 export async function ask(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...(body ? post : {}) });
+  const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...(body ? post : {}) }).catch(() => {
+    throw new Error("the station did not answer; check that it is running, and try again");
+  });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }

@@ -4,13 +4,13 @@ import { ask, command, field, find, make, notify, part, recall, remember, report
 
 /**
  * @typedef {{folder: string, started: string, verdict: string, unfinished: boolean, simulated: boolean,
- *   title: string, dut: string | null, build: string | null}} Entry
+ *   judged_again: boolean, title: string, dut: string | null, build: string | null}} Entry
  */
 
 const form = find("search", HTMLFormElement);
 
 /** @param {Entry} run */
-function row({ folder, started, verdict, unfinished, simulated, title, dut, build }) {
+function row({ folder, started, verdict, unfinished, simulated, judged_again, title, dut, build }) {
   const report = make("a", "button", "Report");
   report.href = reportLink(folder);
   const resume = make("button", "", "Resume");
@@ -23,10 +23,21 @@ function row({ folder, started, verdict, unfinished, simulated, title, dut, buil
     [started.replace("T", " ").replace("Z", "")],
     [dut ?? "–"],
     [build ?? "–"],
-    [simulated ? `${title} (simulated)` : title],
-    unfinished ? [resume, report] : [report],
+    [title, simulated ? " (simulated)" : "", judged_again ? " (judged again)" : ""],
+    unfinished && !judged_again ? [resume, report] : [report],
   ];
   return make("tr", "", ...cells.map((cell) => make("td", "", ...cell)));
+}
+
+/** A station that has just started may have lost its power in the middle of a run. */
+export async function offerCutOffRun() {
+  /** @type {{runs: Entry[]}} */
+  const { runs } = await ask("/api/runs");
+  const newest = runs.find((run) => !run.judged_again);
+  if (!newest?.unfinished) return;
+  part("cut-off-title").textContent = [newest.title, newest.dut, newest.simulated && "simulated"].filter(Boolean).join(" · ");
+  part("cut-off-resume").onclick = () => command("/api/resume", { folder: newest.folder });
+  part("cut-off").hidden = part("order").hidden;
 }
 
 export async function listRuns() {

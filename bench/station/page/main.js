@@ -35,6 +35,7 @@ function listen() {
   events.addEventListener("state", (event) => {
     clearTimeout(silence);
     silence = setTimeout(reconnect, SILENCE_MS);
+    if (!part("offline").hidden) notify(null);
     part("offline").hidden = true;
     showState(JSON.parse(event.data));
   });

@@ -1,16 +1,18 @@
 // The run that is going on, or has just ended.
 
 import { command, field, find, make, notify, part, reportLink } from "./common.js";
+import { offerCutOffRun } from "./history.js";
 import { clearFrames } from "./live.js";
 import { awaitScan } from "./order.js";
 
 /**
  * @typedef {{id: number, text: string, needs_hands: boolean, watched: boolean, doubt: boolean,
  *   redo: string | null, can_try: boolean}} Prompt
- * @typedef {{verdict: string, unfinished: boolean, folder: string, summary: string}} Outcome
+ * @typedef {{verdict: string, unfinished: boolean, folder: string, causes: string[], summary: string}} Outcome
  * @typedef {{run: number, running: boolean, paused: boolean, simulated: boolean, title: string,
  *   dut: string | null, percent: number, steps: {name: string, running: boolean, verdict: string | null}[],
- *   prompt: Prompt | null, last_point: string | null, outcome: Outcome | null, error: string | null}} State
+ *   prompt: Prompt | null, last_point: string | null, warning: string | null, outcome: Outcome | null,
+ *   error: string | null}} State
  */
 
 /** @type {State | null} */
@@ -21,6 +23,7 @@ function hint({ prompt, paused, simulated }) {
   if (paused) return "Paused: no new point or step will begin.";
   if (!prompt) return "Leave the rig as it is.";
   if (!prompt.needs_hands) return "Stop cancels the run.";
+  if (prompt.doubt) return "It goes on by itself when the weights have been corrected.";
   if (simulated) return "This is a twin: Done does it for you.";
   return prompt.watched ? "It goes on by itself when the reading settles at the right value." : "Then press Done.";
 }
@@ -34,7 +37,7 @@ function showPrompt(now) {
   part("prompt-hint").textContent = hint(now);
   part("done").hidden = !prompt;
   part("done").dataset.prompt = String(prompt?.id ?? "");
-  part("done").textContent = prompt?.needs_hands ? "Done" : "All clear: start";
+  part("done").textContent = prompt?.doubt ? "They are right" : prompt?.needs_hands ? "Done" : "All clear: start";
   part("redo").hidden = !prompt?.redo;
   part("redo").textContent = `Redo ${prompt?.redo ?? ""}`;
   part("try").hidden = !prompt?.can_try;
@@ -49,6 +52,7 @@ function showOutcome({ outcome, title, dut, simulated }) {
   part("verdict").textContent = outcome.verdict;
   const remarks = [title, dut, simulated && "simulated", outcome.unfinished && "unfinished"];
   part("outcome-title").textContent = remarks.filter(Boolean).join(" · ");
+  part("causes").replaceChildren(...outcome.causes.map((cause) => make("li", "", cause)));
   part("summary").textContent = outcome.summary;
   part("resume").hidden = !outcome.unfinished;
   find("open-report", HTMLAnchorElement).href = reportLink(outcome.folder);
@@ -60,7 +64,10 @@ export function showState(now) {
   const before = state;
   state = now;
   if (before && before.run !== now.run) clearFrames();
+  if (now.warning && now.warning !== before?.warning) notify(now.warning);
   if (now.error) notify(now.error);
+  part("cut-off").hidden = true;
+  if (now.run === 0) offerCutOffRun().catch(notify);
   part("simulated").hidden = !now.simulated;
   part("order").hidden = now.running;
   part("running").hidden = !now.running;

@@ -46,7 +46,7 @@ fn find(results: &Path, filter: &Filter) -> Result<History, Refusal> {
 pub fn list(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
     let history = find(results, filter)?;
     let entry = |run: &Run| {
-        json!({ "folder": folder_of(run), "started": run.started, "verdict": run.verdict, "unfinished": run.unfinished,
+        json!({ "folder": folder_of(run), "started": run.started, "verdict": run.verdict, "unfinished": run.unfinished, "judged_again": run.judged_from.is_some(),
             "simulated": run.simulated, "title": run.title, "dut": run.dut, "build": run.build })
     };
     let runs: Vec<_> = history.runs.iter().rev().take(MOST_LISTED).map(entry).collect();

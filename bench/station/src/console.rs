@@ -152,6 +152,10 @@ impl Watcher for Display {
         self.hub.view.send_modify(|view| view.last_point = Some(name.to_owned()));
     }
 
+    fn warn(&mut self, message: &str) {
+        self.hub.view.send_modify(|view| view.warning = Some(message.to_owned()));
+    }
+
     fn step_ended(&mut self, step: &Step) {
         self.mark(false, Some(step));
     }

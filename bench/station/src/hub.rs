@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::{broadcast, watch};
 use twinbench_files::quantity::{Force, Signed};
 use twinbench_files::rig::Rig;
-use twinbench_results::{Run, Verdict};
+use twinbench_results::{Run, Step, Verdict};
 use twinbench_runner::{Live, Reply, Task};
 
 use crate::answers::Refusal;
@@ -33,6 +33,7 @@ pub struct View {
     pub steps: Vec<StepView>,
     pub prompt: Option<Prompt>,
     pub last_point: Option<String>,
+    pub warning: Option<String>,
     pub outcome: Option<Outcome>,
     pub error: Option<String>,
 }
@@ -63,6 +64,8 @@ pub struct Outcome {
     verdict: Verdict,
     unfinished: bool,
     folder: Option<String>,
+    /// Why it did not pass.
+    causes: Vec<String>,
     summary: String,
 }
 
@@ -150,10 +153,15 @@ impl Hub {
     }
 
     fn end(&self, ended: Result<Option<Run>, String>) {
+        let causes = |step: &Step| -> Vec<_> {
+            let causes = twinbench_report::causes(step).into_iter();
+            causes.map(|cause| format!("{}: {cause}", step.name)).collect()
+        };
         let outcome = |run: Run| Outcome {
             verdict: run.verdict,
             unfinished: run.unfinished,
             folder: archive::folder_of(&run),
+            causes: run.steps.iter().flat_map(causes).collect(),
             summary: twinbench_report::summary(&run, |_, word| word.to_owned()),
         };
         let (outcome, error) =
@@ -169,7 +177,7 @@ impl Hub {
         let prompt = view.prompt.as_ref().filter(|prompt| prompt.id == id);
         let prompt = prompt.ok_or_else(|| Refusal::conflict("that prompt is over"))?;
         let reply = match word {
-            Word::Done if view.simulated => Some(Reply::Simulate),
+            Word::Done if view.simulated && !prompt.doubt => Some(Reply::Simulate),
             Word::Done => Some(Reply::Done),
             Word::Redo => prompt.redo.as_ref().map(|_| Reply::Redo),
             Word::Try { load } => {

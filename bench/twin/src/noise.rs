@@ -43,6 +43,7 @@ impl Noise {
         self.sd += sd;
     }
 
+    #[inline]
     pub fn draw(&mut self) -> f64 {
         let normal: f64 = StandardNormal.sample(&mut self.stream);
         self.sd * normal

@@ -55,6 +55,7 @@ impl Axis {
         Self {
             motor: Motor::new(truth, step_ns),
             gear: Gear {
+                steps_per_s: 1e9 / step_ns as f64,
                 half_play_rad: truth.backlash.si() / 2.0,
                 sliding_nm,
                 static_nm,
@@ -108,6 +109,7 @@ impl Axis {
     }
 
     /// Finds the speeds at the end of the step, with a mechanism's inertia and torque on the load.
+    #[inline(always)]
     fn solve(&mut self, step_s: f64, added_kg_m2: f64, torque_nm: f64) -> Outcome {
         let torque_nm = torque_nm + self.hung_nm;
         let give = step_s / (self.load_kg_m2 + added_kg_m2);
@@ -117,9 +119,8 @@ impl Axis {
             load,
             self.motor.is_at_rest(),
             [self.gap_rad, self.load_rad()],
-            step_s,
         );
-        self.load_rad_s2 = (load_rad_s - self.load_rad_s) / step_s;
+        self.load_rad_s2 = (load_rad_s - self.load_rad_s) * self.gear.steps_per_s;
         *self.outcome.insert(Outcome { motor_rad_s, load_rad_s })
     }
 
@@ -167,6 +168,7 @@ impl Machine {
         if self.powered { (self.idle_supply_v - self.supply_ohm * drawn_a).max(0.0) } else { 0.0 }
     }
 
+    #[inline]
     pub fn step(&mut self) {
         let (start_v, step_s) = (self.supply_v(), self.step_ns as f64 * 1e-9);
         self.time_ns += self.step_ns;

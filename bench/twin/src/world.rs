@@ -105,8 +105,17 @@ impl World {
     }
 
     /// The machine, at the last step that the clock has passed.
+    #[inline]
     pub fn machine(&self) -> RefMut<'_, Machine> {
         let mut machine = self.machine.borrow_mut();
+        if machine.time_ns + machine.step_ns <= self.now_ns() {
+            self.catch_up(&mut machine);
+        }
+        machine
+    }
+
+    #[inline(never)]
+    fn catch_up(&self, machine: &mut Machine) {
         while machine.time_ns + machine.step_ns <= self.now_ns() {
             machine.step();
             for mut monitor in self.monitors.iter().map(RefCell::borrow_mut) {
@@ -115,7 +124,6 @@ impl World {
                 monitor.chip.feel(machine.time_ns, current_a);
             }
         }
-        machine
     }
 
     /// A gauge and its converter, under whatever force its mechanism puts on it now.

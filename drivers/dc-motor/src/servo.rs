@@ -65,6 +65,7 @@ pub struct Servo {
 
 impl Servo {
     /// The voltage to apply for the next `period_s`, within ±`limit_v`.
+    #[inline]
     pub fn update(
         &mut self,
         gains: &Gains,

@@ -68,15 +68,15 @@ fn a_suite_that_fails_when_healthy_is_refused() {
 #[test]
 fn a_population_gives_the_rates_that_its_tolerances_imply_on_any_number_of_cores() {
     let desk = desk().with_rig("gauge-stand");
-    // The output is within ± 10 %, and the converter's gain within ± 10 % too. The limit lies at the
-    // nominal output, so a quarter of the twins on each side of it are seen on the other.
+    // The output is within ± 10 %, and the converter's gain within ± 10 % too. The limit lies just above the
+    // nominal slope, which the bow raises to 0.2027, so a quarter of the twins on each side of it are seen on the other.
     desk.edit("twin.toml", "rated_output = \"6 %\"", "rated_output = \"10 %\"").edit(
         "rig.toml",
         "\"0.1 %\"",
         "\"10 %\"",
     );
     let step = "[[step]]\nname = 'a'\nprocedure = 'calibrate-gauge'\ngauge = 'link1'\nloads = ['1.5 N', '3 N']\nseries = 1\n\
-        preloads = 0\nwarm_up = '1 s'\ndwell = '0.2 s'\nlimits.sensitivity.max = '0.2019 mV/V/N'";
+        preloads = 0\nwarm_up = '1 s'\ndwell = '0.2 s'\nlimits.sensitivity.max = '0.2030 mV/V/N'";
     let flags = ["--fault", "gauge-absent@link1", "--twins", "200"];
     let found = cover(
         desk.suite(&format!("decision_rule = 'simple'\n{step}")),
@@ -92,7 +92,7 @@ fn a_population_gives_the_rates_that_its_tolerances_imply_on_any_number_of_cores
 
     // Guarding turns nearly all of those mistakes into doubts.
     let guarded = &cover(
-        desk.suite(&step.replace("0.2019", "0.2255")),
+        desk.suite(&step.replace("0.2030", "0.2270")),
         &["--fault", "gauge-absent@link1", "--twins", "40"],
         0,
     )["population"];

@@ -6,13 +6,13 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use serde_json::Value;
-use twinbench_files::Document;
 use twinbench_link::{Link, LinkError, Session};
 use twinbench_protocol::{Message, Request};
 use twinbench_results::{Run, Verdict};
-use twinbench_runner::{Host, Suite, Unwatched, VirtualOperator};
+use twinbench_runner::{Host, Unwatched, VirtualOperator};
+use twinbench_tests::study::built_in;
 use twinbench_tests::{Desk, measurement};
-use twinbench_twin::{Probe, Truth, Twin, TwinLink};
+use twinbench_twin::{Probe, Twin, TwinLink};
 
 use crate::desk;
 
@@ -155,12 +155,7 @@ impl Link for Watched {
 #[test]
 fn each_stop_comes_within_its_bounds_of_time_and_travel() {
     for ((rig, step, fault, ..), (most_s, most_deg)) in NAMED.into_iter().zip(BOUNDS) {
-        let files = twinbench_fixtures::find(rig).unwrap();
-        let suite = Suite::parse(Document::new("suite.toml", files.suite), |_| {
-            Ok(Document::new("rig.toml", files.rig))
-        })
-        .unwrap();
-        let mut truth = Truth::parse(&Document::new("twin.toml", files.twin), &suite.rig).unwrap();
+        let (suite, mut truth) = built_in(twinbench_fixtures::find(rig).unwrap());
         truth.inject(fault).unwrap();
         let (twin, seen) = (Twin::new(&truth, 1), Rc::default());
         let (probe, stop, mut run) = (twin.probe(), AtomicBool::new(false), Run::default());
@@ -197,11 +192,11 @@ fn a_wire_that_breaks_in_mid_run_is_named_too() {
     for (rig, step, fault, code, _) in &NAMED[..9] {
         let (fault, desk) = (format!("{fault},start=10s"), desk().with_rig(rig));
         let mut runs = vec![run_with(&desk, step, &fault, 3)];
-        // The same under a servo, which has homed and is on its circle by then.
+        // The same under a servo, which has homed by then, and ends a whole pass of its circle within 11 s.
         runs.extend((*rig == MOTORS).then(|| {
             run_with(&crate::desk().with_rig(ARM), "circle", &fault.replace("10s", "20s"), 3)
         }));
-        for (run, by_s) in runs.iter().zip([if *rig == MOTORS { 15.0 } else { 11.2 }, 28.0]) {
+        for (run, by_s) in runs.iter().zip([if *rig == MOTORS { 15.0 } else { 11.2 }, 31.0]) {
             assert!(
                 diagnoses(run)[0]["code"] == *code && run["rig_time_s"].as_f64().unwrap() < by_s,
                 "{fault}: {run}"
@@ -212,10 +207,14 @@ fn a_wire_that_breaks_in_mid_run_is_named_too() {
 
 #[test]
 fn an_arm_that_falls_with_a_broken_lead_is_not_taken_for_a_dead_sensor() {
-    assert_eq!(
-        diagnoses(&run_with(&desk().with_rig(ARM), "home-joint3", "motor-open@joint3", 3))[0]["code"],
-        "motor-open"
-    );
+    for (rig, step, fault) in
+        [(ARM, "home-joint3", "motor-open@joint3"), ("teat-cup", "four-teats", "motor-open@q2")]
+    {
+        assert_eq!(
+            diagnoses(&run_with(&desk().with_rig(rig), step, fault, 3))[0]["code"],
+            "motor-open"
+        );
+    }
 }
 
 #[test]

@@ -1,14 +1,11 @@
 //! `twin fit`, and how far the twin's figures depend on its step.
 
-use std::sync::atomic::AtomicBool;
-
 use serde_json::Value;
 use twinbench_files::Document;
-use twinbench_link::Session;
-use twinbench_results::{Measurement, Run};
-use twinbench_runner::{Host, Suite, Unwatched, VirtualOperator};
+use twinbench_results::Measurement;
+use twinbench_tests::study::{built_in, false_alarms, play};
 use twinbench_tests::{Desk, assert_near, assert_within, value};
-use twinbench_twin::{Truth, Twin, TwinLink};
+use twinbench_twin::Truth;
 
 use crate::desk;
 
@@ -117,25 +114,11 @@ fn a_mechanism_gets_a_twin_from_its_rig_file_and_a_fit_without_a_spare_step_says
 
 /// The figures that move by more than half their usual uncertainty when the physics' step is halved.
 fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
-    let suite = Suite::parse(Document::new("suite.toml", files.suite), |_| {
-        Ok(Document::new("rig.toml", files.rig))
-    })
-    .unwrap();
-    let truth = |text: &str| Truth::parse(&Document::new("twin.toml", text), &suite.rig).unwrap();
+    let (suite, truth) = built_in(files);
     let halved = files.twin.replace("format = 1\n", "format = 1\nstep = '0.25 ms'\n");
+    let halved = Truth::parse(&Document::new("twin.toml", &halved), &suite.rig).unwrap();
     let [usual, coarse, fine] =
-        [truth(files.twin), truth(files.twin).quiet(), truth(&halved).quiet()].map(|truth| {
-            let (mut run, stop) = (Run::default(), AtomicBool::new(false));
-            let mut session = Session::open(Box::new(TwinLink::new(Twin::new(&truth, 1)))).unwrap();
-            suite
-                .run(
-                    &mut session,
-                    &mut Host::new(&mut VirtualOperator, &mut Unwatched, &stop),
-                    &mut run,
-                )
-                .unwrap();
-            run.steps
-        });
+        [&truth, &truth.quiet(), &halved.quiet()].map(|truth| play(&suite, truth, 1, None).steps);
     let mut moved = Vec::new();
     for (index, step) in usual.iter().enumerate() {
         assert!(!step.measurements.is_empty());
@@ -149,6 +132,13 @@ fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
         }
     }
     moved
+}
+
+#[test]
+#[ignore = "runs every suite on three more seeds"]
+fn healthy_twins_raise_no_alarm() {
+    let alarms = twinbench_fixtures::ALL.iter().flat_map(|files| false_alarms(files, 2..5));
+    assert_eq!(Vec::from_iter(alarms), [""; 0]);
 }
 
 #[test]

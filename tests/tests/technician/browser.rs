@@ -80,6 +80,20 @@ fn a_calibration_by_hand_outlasts_a_reload() {
 
 #[test]
 #[ignore = "needs Chromium and ChromeDriver"]
+fn a_new_station_offers_the_run_that_was_cut_off() {
+    let desk = desk("gauge-stand");
+    let run = ["run", "suite.toml", "--speed", "20", "--dut", AWKWARD];
+    let mut first = Process::in_terminal(desk.suite(SHORT).command(&run));
+    first.expect("kept point 2").signal(rustix::process::Signal::KILL);
+    first.finish();
+    let station = Station::start(&desk, &[]);
+    let page = Browser::open(&station.url);
+    page.expect("#cut-off", AWKWARD).click("#cut-off-resume");
+    page.expect("#prompt-text", "Take all weights off").assert_clean();
+}
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
 fn stop_turns_a_moving_axis_off_from_any_page() {
     let desk = desk("motor-stand");
     desk.suite("[[step]]\nname = 'spin'\nprocedure = 'identify-motor'\naxis = 'joint1'\nvoltages = ['12 V']\nduration = '200 s'\n");

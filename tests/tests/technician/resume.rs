@@ -114,13 +114,32 @@ fn a_run_killed_at_fifty_points_keeps_every_acknowledged_one_and_its_verdict() {
 }
 
 #[test]
+fn a_damaged_trace_is_named_and_a_judged_copy_points_to_its_original() {
+    let desk = desk("gauge-stand");
+    let mut first = start(desk.suite(SHORT), "20", &[]);
+    first.expect("kept point 2").signal(Signal::KILL);
+    first.finish();
+    let folder = newest_run(&desk);
+    let trace = folder.join("traces/link1.csv");
+    fs::write(&trace, up_to(&trace, |row| row.split(',').nth(1) == Some("2"))).unwrap();
+
+    let folder = folder.to_str().unwrap();
+    let copy = desk.result(&["report", folder], 130);
+    let refusal = desk.refusal(&["resume", copy["folder"].as_str().unwrap()]);
+    assert!(refusal.contains(&format!("resume {folder}")), "{refusal}");
+    let second = desk.run(&["resume", folder]);
+    assert!(second.status == 0 && second.stderr.contains("link1.csv was damaged"), "{second:?}");
+    desk.result(&["diff", folder, "local"], 0);
+}
+
+#[test]
 fn an_interrupted_arm_is_homed_again_and_its_finished_steps_stand() {
     let (desk, only) = (desk("parallelogram-arm"), ["--only", "home-joint1", "--only", "circle"]);
     let mut first = start(&desk, "10", &only);
     first.expect("home-joint1: pass").expect("circle").signal(Signal::INT);
     assert_eq!(first.finish().code(), Some(130));
     let cut_off = newest_result(&desk);
-    assert!(desk.run(&["history"]).stdout.contains("(unfinished)"));
+    assert!(desk.run(&["history"]).stdout.contains(" unfinished "));
     let run = resume(&desk, 0);
     assert_eq!(run["steps"][0], cut_off["steps"][0]);
     assert!(run["notes"][0].as_str().unwrap().contains("`circle` was cut off"));

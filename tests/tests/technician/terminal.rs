@@ -71,6 +71,26 @@ fn a_calibration_with_a_wrong_weight_a_pause_and_a_redo() {
 }
 
 #[test]
+fn too_much_weight_is_noticed_between_close_loads_and_can_be_confirmed() {
+    let desk = desk("gauge-stand");
+    let mut terminal = practise(desk.suite(&SHORT.replace("200 gf", "104 gf")), &KNOWN);
+    terminal.expect("Take all weights off").type_line("");
+    terminal.expect("until it carries 100 gf").type_line("100");
+    terminal.expect("needs its unit").type_line("100 gf");
+    terminal.expect("until it carries 104 gf").type_line("250 gf");
+    terminal.expect("not 104 gf").type_line("104 gf");
+    terminal.line_where(|line| line.contains("link1    10") && line.contains("steady"));
+    terminal.type_line("");
+    terminal.expect("to keep the loading direction").type_line("");
+    terminal.expect("until it carries 104 gf").type_line("150 gf");
+    terminal.expect("not 104 gf").type_line("");
+    terminal.expect("until it carries 300 gf").type_line("q");
+    assert_eq!(terminal.finish().code(), Some(130));
+    let counts = serde_json::json!({ "doubtful_weights": 1, "wrong_weights": 1 });
+    assert_eq!(newest_result(&desk)["steps"][0]["counts"], counts);
+}
+
+#[test]
 fn an_aborted_run_goes_on_after_a_new_preload() {
     let desk = desk("gauge-stand");
     let mut terminal = practise(desk.suite(&SHORT.replace("preloads = 0", "preloads = 1")), &KNOWN);

@@ -95,6 +95,7 @@ impl Dynamics {
     }
 
     /// The terms at these motor angles and speeds.
+    #[inline]
     pub fn terms(&self, angles_rad: [f64; 3], [w1, w2, w3]: [f64; 3]) -> Terms {
         let Self { fixed_kg_m2, m22, m33, m23, offset_kg_m2: [offset2, offset3], weight_nm } =
             *self;

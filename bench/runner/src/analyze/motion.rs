@@ -139,7 +139,7 @@ pub fn tracking(logs: &Logs, columns: &TrackingColumns) -> Result<Step, LogError
         positions(&picker, &chosen, &mut table.numbers, columns.tolerance.as_deref(), &mut step)?;
     let values: Vec<Vec<f64>> = table.numbers.into_iter().map(|numbers| numbers.values).collect();
     let run = Run::new(&time_s.values, &values[..width], &values[width..]);
-    assess_tracking(&[run], &options, scale, &mut step)
+    assess_tracking(&[run], &options, 0.0, scale, &mut step)
         .map_err(|error| picker.analysis_error(&error, &table.lines))?;
     if let Some(lag) = step.measurements.last_mut().filter(|_| time_unit.is_none()) {
         OWN_UNITS.clone_into(&mut lag.unit);

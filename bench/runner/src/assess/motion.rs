@@ -39,13 +39,26 @@ pub fn tracking_measurands(unit: &str) -> [(&'static str, &str); 4] {
     [("rms_error", unit), ("max_error", unit), ("path_accuracy", unit), ("lag", "s")]
 }
 
+/// `servo_count` is how far one count of each servo's encoder moves the tool, where that is known.
 pub fn assess_tracking(
     runs: &[Run<'_>],
     options: &Options,
+    servo_count: f64,
     scale: Scale<'_>,
     step: &mut Step,
 ) -> Result<(), Error> {
-    let found = motion::tracking(runs, options)?;
+    let mut found = motion::tracking(runs, options)?;
+    // A servo comes to rest a count to either side. That moves a largest error as much, even where
+    // every pass of one run happens to agree.
+    for largest in
+        [&mut found.max_error, &mut found.path_accuracy].into_iter().filter(|_| servo_count > 0.0)
+    {
+        *largest =
+            largest.clone().with(twinbench_analysis::uncertainty::Contribution::rectangular(
+                "the servos' last count",
+                servo_count,
+            ));
+    }
     measure(
         step,
         tracking_measurands(scale.unit),

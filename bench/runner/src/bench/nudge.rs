@@ -97,7 +97,7 @@ impl Bench<'_, '_> {
             Trouble::Open => (
                 "motor-open",
                 format!(
-                    "at {volts} V no current flowed and nothing moved; check the motor's two leads, the bridge's supply, and its inputs ({})",
+                    "at {volts} V no current flowed, and the motor gave no drive; check the motor's two leads, the bridge's supply, and its inputs ({})",
                     at(Signal::Bridge)
                 ),
             ),

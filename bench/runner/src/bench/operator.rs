@@ -12,7 +12,7 @@ const PATIENCE_S: f64 = 4.0 * 3600.0;
 
 fn nobody(text: &str) -> Halt {
     let message = format!(
-        "nobody was there to do this: {text}. Go on from a terminal or the station, without --yes"
+        "nobody was there to do this: {text}. It needs someone at a terminal or the station, and no --yes"
     );
     Halt::Device(Diagnosis::new("needs-operator", message))
 }

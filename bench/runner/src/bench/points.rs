@@ -34,11 +34,15 @@ impl Bench<'_, '_> {
     ) -> Result<(), Halt> {
         let mut next = self.sound_parts;
         let mut approach = if next > 0 { Approach::Resumed } else { Approach::InOrder };
+        let mut progress_s = vec![0.0; count];
         while next < count {
             self.wait_out_pause()?;
+            progress_s[next] = self.now_s() - self.operator_s;
             let taken = take(self, next, approach);
             if let (Err(Halt::Redo), Some((part, _))) = (&taken, &self.last_point) {
                 (next, approach, self.last_point) = (*part, Approach::Redone, None);
+                // The progress goes back with the point.
+                self.operator_s = self.now_s() - progress_s[next];
                 self.tally("redone_points");
                 self.keep_parts(next)?;
                 continue;

@@ -9,6 +9,8 @@ use crate::trajectory::{CRUISE, KNOT_S, Trajectory};
 
 /// How many of the last driven samples are looked at.
 const LOOKED_AT: usize = 12;
+/// A fall is looked for in this many, which hold a nudge's pulses both ways.
+const FALL_TICKS: usize = 300;
 /// Shares of the current that a stalled motor would draw: below the first there is none, and below
 /// the second a back-EMF must be at work.
 const NO_CURRENT_SHARE: f64 = 0.02;
@@ -32,6 +34,10 @@ struct Last {
     turned: f64,
 }
 
+fn volts(supply_v: f32, own: &AxisSample) -> f64 {
+    f64::from(supply_v) * f64::from(own.duty) / f64::from(AxisSample::FULL_DUTY)
+}
+
 impl Bench<'_, '_> {
     fn last_driven(&self, axis: usize, count: usize) -> Option<Last> {
         let driven =
@@ -47,9 +53,7 @@ impl Bench<'_, '_> {
         Some(Last {
             turned: self.motion.position(axis, &last.first()?.1)
                 - self.motion.position(axis, &last.last()?.1),
-            volts: mean(&|(supply_v, own)| {
-                f64::from(*supply_v) * f64::from(own.duty) / f64::from(AxisSample::FULL_DUTY)
-            }),
+            volts: mean(&|(supply_v, own)| volts(*supply_v, own)),
             amps: mean(&|(_, own)| own.current_a.into()),
             noise_a: (steps_a2.sum::<f64>() / 2.0 / last.len() as f64).sqrt(),
         })
@@ -106,10 +110,35 @@ impl Bench<'_, '_> {
         Ok(())
     }
 
-    /// A servo that lost its way may have lost a wire. The rig is stopped, so nothing is moved to find out.
-    pub(super) fn explain_following_error(&self) -> Option<Halt> {
-        let fault = self.status().fault.filter(|fault| fault.kind == FaultKind::FollowingError)?;
-        let axis = usize::from(fault.axis?);
+    /// An axis that moves against its drive must draw more than a stalled one, unless its winding is open.
+    fn explain_fall(&self, axis: usize) -> Option<Halt> {
+        let recent = self.motion.recent.iter().rev().take(FALL_TICKS).map(|(_, sample)| sample);
+        let position = |own| self.motion.position(axis, own);
+        let opposed = recent.clone().zip(recent.skip(1)).filter_map(|(now, before)| {
+            let (own, earlier) = (&now.axes[axis], &before.axes[axis]);
+            let volts = volts(now.supply_v, own);
+            (volts * (position(own) - position(earlier)) < 0.0)
+                .then(|| [volts.abs(), f64::from(own.current_a) * volts.signum()])
+        });
+        let opposed: Vec<_> = opposed.collect();
+        let [volts, amps] =
+            [0, 1].map(|k| opposed.iter().map(|pair| pair[k]).sum::<f64>() / opposed.len() as f64);
+        let own = &self.rig.axes[axis];
+        let is_open = opposed.len() >= LOOKED_AT
+            && volts > own.nudge_v / 2.0
+            && amps.abs() < LEAST_SWING_SHARE * own.peak_current_a;
+        is_open.then(|| self.name_trouble(axis, Trouble::Open, [volts, 0.0]))
+    }
+
+    /// An axis that lost its way may have lost a wire. The rig is stopped, so nothing is moved to find out.
+    pub(super) fn explain_fault(&self) -> Option<Halt> {
+        let fault = self.status().fault.filter(|fault| {
+            matches!(fault.kind, FaultKind::FollowingError | FaultKind::TravelLimit)
+        })?;
+        let axis = fault.axis.map(usize::from).filter(|axis| *axis < self.rig.axes.len())?;
+        if fault.kind == FaultKind::TravelLimit {
+            return self.explain_fall(axis);
+        }
         let last = self.last_driven(axis, LOOKED_AT)?;
         let share = last.amps * (*self.nudged_ohm.get(axis)?)? / last.volts;
         let slow = CRUISE * self.rig.axes[axis].max_speed * LOOKED_AT as f64 / 1e3;

@@ -18,6 +18,8 @@ pub struct Positions<'a> {
     columns: Vec<&'a [f64]>,
     /// Each encoder's, with half a count.
     tolerances: Vec<f64>,
+    /// One count of each motor's encoder.
+    servo_counts: Vec<f64>,
     pub source: PositionSource,
 }
 
@@ -41,7 +43,12 @@ impl<'a> Positions<'a> {
             all if all == axes().count() => PositionSource::Reference,
             _ => PositionSource::Mixed,
         };
-        Self { columns, tolerances, source }
+        Self {
+            columns,
+            tolerances,
+            servo_counts: axes().map(|axis| axis.per_count.abs()).collect(),
+            source,
+        }
     }
 
     pub fn at(&self, row: usize) -> Vec<f64> {
@@ -57,21 +64,26 @@ impl<'a> Positions<'a> {
 
     /// How far the encoders' tolerances together move and turn the tool.
     pub fn tool_tolerance(&self, mechanism: &Mechanism) -> [f64; 2] {
+        self.tool_moved(mechanism, &self.tolerances)
+    }
+
+    /// How far a count of each motor's encoder together moves the tool, or else the first axis.
+    pub fn servo_count(&self, mechanism: Option<&Mechanism>) -> f64 {
+        mechanism.map_or(self.servo_counts[0], |mechanism| {
+            self.tool_moved(mechanism, &self.servo_counts)[0]
+        })
+    }
+
+    fn tool_moved(&self, mechanism: &Mechanism, shifts: &[f64]) -> [f64; 2] {
         let rows = self.columns[0].len();
         let at_row = |row: usize| {
             let tool = machine::tool(mechanism, &self.at(row));
-            self.tolerances.iter().enumerate().fold(
-                [0.0; 2],
-                |[moved_m, turned_rad], (place, tolerance)| {
-                    let mut positions = self.at(row);
-                    positions[place] += tolerance;
-                    let error = PoseError::between(&tool, &machine::tool(mechanism, &positions));
-                    [
-                        libm::hypot(moved_m, error.distance_m),
-                        libm::hypot(turned_rad, error.angle_rad),
-                    ]
-                },
-            )
+            shifts.iter().enumerate().fold([0.0; 2], |[moved_m, turned_rad], (place, shift)| {
+                let mut positions = self.at(row);
+                positions[place] += shift;
+                let error = PoseError::between(&tool, &machine::tool(mechanism, &positions));
+                [libm::hypot(moved_m, error.distance_m), libm::hypot(turned_rad, error.angle_rad)]
+            })
         };
         (0..rows)
             .step_by(rows / ROWS_TRIED + 1)

@@ -10,10 +10,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use shape::{Course, Shape};
 use twinbench_analysis::motion::Run;
+use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Positive, Time};
 use twinbench_files::rig::Mechanism;
+use twinbench_protocol::config::{CurrentConfig, MonitorChip};
+use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 use twinbench_results::{Figure, Step, Stroke};
 
 use super::{
@@ -23,7 +26,7 @@ use crate::assess::motion::{self, Scale};
 use crate::assess::{Measurand, counted, measure};
 use crate::bench::{Bench, CURRENT, Halt, PATH_TIME};
 use crate::trace::{Trace, Traces};
-use crate::trajectory::Trajectory;
+use crate::trajectory::{Refusal, Trajectory};
 use crate::{Outline, machine, pictures};
 
 const PEAK_CURRENT: [Measurand; 1] = [("peak_current", "A")];
@@ -54,18 +57,17 @@ struct Track {
 fn plan_track(planner: &Planner<'_>) -> Result<Track, twinbench_files::FileError> {
     let settings: Settings = planner.settings()?;
     let course = Course::new(planner, &settings)?;
-    let checked = course.trajectory(planner.rig, 0.0).and_then(|trajectory| {
-        trajectory.check(planner.rig)?;
-        Trajectory::check_approach(planner.rig, &trajectory.axes, trajectory.start())?;
-        Ok(trajectory)
-    });
-    let trajectory = checked.or_else(|reason| {
-        let help = if reason.contains("A RMS") {
-            "lighten the load, or lengthen `duration`"
-        } else if reason.contains("its limit") {
-            "lengthen `duration`"
-        } else {
-            "move the path, or make it smaller"
+    let checked =
+        course.trajectory(planner.rig, 0.0).map_err(Refusal::from).and_then(|trajectory| {
+            trajectory.why_not(planner.rig)?;
+            Trajectory::check_approach(planner.rig, &trajectory.axes, trajectory.start())?;
+            Ok(trajectory)
+        });
+    let trajectory = checked.or_else(|refusal| {
+        let (reason, help) = match refusal {
+            Refusal::TooHeavy(reason) => (reason, "lighten the load, or lengthen `duration`"),
+            Refusal::TooFast(reason) => (reason, "lengthen `duration`"),
+            Refusal::Impossible(reason) => (reason, "move the path, or make it smaller"),
         };
         planner.refuse(settings.path.span(), &format!("this path is refused, {reason}"), help)
     })?;
@@ -168,6 +170,7 @@ impl Track {
         motion::assess_tracking(
             &passes.iter().map(Pass::run).collect::<Vec<_>>(),
             &positions.options(mechanism),
+            positions.servo_count(mechanism),
             self.scale,
             step,
         )?;
@@ -185,7 +188,8 @@ impl Track {
         step: &mut Step,
     ) {
         let mut figure = Figure::new("Motor current, first pass", "time (s)", "current (A)");
-        let (mut peaks_a, mut tolerance) = (vec![0.0_f64; passes.len()], 0.0_f64);
+        let (mut peaks_a, mut tolerance, mut step_a) =
+            (vec![0.0_f64; passes.len()], 0.0_f64, 0.0_f64);
         for &axis in &self.trajectory.axes {
             let name = &context.rig.axes[axis].name;
             let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(name, CURRENT));
@@ -193,6 +197,7 @@ impl Track {
                 *peak_a = peak_a.max(trace.peak(name, CURRENT, rows));
             }
             tolerance = tolerance.max(context.wiring.current_tolerances[axis]);
+            step_a = step_a.max(current_step_a(context.wiring.axes[axis].current));
             let first = passes.first().map_or(&[][..], Vec::as_slice);
             figure = figure.with(
                 name,
@@ -203,10 +208,25 @@ impl Track {
         measure(
             step,
             PEAK_CURRENT,
-            [&mean_of_passes(&peaks_a).with_relative_tolerance("current gain", tolerance)],
+            [&mean_of_passes(&peaks_a)
+                .with_relative_tolerance("current gain", tolerance)
+                .with(Contribution::rectangular("current resolution", step_a / 2.0))],
         );
         step.figures.extend((!self.compares_torque).then_some(figure));
     }
+}
+
+/// One step of a current sensor's converter.
+fn current_step_a(sensor: CurrentConfig) -> f64 {
+    let step_a = match sensor {
+        CurrentConfig::Analog { volts_per_amp, .. } => ANALOG_FULL_SCALE_V / 4095.0 / volts_per_amp,
+        CurrentConfig::Monitor { monitor, shunt_ohm } if monitor.chip == MonitorChip::Ina219 => {
+            10e-6 / shunt_ohm
+        }
+        CurrentConfig::Monitor { shunt_ohm, .. } => 2.5e-6 / shunt_ohm,
+        _ => 0.0,
+    };
+    step_a.abs().into()
 }
 
 fn mean_of_passes(values: &[f64]) -> Estimate {

@@ -1,5 +1,6 @@
 //! Has weights changed by hand, and checks each change against what the sensors show.
 
+use twinbench_files::quantity::{Force, Signed};
 use twinbench_protocol::Action;
 use twinbench_results::{Diagnosis, significant};
 
@@ -93,7 +94,8 @@ impl<'a> Weighing<'a> {
         let is_watched = change.abs() > 2.0 * self.margin;
         let mut task =
             Task { action: Some(to.action), text: to.text.clone(), is_watched, ..Task::default() };
-        let mut overshot = false;
+        // How far beyond the load the weights have been.
+        let mut furthest = 0.0_f64;
         loop {
             bench.note_load(None);
             bench.watch_settling(self.settling);
@@ -101,23 +103,30 @@ impl<'a> Weighing<'a> {
             bench.set_task(task.clone(), |bench| {
                 let beyond = self.excess(bench, to.load) * change.signum();
                 // Too little may be a change that is half done, and too much is questioned at once.
-                let is_final = beyond.abs() <= self.margin || (beyond > plausible && !is_doubt);
-                let is_steady = is_watched && is_final && bench.is_settled() == Some(true);
+                let is_too_much = change != 0.0 && beyond > plausible;
+                let is_final = is_too_much || (is_watched && beyond.abs() <= self.margin);
+                let is_steady = is_final && bench.is_settled() == Some(true);
                 since_s = if is_steady { since_s.min(bench.now_s()) } else { f64::INFINITY };
-                bench.now_s() - since_s >= STEADY_S
+                let has_lasted = bench.now_s() - since_s >= STEADY_S;
+                furthest = if has_lasted { furthest.max(beyond) } else { furthest };
+                has_lasted && !(is_too_much && is_doubt)
             })?;
             bench.note_load(Some(to.load));
             bench.settle(self.settling, SETTLING_PATIENCE_S)?;
             let excess = self.excess(bench, to.load);
             let is_plausible = excess.abs() <= plausible;
+            let beyond = excess * change.signum();
+            let came_back =
+                change != 0.0 && furthest > plausible && furthest > beyond + self.margin;
             if is_doubt {
-                bench.tally(if is_plausible { "wrong_weights" } else { "doubtful_weights" });
+                let was_mended = is_plausible || came_back;
+                bench.tally(if was_mended { "wrong_weights" } else { "doubtful_weights" });
             }
             if is_doubt || is_plausible {
                 self.accept(bench, to.load);
-                return Ok(overshot && is_plausible);
+                return Ok(came_back);
             }
-            overshot = excess * change > 0.0;
+            furthest = furthest.max(beyond);
             let [shown, wanted] =
                 [to.load + excess, to.load].map(|load| significant(load / self.unit.1, 3));
             let unit = &self.unit.0;
@@ -126,6 +135,13 @@ impl<'a> Weighing<'a> {
             );
             task.is_doubt = true;
         }
+    }
+
+    /// For when the weights are known to be off already.
+    pub fn begin_empty(&mut self, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
+        bench.settle(self.settling, SETTLING_PATIENCE_S)?;
+        self.accept(bench, 0.0);
+        Ok(())
     }
 
     /// Takes the reading as it is now for that of `load`.
@@ -138,6 +154,13 @@ impl<'a> Weighing<'a> {
             (self.per_load, self.measured_at) = ((reading - self.zero) / load, load.abs());
         }
     }
+}
+
+/// The unit of a load such as "50 gf", with its size in newtons.
+pub fn unit_of(load: &str) -> (String, f64) {
+    let name = load.trim_start_matches(|letter: char| !letter.is_alphabetic());
+    let size = format!("1 {name}").parse::<Signed<Force>>();
+    size.map_or(("N".to_owned(), 1.0), |size| (name.to_owned(), size.si()))
 }
 
 pub fn never_right(device: &str) -> Halt {

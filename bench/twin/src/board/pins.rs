@@ -90,7 +90,11 @@ impl pwm::SetDutyCycle for Output {
     }
 
     fn set_duty_cycle(&mut self, duty: u16) -> Result<(), Infallible> {
-        self.set(f64::from(duty) / f64::from(PWM_STEPS));
+        self.set(if duty == PWM_STEPS {
+            1.0
+        } else {
+            f64::from(duty) * f64::from(PWM_STEPS).recip()
+        });
         Ok(())
     }
 }
@@ -208,7 +212,7 @@ impl AnalogInput for Analog {
             }
             Some(AnalogSource::Supply { divider }) => {
                 world.supply_sensor.borrow_mut().read(world.machine().supply_v())
-                    / f64::from(divider)
+                    * f64::from(divider).recip()
             }
             Some(AnalogSource::Accelerometer) => {
                 world.machine().linkage.as_mut().map_or(0.0, Linkage::accelerometer_v)
@@ -217,7 +221,7 @@ impl AnalogInput for Analog {
         };
         world.spend(ADC_READ_NS);
         let step_v = f64::from(ANALOG_FULL_SCALE_V) / ADC_TOP_CODE;
-        let code = ((volts / step_v + 0.5) as u16).min(ADC_TOP_CODE as u16);
+        let code = ((volts * step_v.recip() + 0.5) as u16).min(ADC_TOP_CODE as u16);
         Ok((f64::from(code) * step_v) as f32)
     }
 }

@@ -34,6 +34,7 @@ impl Body {
 }
 
 pub struct Gear {
+    pub steps_per_s: f64,
     pub half_play_rad: f64,
     pub sliding_nm: f64,
     pub static_nm: f64,
@@ -45,27 +46,27 @@ pub struct Gear {
 
 impl Gear {
     /// The motor's and the load's speed at the end of a step.
+    #[inline(always)]
     pub fn end_speeds(
         &self,
         motor: Body,
         load: Body,
         at_rest: bool,
         [gap_rad, load_rad]: [f64; 2],
-        step_s: f64,
     ) -> (f64, f64) {
-        let per_s = 1.0 / step_s;
+        let per_s = self.steps_per_s;
         let slips = [-self.half_play_rad, self.half_play_rad].map(|end| (end - gap_rad) * per_s);
         // A load that has sunk into a stop is held, and not thrown back.
         let [low, high] = self.stops_rad.map(|stop| (stop - load_rad) * per_s);
         let stops = [low.at_most(0.0), high.at_least(0.0)];
-        let with = |friction_nm| self.solve(motor, load, friction_nm, slips, stops);
-        at_rest
-            .then(|| with(self.static_nm))
-            .filter(|(motor_rad_s, _)| *motor_rad_s == 0.0)
-            .unwrap_or_else(|| with(self.sliding_nm))
+        if at_rest && let stuck @ (0.0, _) = self.solve(motor, load, self.static_nm, slips, stops) {
+            return stuck;
+        }
+        self.solve(motor, load, self.sliding_nm, slips, stops)
     }
 
     /// `slips` bounds the load's speed less the motor's, and `stops` the load's own.
+    #[inline(always)]
     fn solve(
         &self,
         motor: Body,
@@ -87,11 +88,9 @@ impl Gear {
         let share = motor.give / (motor.give + load.give);
         let free = motor.free_rad_s + share * (load.free_rad_s - slip - motor.free_rad_s);
         let give = share * load.give;
-        let mut steps = [(0.0, give * friction_nm), (-slip, give * load_friction_nm)];
-        if slip > 0.0 {
-            steps.swap(0, 1);
-        }
-        let [(lower, first), (upper, second)] = steps;
+        let (of_motor, of_load) = ((0.0, give * friction_nm), (-slip, give * load_friction_nm));
+        let ((lower, first), (upper, second)) =
+            if slip > 0.0 { (of_load, of_motor) } else { (of_motor, of_load) };
         let speed = (free + first + second)
             .at_most(lower)
             .at_least(free - first + second)

@@ -34,6 +34,8 @@ pub struct Motor {
     open_step: Matrix,
     stalled_decay: f64,
     step_ns: u64,
+    /// What a volt adds over a whole step.
+    whole_step: [f64; 4],
     /// Changes come at the same moment of every tick, so the last part-step is worth keeping.
     part_step: (u64, [f64; 4]),
     resistance_ohm: f64,
@@ -63,6 +65,7 @@ impl Motor {
             open_step: rates,
             stalled_decay: 0.0,
             step_ns,
+            whole_step: [0.0; 4],
             part_step: (0, [0.0; 4]),
             resistance_ohm: r,
         };
@@ -75,7 +78,18 @@ impl Motor {
         (open[CURRENT], open[SPEED][CURRENT]) = ([0.0; 5], 0.0);
         self.open_step = exponential(&open, self.step_ns);
         (self.closed_step, self.stalled_decay) = responses(&self.rates, self.step_ns);
-        self.part_step = (0, [0.0; 4]);
+        (self.whole_step, self.part_step) = (self.answer_to_a_volt(self.step_ns), (0, [0.0; 4]));
+    }
+
+    #[cold]
+    fn answer_to_a_volt(&self, span_ns: u64) -> [f64; 4] {
+        let (step, decay) = responses(&self.rates, span_ns);
+        [
+            step[CURRENT][VOLTS],
+            step[SPEED][VOLTS],
+            step[ANGLE][VOLTS],
+            (1.0 - decay) / self.resistance_ohm,
+        ]
     }
 
     /// Multiplies the resistance, the torque constant and the viscous friction.
@@ -126,19 +140,15 @@ impl Motor {
     }
 
     /// Works out the step for any supply. Returns what it would draw at its end from `supply_v`.
+    #[inline]
     pub fn begin_step(&mut self, end_ns: u64, supply_v: f64) -> f64 {
         let mut duty = self.duty.unwrap_or(0.0);
-        let share = |step: &Matrix, decay: f64| {
-            let stalled = (1.0 - decay) / self.resistance_ohm;
-            [step[CURRENT][VOLTS], step[SPEED][VOLTS], step[ANGLE][VOLTS], stalled]
-        };
-        self.per_volt = share(&self.closed_step, self.stalled_decay).map(|share| share * duty);
+        self.per_volt = self.whole_step.map(|share| share * duty);
         // The system is linear, so a change within the step adds its own step response.
         while let Some((at_ns, next)) = self.changes.pop_front_if(|(at_ns, _)| *at_ns < end_ns) {
             let left_ns = (end_ns - at_ns).min(self.step_ns);
             if self.part_step.0 != left_ns {
-                let (step, decay) = responses(&self.rates, left_ns);
-                self.part_step = (left_ns, share(&step, decay));
+                self.part_step = (left_ns, self.answer_to_a_volt(left_ns));
             }
             let jump = next.unwrap_or(0.0) - duty;
             self.per_volt
@@ -149,8 +159,16 @@ impl Motor {
         }
 
         let step = self.step();
-        let row = |place: usize| step[place].iter().zip(self.state).map(|(a, x)| a * x).sum();
-        self.free = [row(CURRENT), row(SPEED), row(ANGLE), self.current_a() * self.stalled_decay];
+        // Nothing depends on the angle but the angle.
+        let row = |place: usize| {
+            step[place][CURRENT] * self.state[CURRENT] + step[place][SPEED] * self.state[SPEED]
+        };
+        self.free = [
+            row(CURRENT),
+            row(SPEED),
+            row(ANGLE) + self.state[ANGLE],
+            self.current_a() * self.stalled_decay,
+        ];
         if self.duty.is_none() {
             // The bridge's diodes return the current to the supply within about a step.
             (self.free[CURRENT], self.free[STALLED], self.per_volt) = (0.0, 0.0, [0.0; 4]);
@@ -175,7 +193,8 @@ impl Motor {
             return;
         }
         let step = self.step();
-        let torque_nm = (speed_rad_s - self.free[SPEED]) / step[SPEED][TORQUE];
+        // The reciprocal need not wait for the speed.
+        let torque_nm = (speed_rad_s - self.free[SPEED]) * step[SPEED][TORQUE].recip();
         let end = |place: usize| self.free[place] + step[place][TORQUE] * torque_nm;
         self.state = [end(CURRENT), speed_rad_s, end(ANGLE)];
     }

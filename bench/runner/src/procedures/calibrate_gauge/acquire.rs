@@ -1,25 +1,17 @@
 //! Takes a gauge through its stages, reaching every point from its own side.
 
-use twinbench_files::quantity::{Force, Signed};
 use twinbench_protocol::{Action, Signal};
 use twinbench_results::Diagnosis;
 
 use super::{CalibrateGauge, Direction, Load, Role, Stage};
 use crate::bench::{Approach, Bench, Halt, Taken};
-use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right};
+use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right, unit_of};
 use crate::wires::place;
 
 /// A gauge that gives less than this share of its nominal output is not measuring.
 const LEAST_RESPONSE: f64 = 0.05;
 /// A change of less than this share of the capacity is not held against the operator.
 const LEAST_NOTICED: f64 = 0.01;
-
-/// The unit of a load such as "50 gf", with its size in newtons.
-fn unit_of(load: &Load) -> (String, f64) {
-    let name = load.text.trim_start_matches(|letter: char| !letter.is_alphabetic());
-    let size = format!("1 {name}").parse::<Signed<Force>>();
-    size.map_or(("N".to_owned(), 1.0), |size| (name.to_owned(), size.si()))
-}
 
 struct Hands<'a> {
     plan: &'a CalibrateGauge,
@@ -36,7 +28,7 @@ impl CalibrateGauge {
             &loads,
             LEAST_NOTICED * gauge.capacity_n,
             self.settling,
-            unit_of(&self.stages[self.stages.len() / 2].largest),
+            unit_of(&self.stages[self.stages.len() / 2].largest.text),
         );
         bench.show_loads_in(weighing.unit.clone());
         bench.record_gauge(self.gauge)?;

@@ -3,8 +3,8 @@
 use twinbench_analysis::Estimate;
 use twinbench_analysis::regression::regress;
 
-use super::{CalibrateGauge, Direction, Role, TYPICAL_SETTLING_S};
-use crate::bench::READING;
+use super::{CalibrateGauge, Direction, Role};
+use crate::bench::{LOAD, READING};
 use crate::learn::Findings;
 use crate::procedures::Context;
 use crate::trace::{TIME, Trace};
@@ -36,7 +36,7 @@ impl CalibrateGauge {
                     let mean = readings[rows.clone()].iter().sum::<f64>() / rows.len() as f64;
                     points.push(([1.0, load, 4.0 * load * (1.0 - load.abs()), lens], mean));
                 }
-                Role::Creep => creeping = Some((load, rows)),
+                Role::Creep => creeping = Some(rows),
                 _ => {}
             }
         }
@@ -71,23 +71,21 @@ impl CalibrateGauge {
         findings
             .measured(key("drift"), "drift", |percent_s| percent_s * largest * percent.signum());
 
-        let Some((load, rows)) = creeping else { return };
-        let (time_s, readings) = (&trace.column(TIME)[rows.clone()], &readings[rows]);
+        let (Some(rows), time_s) = (creeping, trace.column(TIME)) else { return };
         let decays = CREEP_TIME_SHARES.into_iter().filter_map(|share| {
-            let constant_s = share * (time_s[time_s.len() - 1] - time_s[0]);
-            let left = |at_s: &f64| libm::exp((time_s[0] - TYPICAL_SETTLING_S - at_s) / constant_s);
-            let [_, size] = regress(
-                &time_s
-                    .iter()
-                    .zip(readings)
-                    .map(|(at_s, reading)| ([1.0, -left(at_s)], *reading))
-                    .collect::<Vec<_>>(),
-            )
-            .ok()?;
+            let constant_s = share * (time_s[rows.end - 1] - time_s[rows.start]);
+            // Creep trails the load, so it still remembers the series before.
+            let (mut crept, mut terms) = (0.0, Vec::new());
+            for row in (1..rows.end).filter(|row| time_s[*row] > time_s[row - 1]) {
+                crept += (trace.column(LOAD)[row] / gauge.capacity_n - crept)
+                    * -libm::expm1((time_s[row - 1] - time_s[row]) / constant_s);
+                terms.extend(rows.contains(&row).then_some(([1.0, crept], readings[row])));
+            }
+            let [_, size] = regress(&terms).ok()?;
             Some((constant_s, (size.value()? / size.sd()?).abs(), size))
         });
         if let Some((constant_s, _, size)) = decays.max_by(|a, b| a.1.total_cmp(&b.1)) {
-            findings.estimate(key("creep"), &size.scaled(percent / load), "%");
+            findings.estimate(key("creep"), &size.scaled(percent), "%");
             findings.add(key("creep_time"), constant_s, None, "s");
         }
     }

@@ -6,7 +6,7 @@ use twinbench_results::significant;
 use super::{FREE_MOVER, Forces, PERIOD, ROWS_APART, Series, Way};
 use crate::bench::{Approach, Bench, Halt, Taken};
 use crate::machine::array;
-use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right};
+use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right, unit_of};
 
 const SETTLING: f64 = 0.001;
 /// The guide's friction may hide this share of the largest load.
@@ -15,25 +15,36 @@ const LEAST_NOTICED: f64 = 0.05;
 const LISTEN_S: f64 = 0.2;
 
 impl Forces {
+    /// The name and the size of the unit in which the operator is asked for loads.
+    fn unit(&self, way: Way) -> (String, f64) {
+        let first = self.weights.first().filter(|_| way != Way::Moment);
+        first.map_or((way.unit().to_owned(), 1.0), |load| unit_of(load))
+    }
+
+    fn amount(&self, way: Way, load: f64) -> String {
+        let (name, size) = self.unit(way);
+        format!("{} {name}", significant(load / size, 4))
+    }
+
     fn weight(&self, bench: &Bench<'_, '_>, way: Way, load: f64) -> Weight {
         let (size, mover) = (load as f32, self.own.axes[FREE_MOVER]);
-        let (amount, name) = (significant(load, 4), &bench.rig.axes[mover].name);
+        let (amount, name) = (self.amount(way, load), &bench.rig.axes[mover].name);
         let (action, text) = match way {
             Way::AlongX => (
                 Action::LoadEndplate { force_n: [size, 0.0], moment_nm: 0.0 },
-                format!("Pull the endplate along x with {amount} N"),
+                format!("Pull the endplate along x with {amount}"),
             ),
             Way::AlongY => (
                 Action::LoadEndplate { force_n: [0.0, size], moment_nm: 0.0 },
-                format!("Pull the endplate along y with {amount} N"),
+                format!("Pull the endplate along y with {amount}"),
             ),
             Way::Moment => (
                 Action::LoadEndplate { force_n: [0.0; 2], moment_nm: size },
-                format!("Turn the endplate anticlockwise with {amount} N·m"),
+                format!("Turn the endplate anticlockwise with {amount}"),
             ),
             Way::OnMover => (
                 Action::LoadAxis { axis: mover as u8, force_n: -size },
-                format!("Pull {name} towards the other movers with {amount} N"),
+                format!("Pull {name} towards the other movers with {amount}"),
             ),
         };
         let text = if load == 0.0 { "Take all weights off the mechanism".to_owned() } else { text };
@@ -58,14 +69,7 @@ impl Forces {
             })
         };
         let floor = LEAST_NOTICED * series.loads[series.loads.len() - 1].abs();
-        Ok(Weighing::new(
-            Box::new(read),
-            1.0,
-            &series.loads,
-            floor,
-            SETTLING,
-            (way.unit().to_owned(), 1.0),
-        ))
+        Ok(Weighing::new(Box::new(read), 1.0, &series.loads, floor, SETTLING, self.unit(way)))
     }
 
     pub(super) fn take_series(&self, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
@@ -81,12 +85,18 @@ impl Forces {
         let unload = |bench: &mut Bench<'_, '_>, (index, weighing): &mut (usize, Weighing<'_>)| {
             weighing.change(bench, &self.weight(bench, self.series[*index].way, 0.0)).map(drop)
         };
-        bench.take_parts(points.len(), |bench, part, approach| {
-            let (index, load) = points[part];
+        bench.show_loads_in(self.unit(Way::AlongX));
+        // The last unloading is a part too, so that the last point can be redone.
+        bench.take_parts(points.len() + 1, |bench, part, approach| {
+            let Some(&(index, load)) = points.get(part) else {
+                current.as_mut().map_or(Ok(()), |last| unload(bench, last))?;
+                return Ok(Taken::Passing);
+            };
             let series = &self.series[index];
             if let Some(ended) = current.as_mut().filter(|(own, _)| *own != index) {
                 unload(bench, ended)?;
-                current = None;
+                *ended = (index, self.begin(bench, series)?);
+                ended.1.begin_empty(bench)?;
             }
             let hanging = match &mut current {
                 Some(hanging) => hanging,
@@ -102,9 +112,8 @@ impl Forces {
                 }
                 bench.in_part(part + 1, |bench| bench.wait(self.dwell_s))?;
                 if !hanging.1.is_disturbed(bench) {
-                    let (way, load) = (series.way, significant(load, 4));
-                    let what =
-                        format!("pose {}, {}, {load} {}", series.pose + 1, way.name(), way.unit());
+                    let (way, load) = (series.way.name(), self.amount(series.way, load));
+                    let what = format!("pose {}, {way}, {load}", series.pose + 1);
                     return Ok(Taken::Point(format!(
                         "point {} of {} ({what})",
                         part + 1,
@@ -115,7 +124,6 @@ impl Forces {
             }
             Err(never_right(&bench.rig.name))
         })?;
-        current.as_mut().map_or(Ok(()), |last| unload(bench, last))?;
         bench.wait(LISTEN_S)?;
         bench.events.begin(vec![(PERIOD.to_owned(), "s")]);
         bench

@@ -199,6 +199,7 @@ impl Procedure for Follow {
         motion::assess_tracking(
             &passes.iter().map(Pass::run).collect::<Vec<_>>(),
             &options,
+            positions.servo_count(Some(mechanism)),
             Scale::LENGTH,
             step,
         )

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use serde_json::json;
+use twinbench_files::quantity::{Force, Signed};
 use twinbench_files::rig::Wiring;
 use twinbench_files::{Document, FORMAT, plain};
 use twinbench_protocol::{BUS_BUDGET_US, Home};
@@ -61,6 +62,18 @@ fn describe_wiring(wiring: &Wiring) -> String {
     format!("The {}'s wiring takes {}.", wiring.home.name(), parts.join(", and "))
 }
 
+/// Forces from the smallest, and then moments. A weight serves for both directions.
+fn weights(suite: &Suite) -> Vec<String> {
+    let mut weights = Vec::new();
+    for load in suite.steps.iter().flat_map(|step| step.outline().weights) {
+        let weight = load.trim_start_matches(['-', '−', '+', ' ']).to_owned();
+        weights.extend((!weights.contains(&weight)).then_some(weight));
+    }
+    let size_n = |text: &str| text.parse::<Signed<Force>>().map_or(f64::INFINITY, |it| it.si());
+    weights.sort_by(|a, b| size_n(a).total_cmp(&size_n(b)));
+    weights
+}
+
 impl Check {
     pub fn run(self, as_json: bool) -> Outcome {
         let suite = Suite::read(&self.suite)?;
@@ -103,10 +116,7 @@ impl Check {
         if let Some(status) = signals.exit_code() {
             return Ok(status);
         }
-        let mut weights = Vec::new();
-        for weight in suite.steps.iter().flat_map(|step| step.outline().weights) {
-            weights.extend((!weights.contains(&weight)).then_some(weight));
-        }
+        let weights = weights(&suite);
         if as_json {
             let step = |step: &PlannedStep| {
                 let outline = step.outline();

@@ -73,7 +73,12 @@ impl Coverage {
                 .iter()
                 .map(|fault| truth.find_sites(fault))
                 .collect::<Result<Vec<_>, _>>();
-            study.sites = sites.map_err(Failure::usage)?.concat();
+            let chosen = sites.map_err(Failure::usage)?.concat();
+            study.sites.retain(|site| {
+                chosen
+                    .iter()
+                    .any(|it| (it.fault.name, &it.device) == (site.fault.name, &site.device))
+            });
         }
         (study.finds_sizes, study.twins) =
             (!self.quick, self.twins.unwrap_or(if self.quick { 0 } else { 100 }));
@@ -102,9 +107,11 @@ impl Coverage {
         let found = found.map_err(Failure::usage)?;
         let stem = self.suite.file_stem().unwrap_or_default().to_string_lossy();
         let page = self.out.join(format!(
-            "{}-{}-coverage.html",
+            "{}-{}-coverage{}.html",
             file_name(&suite.rig.name),
-            file_name(&stem)
+            file_name(&stem),
+            // A look at a few faults must not replace a whole study.
+            if self.faults.is_empty() { "" } else { "-part" }
         ));
         let mut json = serde_json::json!(found);
         json["page"] = page.display().to_string().into();

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use twinbench_files::Document;
 use twinbench_files::quantity::{Positive, Ratio};
+use twinbench_files::rig::Rig;
 use twinbench_link::Session;
 use twinbench_records::{check_unchanged, read_run};
-use twinbench_results::{Diagnosis, Run, Step, Verdict};
+use twinbench_results::{Diagnosis, Run, Step};
 use twinbench_runner::{Finding, Host, RunFolder, Suite, VirtualOperator};
 use twinbench_twin::{Truth, Twin, TwinLink};
 
@@ -22,6 +23,9 @@ use crate::screen::Screen;
 use crate::signals::Signals;
 use crate::terminal::{self, shown};
 use crate::twin::DEFAULT_SEED;
+
+/// A comparison judges the twin, so it stays out of the records of the unit and of its build.
+const BUILD: &str = "twin-fit";
 
 #[derive(Args)]
 #[command(after_help = "The new twin.toml and its report go in a new run folder. Examples:
@@ -39,7 +43,7 @@ pub struct Fit {
     /// Fail if a signal differs by more than this share of its range, such as 2%
     #[arg(long, value_name = "SHARE")]
     within: Option<Positive<Ratio>>,
-    /// Where the new run is kept, as DIR/<build>/<run>/
+    /// Where the new run is kept, as DIR/twin-fit/<run>/
     #[arg(long, value_name = "DIR", default_value = DEFAULT_OUT)]
     out: PathBuf,
 }
@@ -58,7 +62,7 @@ impl Fit {
         let findings = suite.findings(&stored, &self.run).map_err(Failure::usage)?;
         if findings.is_empty() {
             return refuse(
-                "measured no motor, switch or gauge; give a run with an `identify-motor`, `home` or `calibrate-gauge` step",
+                "measured no motor, switch or gauge; give a run in which an `identify-motor`, `check-motors`, `home` or `calibrate-gauge` step got to its end",
             );
         }
         let own_twin =
@@ -83,8 +87,7 @@ impl Fit {
 
         let mut run =
             Run::new(&format!("The twin against the rig: {}", stored.title), &record::now());
-        (run.build, run.dut, run.rig) =
-            (stored.build.clone(), stored.dut.clone(), stored.rig.clone());
+        (run.build, run.rig) = (Some(BUILD.to_owned()), stored.rig.clone());
         (run.on, run.seed, run.twin_fitted_to) =
             (Some("twin".to_owned()), Some(DEFAULT_SEED), Some(origin));
         let (signals, folder) = (Signals::catch()?, record::make_folder(&self.out, &mut run)?);
@@ -100,6 +103,7 @@ impl Fit {
         }
         run.steps =
             self.compare(&suite, [(&stored, &self.run), (&run, folder.path())], &findings)?;
+        run.notes.extend(caveats(&stored, &suite.rig, &findings));
         run.conclude();
         let status = record::finish(run, Some(&folder), as_json)?;
         terminal::note(&format!(
@@ -115,11 +119,7 @@ impl Fit {
         runs: [(&Run, &Path); 2],
         findings: &[Finding],
     ) -> Result<Vec<Step>, Failure> {
-        let measured = runs[0]
-            .0
-            .steps
-            .iter()
-            .filter(|step| (Verdict::Pass..=Verdict::Fail).contains(&step.verdict));
+        let measured = runs[0].0.steps.iter().filter(|step| step.has_measured());
         let (used, unseen): (Vec<_>, Vec<_>) =
             measured.partition(|step| findings.iter().any(|it| it.step == step.name));
         let compare = |steps: Vec<&Step>| {
@@ -153,6 +153,26 @@ impl Fit {
     }
 }
 
+/// What the new twin does not owe to the run, and what it owes to a fault.
+fn caveats(stored: &Run, rig: &Rig, findings: &[Finding]) -> Vec<String> {
+    let has = |key: String| findings.iter().any(|it| it.key == key);
+    let motors = rig.axes.iter().map(|axis| &axis.name);
+    let motors = motors.filter(|name| !has(format!("axis.{name}.resistance")));
+    let gauges = rig.gauges.iter().map(|gauge| &gauge.name);
+    let gauges = gauges.filter(|name| !has(format!("gauge.{name}.rated_output")));
+    let unmeasured = stored.steps.iter().filter(|step| !step.has_measured()).map(|step| &step.name);
+    let lists: [(&str, Vec<_>); 3] = [
+        ("These motors and gauges were not fitted", motors.chain(gauges).collect()),
+        ("These steps of the run measured nothing", unmeasured.collect()),
+        ("The run had injected faults", stored.faults.iter().collect()),
+    ];
+    let caveat = |(lead, names): (&str, Vec<&String>)| {
+        let names: Vec<_> = names.into_iter().map(String::as_str).collect();
+        (!names.is_empty()).then(|| format!("{lead}: {}.", names.join(", ")))
+    };
+    lists.into_iter().filter_map(caveat).collect()
+}
+
 /// Such as `v1.2/20261225T090000Z`. A twin that was fitted to another twin says so.
 fn origin(folder: &Path, run: &Run) -> String {
     let whole = folder.canonicalize().unwrap_or(folder.to_owned());
@@ -169,8 +189,8 @@ fn replay(
     signals: &Signals,
     run: &mut Run,
 ) -> Result<(), Failure> {
-    let mut session =
-        Session::open(Box::new(TwinLink::new(Twin::new(&truth.quiet(), DEFAULT_SEED))))?;
+    let twin = Twin::new(&truth.quiet().unrounded(), DEFAULT_SEED);
+    let mut session = Session::open(Box::new(TwinLink::new(twin)))?;
     let (screen, operator) = (Screen::open(), &mut VirtualOperator);
     let mut progress = Progress::new(&screen, suite.duration_s(), false).without_verdicts();
     let mut host = Host::new(operator, &mut progress, &signals.stop);

@@ -212,6 +212,10 @@ impl Job {
             (Ok(session), None) => suite.run(session, &mut host, &mut run)?,
             (Err(error), _) => suite.record_unreachable(error, &mut run),
         }
+        let starts_s = twin.map(|twin| twin.truth.fault_starts_s()).unwrap_or_default();
+        let late = run.faults.iter().zip(starts_s).filter(|(_, start_s)| *start_s > run.rig_time_s);
+        let notes = late.map(|(fault, _)| format!("The run ended before `{fault}` could strike."));
+        run.notes.extend(notes);
         Ok((run, folder))
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use twinbench_files::plain;
 use twinbench_link::{Link, LinkError, Session};
 use twinbench_protocol::{Message, Request};
-use twinbench_results::{Run, Verdict};
+use twinbench_results::{Run, Verdict, counted};
 use twinbench_runner::{Host, Operator, Reply, Suite, Task};
 use twinbench_twin::{Truth, Twin, TwinLink};
 
@@ -112,7 +112,7 @@ impl<'a> Rehearsal<'a> {
 
     pub fn lines(&self) -> Vec<String> {
         let prompts = if self.prompts > 0 {
-            format!(", and the operator's time for {} prompts", self.prompts)
+            format!(", and the operator's time for {}", counted(self.prompts, "prompt"))
         } else {
             String::new()
         };

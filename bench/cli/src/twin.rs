@@ -90,7 +90,7 @@ pub fn read(given: Option<&std::path::Path>, rig: &Rig) -> Result<Document, Fail
     let path = given.map_or(default_path(rig), Into::into);
     if given.is_none() && !path.exists() {
         return Err(Failure::usage(format!(
-            "there is no {}; name the twin file with --twin, or run on hardware with --on",
+            "there is no {}, which the twin needs; name its file with --twin",
             terminal::shown(&path)
         )));
     }

@@ -70,25 +70,35 @@ impl Study<'_> {
 
     /// `trouble` is what came of the default size. A larger fault is taken to be no harder to catch.
     fn smallest_caught(&self, site: &Site, default: f64, trouble: Option<Step>) -> Option<f64> {
-        let (mut missed, mut caught, step) = match trouble {
+        let (least, mut caught, mut step) = match trouble {
             Some(step) => (SMALLEST_SHARE * default, default, step),
-            None => (
-                default,
-                LARGEST_TIMES * default,
-                self.trouble_with(self.suite, site, Some(LARGEST_TIMES * default))?,
-            ),
+            None => {
+                let largest = site.largest_size()?.min(LARGEST_TIMES * default);
+                (default, largest, self.trouble_with(self.suite, site, Some(largest))?)
+            }
         };
-        // The step that caught it is much quicker alone, unless it leans on the steps before it.
-        let alone = self
-            .suite
-            .only(&step.name)
-            .filter(|alone| self.first_trouble(alone, self.truth, self.seed).is_none());
-        for _ in 0..HALVINGS {
-            let size = significant((missed * caught).sqrt(), 2).parse().ok()?;
-            let is_caught =
-                self.trouble_with(alone.as_ref().unwrap_or(self.suite), site, Some(size)).is_some();
-            *(if is_caught { &mut caught } else { &mut missed }) = size;
+        // The step that caught it is much quicker alone, but a later one may see a smaller fault.
+        for _ in 0..self.suite.steps.len() {
+            let [missed, found] = self.bisect(site, &step, [least, caught])?;
+            caught = found;
+            match (missed > least).then(|| self.trouble_with(self.suite, site, Some(missed))) {
+                Some(Some(keener)) => (caught, step) = (missed, keener),
+                _ => break,
+            }
         }
         Some(caught)
+    }
+
+    /// Narrows the sizes that one step misses and catches.
+    fn bisect(&self, site: &Site, step: &Step, mut sizes: [f64; 2]) -> Option<[f64; 2]> {
+        // A step may lean on the steps before it.
+        let is_sound = |alone: &Suite| self.first_trouble(alone, self.truth, self.seed).is_none();
+        let alone = self.suite.only(&step.name).filter(is_sound);
+        for _ in 0..HALVINGS {
+            let size = significant((sizes[0] * sizes[1]).sqrt(), 2).parse().ok()?;
+            let trouble = self.trouble_with(alone.as_ref().unwrap_or(self.suite), site, Some(size));
+            sizes[usize::from(trouble.is_some())] = size;
+        }
+        Some(sizes)
     }
 }

@@ -22,7 +22,7 @@ impl Study<'_> {
                 && step.measurements.iter().all(|it| it.judge(Rule::Simple) <= Verdict::Pass)
         };
         let conforms = self
-            .play(self.suite, &twin.quiet().with_exact_instruments(), seed, false)
+            .play(self.suite, &twin.quiet().unrounded().with_exact_instruments(), seed, false)
             .steps
             .iter()
             .all(is_within);

@@ -52,6 +52,16 @@ fn cells(trial: &Trial) -> Vec<String> {
     cells.map(|cell| safe(&cell.unwrap_or_default())).to_vec()
 }
 
+/// The header and the rows of one outcome, without the columns that are empty.
+fn table(coverage: &Coverage, outcome: Outcome) -> (Vec<String>, Vec<Vec<String>>) {
+    let rows: Vec<_> = of(coverage, outcome).map(cells).collect();
+    let filled = |row: &[String]| {
+        let columns = (0..COLUMNS.len()).filter(|k| rows.iter().any(|row| !row[*k].is_empty()));
+        columns.map(|k| row[k].clone()).collect()
+    };
+    (filled(&COLUMNS.map(str::to_owned)), rows.iter().map(|row| filled(row)).collect())
+}
+
 fn rates(population: &Population) -> [(&'static str, Rate, String); 3] {
     [
         ("false passes", population.false_passes, "truly beyond a limit"),
@@ -81,7 +91,8 @@ pub fn coverage_text(coverage: &Coverage, paint: impl Fn(Verdict, &str) -> Strin
         .filter(|(outcome, ..)| of(coverage, *outcome).count() > 0)
     {
         lines.push(paint(colour, &word.to_uppercase()));
-        lines.extend(grid(&COLUMNS.map(str::to_owned), of(coverage, outcome).map(cells), 0));
+        let (header, rows) = table(coverage, outcome);
+        lines.extend(grid(&header, rows, 0));
         lines.push(String::new());
     }
     if let Some(population) = &coverage.population {
@@ -153,9 +164,10 @@ pub fn coverage_page(coverage: &Coverage) -> String {
         @for (outcome, word, colour) in OUTCOMES.into_iter().take(4).filter(|(outcome, ..)| of(coverage, *outcome).count() > 0) {
             section {
                 h2 { span class={ "badge " (colour) } { (word) } }
+                @let (header, rows) = table(coverage, outcome);
                 div.wide { table.listed {
-                    thead { tr { @for column in COLUMNS { th { (column) } } } }
-                    tbody { @for trial in of(coverage, outcome) { tr { @for cell in cells(trial) { td { (cell) } } } } }
+                    thead { tr { @for column in header { th { (column) } } } }
+                    tbody { @for row in rows { tr { @for cell in row { td { (cell) } } } } }
                 } }
             }
         }

@@ -110,10 +110,11 @@ pub fn causes(step: &Step) -> Vec<String> {
 /// How the step was measured, and what it rode through.
 pub fn remarks(step: &Step) -> Vec<String> {
     let source = step.position_source.map(|source| source.statement().to_owned());
+    let label = if step.diagnoses.is_empty() { "Ridden through" } else { "Counted" };
     let counts = step
         .counts
         .iter()
-        .map(|(what, times)| format!("Ridden through: {times} × {}.", what.replace('_', " ")));
+        .map(|(what, times)| format!("{label}: {times} × {}.", what.replace('_', " ")));
     source.into_iter().chain(step.notes.iter().map(|note| safe(note))).chain(counts).collect()
 }
 

@@ -163,6 +163,11 @@ pub struct Step {
 }
 
 impl Step {
+    /// Whether it got to its end, whatever its limits then said.
+    pub fn has_measured(&self) -> bool {
+        (Verdict::Pass..=Verdict::Fail).contains(&self.verdict)
+    }
+
     /// A step that has not run.
     pub fn new(name: &str, procedure: &str) -> Self {
         Self { name: name.to_owned(), procedure: procedure.to_owned(), ..Self::default() }

@@ -8,7 +8,6 @@ use twinbench_analysis::Estimate;
 use twinbench_results::{Run, Step};
 
 use crate::Suite;
-use crate::rejudge::has_measured;
 
 /// A value for a twin file.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,6 +46,10 @@ impl Findings<'_> {
         }
     }
 
+    pub fn has(&self, key: &str) -> bool {
+        self.all.iter().any(|earlier| earlier.key == key)
+    }
+
     pub fn estimate(&mut self, key: String, found: &Estimate, unit: &str) {
         self.add(key, found.value().unwrap_or(f64::NAN), found.half_width_95(), unit);
     }
@@ -69,7 +72,9 @@ impl Suite {
     /// What a run of this suite, kept in `folder`, has measured of its rig. The error is for the user.
     pub fn findings(&self, run: &Run, folder: &Path) -> Result<Vec<Finding>, String> {
         let mut all = Vec::new();
-        for step in run.steps.iter().filter(|step| has_measured(step)) {
+        for step in run.steps.iter().filter(|step| step.has_measured()) {
+            // The samples have checksums, and the stored figures do not.
+            let step = &self.judge_again(self, run, step, folder)?;
             let planned = self.planned_as(step)?;
             let (context, traces) =
                 (self.stored_context(run, step)?, planned.stored_traces(run, step, folder)?);

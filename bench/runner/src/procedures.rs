@@ -91,6 +91,11 @@ pub trait Procedure: Send + Sync {
     /// What a judged step says of the rig, for a twin file.
     fn learn(&self, _context: &Context<'_>, _traces: &Traces, _findings: &mut Findings<'_>) {}
 
+    /// Whether a twin's run of it can be compared with the rig's, sample by sample.
+    fn can_be_replayed(&self) -> bool {
+        true
+    }
+
     /// It is judged from one row in so many, which bounds its memory. All are on the disk.
     fn rows_judged_apart(&self) -> usize {
         1

@@ -5,15 +5,11 @@ use std::path::Path;
 
 use twinbench_files::plain;
 use twinbench_protocol::Home;
-use twinbench_results::{Diagnosis, Run, Step, Verdict};
+use twinbench_results::{Diagnosis, Run, Step};
 
 use crate::procedures::Context;
 use crate::trace::{Trace, TraceNames, Traces};
 use crate::{PlannedStep, Suite, flow};
-
-pub fn has_measured(step: &Step) -> bool {
-    (Verdict::Pass..=Verdict::Fail).contains(&step.verdict)
-}
 
 impl PlannedStep {
     pub(crate) fn stored_traces(
@@ -82,7 +78,7 @@ impl Suite {
         stored: &Step,
         folder: &Path,
     ) -> Result<Step, String> {
-        if !has_measured(stored) {
+        if !stored.has_measured() {
             return Ok(stored.clone());
         }
         let (planned, limited) = (self.planned_as(stored)?, limits.planned_as(stored)?);

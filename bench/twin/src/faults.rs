@@ -47,6 +47,15 @@ pub(crate) struct Injection {
 }
 
 impl Site {
+    /// The largest size that it takes, in the unit of its default.
+    pub fn largest_size(&self) -> Option<f64> {
+        let is_a_loss = matches!(
+            self.fault.kind,
+            Kind::WeakMagnet | Kind::RollerSlip | Kind::EncoderLostCounts
+        );
+        self.size.map(|(number, _)| if is_a_loss { 100.0 } else { SIZES.end() * number })
+    }
+
     /// A size in SI.
     fn read_size(&self, text: Option<&str>) -> Result<f64, String> {
         let name = self.fault.name;
@@ -57,11 +66,13 @@ impl Site {
         let given = text
             .map(str::parse::<Quantity>)
             .transpose()?
-            .map_or(Some(number), |size| size.to(&own));
-        let [least, most] = [SIZES.start(), SIZES.end()].map(|times| times * number);
-        let given = given.filter(|given| (least..=most).contains(given));
-        let given =
-            given.ok_or(format!("the size of `{name}` must be from {least} to {most} {unit}"))?;
+            .map_or(Some(number), |size| size.to(&own))
+            .ok_or(format!("the size of `{name}` needs a unit like that of {number} {unit}"))?;
+        let (least, most) = (SIZES.start() * number, self.largest_size().unwrap_or(number));
+        // Another unit may have rounded it.
+        if !(0.999_999 * least..=1.000_001 * most).contains(&given) {
+            return Err(format!("the size of `{name}` must be from {least} to {most} {unit}"));
+        }
         let si = ["1", "1/s", "s", "ohm", "rad", "m"]
             .into_iter()
             .find_map(|si| format!("1 {unit}").parse::<Quantity>().ok()?.to(&Unit::si(si)));
@@ -77,6 +88,9 @@ impl Truth {
 
     /// The sites that `NAME` or `NAME@DEVICE` means. There is at least one. The error is for the user.
     pub fn find_sites(&self, wanted: &str) -> Result<Vec<Site>, String> {
+        if wanted.contains([',', '=']) {
+            return Err("here a fault takes no size and no start; give NAME or NAME@DEVICE".into());
+        }
         let (name, device) =
             wanted.split_once('@').map_or((wanted, None), |(name, device)| (name, Some(device)));
         let fault = CATALOGUE
@@ -141,6 +155,11 @@ impl Truth {
             start_ns: (start_s * 1e9) as u64,
         });
         Ok(named)
+    }
+
+    /// When each injected fault strikes, in the order of their injection.
+    pub fn fault_starts_s(&self) -> Vec<f64> {
+        self.faults.iter().map(|fault| fault.start_ns as f64 / 1e9).collect()
     }
 
     fn sites_of(&self, fault: &'static Fault) -> Vec<Site> {

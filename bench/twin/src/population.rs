@@ -81,6 +81,14 @@ impl Truth {
         twin
     }
 
+    /// The same, with analog inputs that have no steps. Noise lets a mean see between the steps, so a
+    /// twin that is only [`quiet`](Self::quiet) is biased by them.
+    #[must_use]
+    pub fn unrounded(mut self) -> Self {
+        self.rounds_analog_inputs = false;
+        self
+    }
+
     /// The same, with sensors' gains and weights that are just what the rig file says.
     #[must_use]
     pub fn with_exact_instruments(mut self) -> Self {

@@ -29,6 +29,7 @@ pub struct Truth {
     pub(crate) weights: schema::Weights,
     pub(crate) faults: Vec<Injection>,
     pub(crate) tolerances: Option<schema::Tolerances>,
+    pub(crate) rounds_analog_inputs: bool,
     fitted_to: Option<String>,
 }
 
@@ -63,6 +64,7 @@ impl Truth {
             supply: file.supply,
             weights: file.weights,
             tolerances: file.tolerances,
+            rounds_analog_inputs: true,
             fitted_to: file.fitted_to,
             faults: Vec::new(),
         })

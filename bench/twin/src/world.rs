@@ -18,6 +18,7 @@ pub struct World {
     now_ns: Cell<u64>,
     pub wiring: Wiring,
     has_gauged_linkage: bool,
+    pub rounds_analog_inputs: bool,
     /// The share by which the operator's weights are too heavy.
     pub weights_error: f64,
     machine: RefCell<Machine>,
@@ -67,6 +68,7 @@ impl World {
             started_ns: Cell::new(0),
             wiring: truth.wiring.clone(),
             has_gauged_linkage: matches!(truth.linkage, Some(Linkage::Planar(_))),
+            rounds_analog_inputs: truth.rounds_analog_inputs,
             weights_error: truth.weights.error.si(),
             machine: RefCell::new(Machine::new(truth, seed)),
             axes: (0..truth.axes.len())

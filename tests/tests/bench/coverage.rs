@@ -58,6 +58,23 @@ fn a_missing_limit_lets_its_fault_escape_until_it_is_declared() {
 }
 
 #[test]
+fn the_smallest_size_is_that_of_the_keenest_step_and_not_of_the_first() {
+    let step = |name: &str, most: &str| {
+        format!(
+            "[[step]]\nname = '{name}'\nprocedure = 'identify-motor'\naxis = 'joint1'\nrepeats = 2\n\
+             duration = '0.5 s'\nlimits.resistance.max = '{most} ohm'\n"
+        )
+    };
+    let desk = desk().with_rig("motor-stand");
+    desk.suite(&format!("decision_rule = 'simple'\n{}{}", step("a", "2.8"), step("b", "2.47")));
+    let trial =
+        &cover(&desk, &["--fault", "high-resistance@joint1", "--twins", "0"], 0)["faults"][0];
+    // The motor has 2.247 Ω, so the two limits are 25 % and 10 % above it.
+    let smallest = trial["smallest_caught"].as_f64().unwrap();
+    assert!(trial["step"] == "a" && (9.5..12.0).contains(&smallest), "{trial}");
+}
+
+#[test]
 fn a_suite_that_fails_when_healthy_is_refused() {
     let refusal = first_gauge()
         .edit("suite.toml", "\"2.0 %\"", "\"1.0 %\"")

@@ -129,8 +129,11 @@ fn suites_and_the_doctor_name_the_broken_wire() {
     }
 }
 
+/// A time, and the true angles then.
+type Sighting = (f64, Vec<f64>);
+
 /// Notes the true angles whenever the host listens.
-struct Watched(TwinLink, Probe, Rc<RefCell<Vec<(f64, Vec<f64>)>>>);
+struct Watched(TwinLink, Probe, Rc<RefCell<Vec<Sighting>>>);
 
 impl Link for Watched {
     fn send(&mut self, request: &Request) -> Result<(), LinkError> {
@@ -256,9 +259,12 @@ fn a_fault_has_the_size_that_it_is_given() {
     let run = run_with(&desk, "joint2", "High-Resistance@JOINT2, size=2,5 %", 0);
     assert_eq!(run["faults"][0], "high-resistance@joint2,size=2,5 %");
     twinbench_tests::assert_within(&run["steps"][0], "resistance", 1.025 * 1.2755, 0.005);
+    let late = run_with(&desk, "joint1", "weak-magnet,start=999s", 0);
+    assert!(late["notes"].to_string().contains("ended before"), "{late}");
     for (fault, reason) in [
         ("motor-jam,size=3%", "has no size"),
-        ("backlash,size=3 V", "to 50 deg"),
+        ("backlash,size=3 V", "a unit like that of 0.5 deg"),
+        ("weak-magnet,size=150%", "to 100 %"),
         ("weak-magnet,size=-1%", "must be from"),
         ("weak-magnet,when=1s", "no setting `when`"),
         ("weak-magnet,start=soon", "soon"),

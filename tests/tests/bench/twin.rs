@@ -13,6 +13,14 @@ fn folder(run: &Value) -> &str {
     run["folder"].as_str().unwrap()
 }
 
+/// The number that a twin file gives a key of its first motor or gauge.
+fn first_value(file: &str, key: &str) -> f64 {
+    let mut lines =
+        file.lines().skip_while(|it| !it.starts_with("[axis") && !it.starts_with("[gauge"));
+    let line = lines.find_map(|line| line.strip_prefix(&format!("{key} = \""))).unwrap();
+    line.split(' ').next().unwrap().parse().unwrap()
+}
+
 /// Fits a twin from the rig file alone, as for a run on hardware, and returns the comparison.
 fn fit_afresh(desk: &Desk, run: &Value, flags: &[&str]) -> Value {
     let result = format!("{}/result.json", folder(run));
@@ -110,6 +118,43 @@ fn a_mechanism_gets_a_twin_from_its_rig_file_and_a_fit_without_a_spare_step_says
         assert_eq!(compared["steps"][0]["warnings"][0]["code"], "used-for-the-fit");
         desk.result(&["run", "suite.toml", "--only", other, "--twin", "fitted.toml"], 0);
     }
+}
+
+#[test]
+fn a_closed_chain_is_fitted_from_its_motor_check_and_stays_out_of_the_units_record() {
+    let desk = desk().with_rig("five-bar");
+    let nominal = desk.read("twin.toml");
+    desk.edit("twin.toml", "2.24 ohm", "2.42 ohm").edit("twin.toml", "3.38 N", "3.28 N");
+    let only = ["--only", "five-bar-circle", "--only", "five-bar-motors", "--dut", "SN-1"];
+    let first = desk.result(&[&["run", "suite.toml"], &only[..]].concat(), 0);
+    desk.write("twin.toml", nominal);
+    desk.result(&["twin", "fit", folder(&first), "--twin", "twin.toml", "--write", "new.toml"], 0);
+    for (key, truth) in [("resistance", 2.42), ("torque_constant", 3.28)] {
+        assert!((first_value(&desk.read("new.toml"), key) / truth - 1.0).abs() < 0.015, "{key}");
+    }
+    for filter in [["--dut", "SN-1"], ["--build", "local"]] {
+        assert!(desk.result(&["history", filter[0], filter[1]], 0)["runs"][1].is_null());
+    }
+}
+
+#[test]
+fn a_fit_tells_drift_from_creep_and_says_what_it_left_out() {
+    let desk = desk().with_rig("gauge-stand");
+    let run = desk.result(&["run", "suite.toml", "--only", "link1", "--fault", "gauge-drift"], 1);
+    let notes =
+        desk.result(&["twin", "fit", folder(&run), "--write", "new.toml"], 0)["notes"].to_string();
+    assert!(notes.contains("link2, link3, link4, endplate") && notes.contains("gauge-drift@link1"));
+    // The twin creeps by 0.03 %, and drifts by 0.15 % while that is watched.
+    assert!((0.015..0.06).contains(&first_value(&desk.read("new.toml"), "creep")));
+}
+
+#[test]
+fn the_twin_that_stands_for_the_truth_is_not_biased_by_its_converter() {
+    let (suite, truth) = built_in(twinbench_fixtures::find("motor-stand").unwrap());
+    let exact = truth.quiet().unrounded().with_exact_instruments();
+    let step = &play(&suite.only("joint1").unwrap(), &exact, 1, None).steps[0];
+    let friction = step.measurement("coulomb_friction").unwrap().value.unwrap();
+    assert!((friction / 0.38822 - 1.0).abs() < 0.005, "{friction}");
 }
 
 /// The figures that move by more than half their usual uncertainty when the physics' step is halved.

@@ -173,6 +173,16 @@ fn a_served_twin_has_its_link_faults_and_stays_stopped_after_them() {
 }
 
 #[test]
+fn a_lines_delay_is_not_taken_for_a_difference_of_twin_and_rig() {
+    let desk = desk().with_rig("motor-stand");
+    let (_server, port) = serve(desk.suite(MOTOR_STEP));
+    let run = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}")], 0);
+    let fit = ["twin", "fit", run["folder"].as_str().unwrap(), "--twin", "twin.toml"];
+    // The sensor's 20 mA of noise leave 0.1 % of the inrush in a mean of 20 samples.
+    assert!(value(&desk.result(&fit, 0)["steps"][0], "joint1_current") < 0.3);
+}
+
+#[test]
 fn a_twin_that_is_fitted_to_a_served_rig_matches_it_on_an_unseen_path() {
     let desk = desk().with_rig("motor-stand");
     let path = "[[step]]\nname = 'unseen'\nprocedure = 'track'\naxis = 'joint1'\npath.positions = ['0 deg', '90 deg', '-45 deg', '0 deg']\nduration = '3 s'\nrepeats = 2\n";

@@ -111,7 +111,12 @@ impl Bench<'_, '_> {
             Trouble::Stall => (
                 "stall",
                 format!(
-                    "at {volts} V the motor drew {amps:.2} A without turning; look for a jam or a brake, or raise the axis's `nudge` if its friction is high"
+                    "at {volts} V the motor drew {amps:.2} A without turning; look for a jam or a brake{}",
+                    if self.nudged_ohm[axis].is_none() {
+                        ", or raise the axis's `nudge` if its friction is high"
+                    } else {
+                        ""
+                    }
                 ),
             ),
             Trouble::NoCurrent => (

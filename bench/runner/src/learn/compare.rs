@@ -8,38 +8,58 @@ use twinbench_analysis::Estimate;
 use twinbench_results::{Diagnosis, Figure, Run, Step, Stroke};
 
 use crate::assess::measure;
-use crate::bench::{CURRENT, PATH_TIME, POSITION, READING, REFERENCE};
-use crate::rejudge::has_measured;
+use crate::bench::{CURRENT, PATH_TIME, POSITION, READING, REFERENCE, VOLTAGE};
 use crate::trace::{TIME, Trace};
 use crate::{Suite, machine};
 
 /// Signals are compared as means over this long, since no twin can repeat the sensors' noise.
 const BLOCK_S: f64 = 0.02;
+/// Keeps a time stamp's jitter from moving its sample into the block before.
+const HALF_TICK_S: f64 = 0.0005;
 /// An axis that moves by fewer counts stood still, and has no range to compare with.
 const FEWEST_COUNTS: f64 = 50.0;
+
+/// Below this share of its speed limit an axis may be sticking, and then any current within the
+/// friction holds it.
+const MOVING_SHARE: f64 = 0.02;
 
 struct Signal {
     column: String,
     unit: &'static str,
     /// Whether it counts from wherever the axis happened to stand.
     is_relative: bool,
+    /// For a current: its axis's position, and the least change of that in a block that counts as motion.
+    only_in_motion: Option<(String, f64)>,
 }
 
-/// The signal's mean in each block of a part, by the block's number along the path or in time.
-fn blocks(trace: &Trace, signal: &Signal, rows: Range<usize>) -> BTreeMap<u64, f64> {
-    let (path_s, values) = (trace.column(PATH_TIME), trace.column(&signal.column));
+/// When a part's first voltage comes. A real link delays a command by more than the twin's does.
+fn onset_s(trace: &Trace, rows: Range<usize>) -> f64 {
+    let voltages = trace.heads.iter().filter(|(name, _)| name.ends_with(VOLTAGE));
+    let first = |name: &str| rows.clone().find(|row| trace.column(name)[*row] != 0.0);
+    trace.column(TIME)[voltages.filter_map(|(name, _)| first(name)).min().unwrap_or(rows.start)]
+}
+
+/// A column's mean in each block of a part, by the block's number along the path or in time.
+fn blocks(
+    trace: &Trace,
+    column: &str,
+    is_relative: bool,
+    rows: Range<usize>,
+) -> BTreeMap<u64, f64> {
+    let (path_s, values) = (trace.column(PATH_TIME), trace.column(column));
     let has_path = path_s
         .get(rows.clone())
         .is_some_and(|times_s| times_s.iter().any(|time_s| !time_s.is_nan()));
     let (time_s, from_s) =
-        if has_path { (path_s, 0.0) } else { (trace.column(TIME), trace.column(TIME)[rows.start]) };
-    let origin = values.get(rows.start).filter(|_| signal.is_relative).unwrap_or(&0.0);
+        if has_path { (path_s, 0.0) } else { (trace.column(TIME), onset_s(trace, rows.clone())) };
+    let origin = values.get(rows.start).filter(|_| is_relative).unwrap_or(&0.0);
     let mut sums = BTreeMap::<u64, (f64, f64)>::new();
     for (time_s, value) in rows
         .filter_map(|row| Some((time_s[row], values.get(row)?)))
-        .filter(|(at_s, value)| (at_s + *value).is_finite())
+        .filter(|(at_s, value)| *at_s >= from_s && value.is_finite())
     {
-        let (sum, count) = sums.entry(((time_s - from_s) / BLOCK_S + 1e-6) as u64).or_default();
+        let (sum, count) =
+            sums.entry(((time_s - from_s + HALF_TICK_S) / BLOCK_S) as u64).or_default();
         (*sum, *count) = (*sum + value - origin, *count + 1.0);
     }
     sums.into_iter().map(|(block, (sum, count))| (block, sum / count)).collect()
@@ -47,18 +67,29 @@ fn blocks(trace: &Trace, signal: &Signal, rows: Range<usize>) -> BTreeMap<u64, f
 
 fn compare(signal: &Signal, [rig, twin]: [&Trace; 2], step: &mut Step) {
     let twins_parts: BTreeMap<_, _> = twin.parts().into_iter().collect();
-    let pairs = rig.parts().into_iter().filter_map(|(part, rows)| {
-        Some([blocks(rig, signal, rows), blocks(twin, signal, twins_parts.get(&part)?.clone())])
+    let means = |trace, rows| blocks(trace, &signal.column, signal.is_relative, rows);
+    let parts = rig.parts().into_iter().filter_map(|(part, rows)| {
+        let pair = [means(rig, rows.clone()), means(twin, twins_parts.get(&part)?.clone())];
+        let motion = signal.only_in_motion.as_ref();
+        Some((pair, motion.map(|(column, least)| (blocks(rig, column, false, rows), *least))))
     });
-    let pairs: Vec<_> = pairs.collect();
+    let (pairs, motions): (Vec<_>, Vec<_>) = parts.unzip();
     let [low, high] = machine::span(pairs.iter().flat_map(|[rig, _]| rig.values().copied()));
-    let rms = |[rig, twin]: &[BTreeMap<u64, f64>; 2]| {
+    let rms = |part: usize| {
+        let counts = |block: u64| {
+            motions[part].as_ref().is_none_or(|(at, least)| {
+                let ends = at.get(&block.saturating_sub(1)).zip(at.get(&(block + 1)));
+                ends.is_some_and(|(from, to)| (to - from).abs() > 2.0 * least)
+            })
+        };
+        let [rig, twin] = &pairs[part];
+        let counted = rig.iter().filter(|(block, _)| counts(**block));
         let gaps: Vec<_> =
-            rig.iter().filter_map(|(block, value)| Some(value - twin.get(block)?)).collect();
+            counted.filter_map(|(block, value)| Some(value - twin.get(block)?)).collect();
         100.0 * (gaps.iter().map(|gap| gap * gap).sum::<f64>() / gaps.len() as f64).sqrt()
             / (high - low)
     };
-    let each: Vec<f64> = pairs.iter().map(rms).filter(|percent| percent.is_finite()).collect();
+    let each: Vec<f64> = (0..pairs.len()).map(rms).filter(|percent| percent.is_finite()).collect();
     let found = match each[..] {
         [] => return,
         [only] => Estimate::new(only).with_note("one pass shows no scatter"),
@@ -95,10 +126,13 @@ impl Suite {
                 (REFERENCE, axis.motion.unit(), !is_placed),
                 (CURRENT, "A", false),
             ];
+            let column = |name: &str| format!("{} {name}", axis.name);
+            let least = (MOVING_SHARE * axis.max_speed * BLOCK_S).max(axis.per_count.abs());
             let own = own.map(|(name, unit, is_relative)| Signal {
-                column: format!("{} {name}", axis.name),
+                column: column(name),
                 unit,
                 is_relative,
+                only_in_motion: (name == CURRENT).then(|| (column(POSITION), least)),
             });
             signals.extend(
                 own.into_iter().filter(|_| high - low > FEWEST_COUNTS * axis.per_count.abs()),
@@ -109,6 +143,7 @@ impl Suite {
             column: name.clone(),
             unit: "V/V",
             is_relative: false,
+            only_in_motion: None,
         }));
         signals
     }
@@ -117,10 +152,13 @@ impl Suite {
     /// Each measurement is an RMS difference, in % of that signal's range on the rig. The error is for the user.
     pub fn compare(&self, name: &str, runs: [(&Run, &Path); 2]) -> Result<Step, String> {
         let mut step = Step::new(&format!("{name}, replayed"), "compare");
+        if self.steps.iter().any(|it| it.name == name && !it.procedure.can_be_replayed()) {
+            return Ok(step);
+        }
         let mut traces = Vec::new();
         for (run, folder) in runs {
             let Some(stored) =
-                run.steps.iter().find(|step| step.name == name && has_measured(step))
+                run.steps.iter().find(|step| step.name == name && step.has_measured())
             else {
                 let causes = run
                     .steps
@@ -141,7 +179,7 @@ impl Suite {
         self.signals(&traces[0])
             .iter()
             .for_each(|signal| compare(signal, [&traces[0], &traces[1]], &mut step));
-        step.notes.push("Each figure is the RMS difference of twin and rig, in means over 20 ms, as a share of the signal's range on the rig.".to_owned());
+        step.notes.push("Each figure is the RMS difference of twin and rig, in means over 20 ms, as a share of the signal's range on the rig. A current counts only while its axis moves.".to_owned());
         Ok(step)
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use twinbench_analysis::regression::regress;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
-use twinbench_files::quantity::{Positive, Time};
+use twinbench_files::quantity::{Motion, Positive, Time};
 use twinbench_files::rig::Motor;
 use twinbench_mechanics::path::{QUINTIC_PEAK_SPEED, quintic};
 use twinbench_results::{Step, Table};
@@ -16,6 +16,7 @@ use super::track::passes;
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::{Measurand, measure};
 use crate::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
+use crate::learn::Findings;
 use crate::trace::{TIME, Trace, Traces};
 use crate::trajectory::{KNOT_S, Trajectory};
 use crate::{Outline, machine};
@@ -155,6 +156,36 @@ impl Procedure for CheckMotors {
         bench.move_to(axes, self.trajectory.start())?;
         (1..=self.repeats)
             .try_for_each(|part| bench.in_part(part, |bench| bench.follow(&self.trajectory)))
+    }
+
+    fn learn(&self, context: &Context<'_>, traces: &Traces, findings: &mut Findings<'_>) {
+        for (place, motor) in self.motors.iter().enumerate() {
+            let axis = &context.rig.axes[self.trajectory.axes[place]];
+            let key = |name: &str| format!("axis.{}.{name}", axis.name);
+            let errors = self.errors(context, &traces.samples, place);
+            // `identify-motor` knows better.
+            let Some(errors) = errors.ok().filter(|_| !findings.has(&key("inductance"))) else {
+                continue;
+            };
+            let [resistance, constant, friction] = errors.map(|it| it.scaled(0.01).shifted(1.0));
+            let [per_amp, viscous, torque] = match axis.motion {
+                Motion::Turns => ["N*m/A", "N*m*s/rad", "N*m"],
+                _ => ["N/A", "N*s/m", "N"],
+            };
+            for (name, share, nominal, unit) in [
+                ("resistance", &resistance, motor.resistance_ohm, "ohm"),
+                ("torque_constant", &constant, motor.torque_constant, per_amp),
+                ("viscous_friction", &friction, motor.viscous_friction, viscous),
+                ("coulomb_friction", &friction, motor.coulomb_friction, torque),
+                // What was measured holds the load's share.
+                ("load_friction", &friction, 0.0, torque),
+            ] {
+                if share.value().is_some_and(|share| share > 0.0) {
+                    findings.estimate(key(name), &share.clone().scaled(nominal), unit);
+                }
+            }
+            findings.add(key("current.gain_error"), 0.0, None, "%");
+        }
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {

@@ -92,6 +92,11 @@ impl Pick {
 }
 
 impl Procedure for Pick {
+    /// No two buds are alike.
+    fn can_be_replayed(&self) -> bool {
+        false
+    }
+
     fn measurands(&self) -> Vec<Measurand> {
         let has_clusters = self.offers.iter().any(|buds| *buds > 1);
         [("success_rate", "%")]

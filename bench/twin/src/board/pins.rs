@@ -220,6 +220,9 @@ impl AnalogInput for Analog {
             None => 0.0,
         };
         world.spend(ADC_READ_NS);
+        if !world.rounds_analog_inputs {
+            return Ok((volts as f32).clamp(0.0, ANALOG_FULL_SCALE_V));
+        }
         let step_v = f64::from(ANALOG_FULL_SCALE_V) / ADC_TOP_CODE;
         let code = ((volts * step_v.recip() + 0.5) as u16).min(ADC_TOP_CODE as u16);
         Ok((f64::from(code) * step_v) as f32)

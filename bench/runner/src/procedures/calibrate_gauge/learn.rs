@@ -56,7 +56,13 @@ impl CalibrateGauge {
         };
         let percent = 100.0 / rated.value().unwrap_or(f64::NAN);
         findings.estimate(key("zero"), &zero.scaled(1e3), "mV/V");
-        findings.estimate(key("rated_output"), &rated.scaled(1e3), "mV/V");
+        let rated_output = rated.value().unwrap_or(f64::NAN);
+        // The sensitivity's budget has the weights' and the converter's tolerances.
+        let doubt = findings
+            .step
+            .measurement("sensitivity")
+            .and_then(|it| Some((1e3 * rated_output * it.uncertainty? / it.value?).abs()));
+        findings.add(key("rated_output"), 1e3 * rated_output, doubt, "mV/V");
         findings.estimate(key("end_point_nonlinearity"), &bow.scaled(percent), "%");
         let hysteresis = lens.scaled(percent);
         findings.add(
@@ -72,6 +78,8 @@ impl CalibrateGauge {
             .measured(key("drift"), "drift", |percent_s| percent_s * largest * percent.signum());
 
         let (Some(rows), time_s) = (creeping, trace.column(TIME)) else { return };
+        let drift = findings.step.measurement("drift").and_then(|it| it.value).unwrap_or(0.0);
+        let drift_per_s = drift * largest / percent.abs();
         let decays = CREEP_TIME_SHARES.into_iter().filter_map(|share| {
             let constant_s = share * (time_s[rows.end - 1] - time_s[rows.start]);
             // Creep trails the load, so it still remembers the series before.
@@ -79,13 +87,15 @@ impl CalibrateGauge {
             for row in (1..rows.end).filter(|row| time_s[*row] > time_s[row - 1]) {
                 crept += (trace.column(LOAD)[row] / gauge.capacity_n - crept)
                     * -libm::expm1((time_s[row - 1] - time_s[row]) / constant_s);
-                terms.extend(rows.contains(&row).then_some(([1.0, crept], readings[row])));
+                let reading = readings[row] - drift_per_s * time_s[row];
+                terms.extend(rows.contains(&row).then_some(([1.0, crept], reading)));
             }
             let [_, size] = regress(&terms).ok()?;
             Some((constant_s, (size.value()? / size.sd()?).abs(), size))
         });
         if let Some((constant_s, _, size)) = decays.max_by(|a, b| a.1.total_cmp(&b.1)) {
-            findings.estimate(key("creep"), &size.scaled(percent), "%");
+            // Size and time trade against each other, so neither has an interval of its own.
+            findings.add(key("creep"), percent * size.value().unwrap_or(f64::NAN), None, "%");
             findings.add(key("creep_time"), constant_s, None, "s");
         }
     }

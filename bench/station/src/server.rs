@@ -49,7 +49,9 @@ async fn accept(
 ) -> io::Result<()> {
     let listener = TcpListener::from_std(listener)?;
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(HEAD_PATIENCE).max_buf_size(MOST_HEAD_BYTES);
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEAD_PATIENCE)
+        .max_header_size(MOST_HEAD_BYTES);
     while !stop.load(Ordering::Relaxed) {
         match timeout(LOOK_EVERY, listener.accept()).await {
             Ok(Ok((stream, _))) => {

@@ -25,6 +25,7 @@ use twinbench_protocol::{
 
 use crate::drivers::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop};
 use crate::excitation::Excitation;
+use crate::feedback::Feedback;
 use crate::protection::Protection;
 use crate::{Board, Pull, TICK_S, validate};
 
@@ -57,6 +58,7 @@ pub struct Axis<B: Board> {
     level: Option<Level>,
     estimator: SpeedEstimator,
     protection: Protection,
+    feedback: Feedback,
 
     mode: Mode,
     excitation: Option<Excitation>,
@@ -91,6 +93,7 @@ impl<B: Board> Axis<B> {
             level: None,
             estimator: SpeedEstimator::new(SPEED_FILTER_S),
             protection: Protection::default(),
+            feedback: Feedback::default(),
             mode: Mode::Off,
             excitation: None,
             servo: Servo::default(),
@@ -205,7 +208,7 @@ impl<B: Board> Axis<B> {
     pub fn hold(&mut self) {
         if !matches!(self.mode, Mode::Holding) {
             self.mode = Mode::Holding;
-            self.servo = Servo::default();
+            (self.servo, self.feedback) = Default::default();
             self.wanted = SetPoint::at_rest(self.position);
             self.allowed_overrun = self.overrun_to_allow();
         }
@@ -316,6 +319,12 @@ impl<B: Board> Axis<B> {
         };
         self.check_travel()?;
         let duty = (servo_v + excitation_v.unwrap_or(0.0)).clamp(-limit_v, limit_v) / supply_v;
+        if let (Some(check), Mode::Holding | Mode::Homing(_)) =
+            (&self.config.limits.feedback, &self.mode)
+        {
+            let drive = [duty * supply_v, self.sample.current_a];
+            self.feedback.check(check, self.sample.counts, drive, TICK_S)?;
+        }
         self.sample.duty =
             (duty * f32::from(AxisSample::FULL_DUTY) + 0.5_f32.copysign(duty)) as i16;
         Ok(self.bridge.as_bridge().drive(duty).map_err(bridge_failed)?)

@@ -7,6 +7,7 @@ mod controller;
 mod device;
 mod drivers;
 mod excitation;
+mod feedback;
 mod gauges;
 mod path;
 mod protection;

@@ -67,6 +67,7 @@ mod tests {
         stall_time_s: 0.2,
         following_error: 0.1,
         travel: None,
+        feedback: None,
     };
 
     fn first_fault(

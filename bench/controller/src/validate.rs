@@ -47,6 +47,9 @@ pub fn axis(config: &AxisConfig) -> Result<(), Refusal> {
         limits.following_error,
     ]))?;
     require(limits.travel.is_none_or(|[low, high]| finite(&[low, high]) && low < high))?;
+    require(
+        limits.feedback.is_none_or(|it| positive(&[it.resistance_ohm, it.least_v, it.time_s])),
+    )?;
     require(config.home.is_none_or(|home| {
         let sizes = [
             home.search_speed.abs(),

@@ -172,6 +172,19 @@ pub struct Limits {
     pub following_error: f32,
     /// The lowest and highest position, which hold once the axis is homed.
     pub travel: Option<[f32; 2]>,
+    /// For a motor whose resistance is known.
+    pub feedback: Option<FeedbackCheck>,
+}
+
+/// When a servo's count must change.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FeedbackCheck {
+    /// The winding's, which tells back-EMF from a stall.
+    pub resistance_ohm: f32,
+    /// This much back-EMF must move the count…
+    pub least_v: f32,
+    /// …within this long.
+    pub time_s: f32,
 }
 
 /// A home switch and how to find it.

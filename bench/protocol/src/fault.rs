@@ -61,6 +61,8 @@ pub enum FaultKind {
     EncoderLostEdges,
     #[error("the {0} does not respond")]
     DeviceFailed(Signal),
+    #[error("the count stands still under a drive")]
+    NoFeedback,
 }
 
 /// A part of a rig that the controller is wired to.

@@ -67,6 +67,13 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
                 at(Signal::Encoder)
             ),
         ),
+        FaultKind::NoFeedback => (
+            "no-feedback",
+            format!(
+                "the count stood still at {value:.1} V, with too little current for a stall; check the encoder's power and wires ({}), then the motor's leads, and its `resistance` in the rig file",
+                at(Signal::Encoder)
+            ),
+        ),
         FaultKind::TravelLimit if limit > 0.0 => (
             "travel-limit",
             format!(

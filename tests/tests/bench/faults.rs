@@ -9,10 +9,10 @@ use serde_json::Value;
 use twinbench_link::{Link, LinkError, Session};
 use twinbench_protocol::{Message, Request};
 use twinbench_results::{Run, Verdict};
-use twinbench_runner::{Host, Unwatched, VirtualOperator};
+use twinbench_runner::{Host, Suite, Unwatched, VirtualOperator};
 use twinbench_tests::study::built_in;
 use twinbench_tests::{Desk, measurement};
-use twinbench_twin::{Probe, Twin, TwinLink};
+use twinbench_twin::{Probe, Truth, Twin, TwinLink};
 
 use crate::desk;
 
@@ -155,38 +155,53 @@ impl Link for Watched {
     }
 }
 
+/// Runs a suite that must end with the outputs off. Returns what was seen, and when it ended.
+fn watch(suite: &Suite, truth: &Truth) -> (Run, Vec<Sighting>, f64) {
+    let (twin, seen) = (Twin::new(truth, 1), Rc::default());
+    let (probe, stop, mut run) = (twin.probe(), AtomicBool::new(false), Run::default());
+    let link = Watched(TwinLink::new(twin), probe.clone(), Rc::clone(&seen));
+    let (mut session, operator) = (Session::open(Box::new(link)).unwrap(), &mut VirtualOperator);
+    suite.run(&mut session, &mut Host::new(operator, &mut Unwatched, &stop), &mut run).unwrap();
+    let ended_s = probe.time_s();
+    // Nothing may start again, and what coasts is counted too.
+    let _ = session.listen(Duration::from_secs(1));
+    assert!(!probe.is_driving());
+    (run, seen.take(), ended_s)
+}
+
 #[test]
 fn each_stop_comes_within_its_bounds_of_time_and_travel() {
     for ((rig, step, fault, ..), (most_s, most_deg)) in NAMED.into_iter().zip(BOUNDS) {
         let (suite, mut truth) = built_in(twinbench_fixtures::find(rig).unwrap());
         truth.inject(fault).unwrap();
-        let (twin, seen) = (Twin::new(&truth, 1), Rc::default());
-        let (probe, stop, mut run) = (twin.probe(), AtomicBool::new(false), Run::default());
-        let mut session =
-            Session::open(Box::new(Watched(TwinLink::new(twin), probe.clone(), Rc::clone(&seen))))
-                .unwrap();
-        suite
-            .only(step)
-            .unwrap()
-            .run(
-                &mut session,
-                &mut Host::new(&mut VirtualOperator, &mut Unwatched, &stop),
-                &mut run,
-            )
-            .unwrap();
-        let ended_s = probe.time_s();
-        // Nothing may start again, and what coasts is counted too.
-        let _ = session.listen(Duration::from_secs(1));
-        assert!(run.verdict == Verdict::Error && !probe.is_driving(), "{fault}");
+        let (run, seen, ended_s) = watch(&suite.only(step).unwrap(), &truth);
+        assert_eq!(run.verdict, Verdict::Error, "{fault}");
 
         let struck_s = truth.find_sites(fault).unwrap()[0].fault.start_s;
         let seen: Vec<_> =
-            seen.take().into_iter().filter(|(time_s, _)| *time_s + 0.002 >= struck_s).collect();
+            seen.into_iter().filter(|(time_s, _)| *time_s + 0.002 >= struck_s).collect();
         let moves = seen.iter().flat_map(|(_, angles)| {
             angles.iter().zip(&seen[0].1).map(|(now, then)| (now - then).abs())
         });
         let turned_deg = moves.fold(0.0, f64::max).to_degrees();
         assert!(ended_s <= most_s && turned_deg <= most_deg, "{fault}: {ended_s} s, {turned_deg}°");
+    }
+}
+
+#[test]
+fn a_servo_that_loses_its_encoder_stops_before_it_has_run_away() {
+    let (suite, healthy) = built_in(twinbench_fixtures::find(ARM).unwrap());
+    let suite = suite.only("level-rectangle").unwrap();
+    for (axis, start_s) in [(0, 22.0), (1, 23.3), (1, 25.1), (2, 24.2), (2, 27.0)] {
+        let mut truth = healthy.clone();
+        truth.inject(&format!("encoder-dead@joint{},start={start_s}s", axis + 1)).unwrap();
+        let (run, seen, _) = watch(&suite, &truth);
+        assert_eq!(run.steps[0].diagnoses[0].code, "no-feedback");
+        let after = seen.windows(2).filter(|pair| pair[0].0 >= start_s && pair[1].0 > pair[0].0);
+        let speeds = after.map(|it| (it[1].1[axis] - it[0].1[axis]).abs() / (it[1].0 - it[0].0));
+        let fastest = speeds.reduce(f64::max).unwrap();
+        // No faster than the rig file lets a sound axis move.
+        assert!(fastest < suite.rig.axes[axis].max_speed, "{}°/s", fastest.to_degrees());
     }
 }
 
@@ -205,6 +220,25 @@ fn a_wire_that_breaks_in_mid_run_is_named_too() {
                 "{fault}: {run}"
             );
         }
+    }
+}
+
+#[test]
+fn a_trip_that_a_broken_wire_caused_names_that_wire() {
+    for (rig, fault, code) in [
+        // The other motor of the chain trips on its current.
+        ("five-bar", "encoder-dead@right,start=15s", "no-feedback"),
+        (ARM, "encoder-dead@joint3,start=4.1s", "no-feedback"),
+        (ARM, "motor-jam@joint2,start=23s", "stall"),
+        (ROLLER, "encoder-dead@rollers,start=15s", "no-feedback"),
+        (ROLLER, "motor-open@rollers,start=15s", "motor-open"),
+    ] {
+        let run = desk().with_rig(rig).result(&["run", "suite.toml", "--fault", fault], 3);
+        let found = diagnoses(&run)[0];
+        assert!(
+            found["code"] == code && fault.contains(found["device"].as_str().unwrap()),
+            "{found}"
+        );
     }
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use twinbench_protocol::config::{
     ADS1115_RANGES_V, ADS1115_RATES_SPS, AxisConfig, BenchConfig, BridgeConfig, CurrentConfig,
-    EncoderConfig, Gains, GaugeConfig, HomeConfig, Limits, Monitor, MonitorChip, Port, Stop,
-    SupplyConfig,
+    EncoderConfig, FeedbackCheck, Gains, GaugeConfig, HomeConfig, Limits, Monitor, MonitorChip,
+    Port, Stop, SupplyConfig,
 };
 use twinbench_protocol::{Home, nucleo};
 
@@ -16,6 +16,11 @@ use super::schema::{
 };
 use super::{Axis, Load, Mechanism, Rig, Wiring};
 use crate::{Document, FileError, Spanned};
+
+/// A servo whose back-EMF shows motion must see a count within the time of this many, or at least this
+/// long, which outlasts a winding's time constant.
+const UNSEEN_COUNTS: f64 = 8.0;
+const SHORTEST_UNSEEN_S: f64 = 0.04;
 
 /// Below this share of the nominal supply, motor power counts as off.
 pub const MIN_SUPPLY_SHARE: f64 = 0.5;
@@ -209,6 +214,14 @@ pub fn axis_config(device: &schema::Axis, axis: &Axis, ports: AxisPorts) -> Axis
             stall_time_s: limits.stall_time.si() as f32,
             following_error: axis.max_following_error as f32,
             travel: axis.travel.map(|travel| travel.map(|end| end as f32)),
+            feedback: axis.motor.map(|motor| {
+                let count_s = axis.per_count.abs() * motor.torque_constant / axis.nudge_v;
+                FeedbackCheck {
+                    resistance_ohm: motor.resistance_ohm as f32,
+                    least_v: axis.nudge_v as f32,
+                    time_s: (UNSEEN_COUNTS * count_s).max(SHORTEST_UNSEEN_S) as f32,
+                }
+            }),
         },
         home: device.home.as_ref().zip(switch).map(|(home, pin)| home_config(home.get_ref(), pin)),
     }

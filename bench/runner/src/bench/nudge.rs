@@ -30,6 +30,7 @@ struct Response {
 }
 
 /// What can be wrong with a motor's wiring.
+#[derive(PartialEq)]
 pub enum Trouble {
     Open,
     NoFeedback,
@@ -115,7 +116,7 @@ impl Bench<'_, '_> {
                     if self.nudged_ohm[axis].is_none() {
                         ", or raise the axis's `nudge` if its friction is high"
                     } else {
-                        ""
+                        ". If it did turn, check its encoder"
                     }
                 ),
             ),

@@ -1,5 +1,7 @@
 //! Names a wire that breaks after the nudge has proved it, from the last samples before a stop.
 
+use std::ops::Range;
+
 use twinbench_protocol::{AxisSample, FaultKind};
 
 use super::nudge::Trouble;
@@ -15,6 +17,8 @@ const FALL_TICKS: usize = 300;
 /// the second a back-EMF must be at work.
 const NO_CURRENT_SHARE: f64 = 0.02;
 const TURNING_SHARE: f64 = 0.8;
+/// Neither a sensor's zero nor a hot winding gives these.
+const SURELY_TURNING_SHARES: Range<f64> = 0.04..0.6;
 
 /// The current along a path is looked at in means over this many samples, and at least this many of them.
 const BLOCK: usize = 100;
@@ -104,7 +108,8 @@ impl Bench<'_, '_> {
             if most_a - least_a
                 > (SPANS[1] * noise_a).max(LEAST_SWING_SHARE * self.rig.axes[axis].peak_current_a)
             {
-                return Err(self.name_trouble(axis, Trouble::NoCurrent, [0.0; 2]));
+                let no_current = || self.name_trouble(axis, Trouble::NoCurrent, [0.0; 2]);
+                return Err(self.explain_stillness(axis).unwrap_or_else(no_current));
             }
         }
         Ok(())
@@ -130,14 +135,61 @@ impl Bench<'_, '_> {
         is_open.then(|| self.name_trouble(axis, Trouble::Open, [volts, 0.0]))
     }
 
+    /// What the current says of an axis that has been driven since its count last changed.
+    fn why_still(&self, axis: usize) -> Option<(Trouble, [f64; 2])> {
+        let (ohm, least_v) = (self.nudged_ohm[axis]?, self.rig.axes[axis].nudge_v);
+        let recent = self.motion.recent.iter().rev().map(|(_, it)| (it.supply_v, &it.axes[axis]));
+        let counts = recent.clone().next()?.1.counts;
+        let still: Vec<_> = recent.take_while(|(_, own)| own.counts == counts).collect();
+        let means = still.chunks_exact(LOOKED_AT).map(|block| {
+            let sum = |[sum_v, sum_a]: [f64; 2], (supply_v, own): &(f32, &AxisSample)| {
+                [sum_v + volts(*supply_v, own), sum_a + f64::from(own.current_a)]
+            };
+            block.iter().fold([0.0; 2], sum).map(|sum| sum / LOOKED_AT as f64)
+        });
+        let driven: Vec<_> = means.filter(|[volts, _]| volts.abs() > least_v).collect();
+        let blocks_within = |shares: Range<f64>| {
+            driven.iter().filter(|[volts, amps]| shares.contains(&(amps * ohm / volts))).count()
+        };
+        let trouble = match driven.len() {
+            ..2 => return None,
+            _ if blocks_within(SURELY_TURNING_SHARES) >= 2 => Trouble::NoFeedback,
+            all if blocks_within(-NO_CURRENT_SHARE..NO_CURRENT_SHARE) == all => Trouble::Open,
+            all if blocks_within(TURNING_SHARE..f64::INFINITY) == all => Trouble::Stall,
+            _ => return None,
+        };
+        Some((trouble, driven[0].map(f64::abs)))
+    }
+
+    /// Names a broken wire that makes an axis look as if it stood still.
+    pub fn explain_stillness(&self, axis: usize) -> Option<Halt> {
+        let (trouble, seen) = self.why_still(axis).filter(|(it, _)| *it != Trouble::Stall)?;
+        Some(self.name_trouble(axis, trouble, seen))
+    }
+
     /// An axis that lost its way may have lost a wire. The rig is stopped, so nothing is moved to find out.
     pub(super) fn explain_fault(&self) -> Option<Halt> {
-        let fault = self.status().fault.filter(|fault| {
-            matches!(fault.kind, FaultKind::FollowingError | FaultKind::TravelLimit)
+        use FaultKind::{FollowingError, NoFeedback, OverCurrent, Stall, TravelLimit};
+        let fault = self.status().fault;
+        let fault = fault.filter(|it| {
+            matches!(it.kind, FollowingError | NoFeedback | OverCurrent | Stall | TravelLimit)
         })?;
         let axis = fault.axis.map(usize::from).filter(|axis| *axis < self.rig.axes.len())?;
-        if fault.kind == FaultKind::TravelLimit {
-            return self.explain_fall(axis);
+        // In a closed chain, the axis that trips may only be fighting the broken one.
+        let linked = machine::linked_axes(self.rig, axis).into_iter();
+        let is_blind =
+            |axis: &usize| matches!(self.why_still(*axis), Some((Trouble::NoFeedback, _)));
+        match ([axis].into_iter().chain(linked).find(is_blind), fault.kind) {
+            (Some(blind), _) => return self.explain_stillness(blind),
+            (_, TravelLimit) => return self.explain_fall(axis),
+            (_, OverCurrent) => {
+                let (trouble, seen) =
+                    self.why_still(axis).filter(|(it, _)| *it == Trouble::Stall)?;
+                return Some(self.name_trouble(axis, trouble, seen));
+            }
+            (_, NoFeedback) => return self.explain_stillness(axis),
+            (_, Stall) => return None,
+            _ => {}
         }
         let last = self.last_driven(axis, LOOKED_AT)?;
         let share = last.amps * (*self.nudged_ohm.get(axis)?)? / last.volts;

@@ -18,6 +18,7 @@ mod noise;
 mod records;
 mod reference;
 mod reports;
+mod stored;
 mod twin;
 
 use twinbench_tests::Desk;

@@ -12,6 +12,8 @@ use twinbench_tests::Desk;
 use twinbench_twin::{Truth, Twin};
 
 const ROUNDS: usize = 5;
+/// The peer prints the best of this many.
+const PEERS_TRIES: usize = 3;
 const STEPPED_S: u32 = 300;
 const MOVE_TICKS: u16 = 500;
 
@@ -94,13 +96,16 @@ fn peer_speed() -> Option<f64> {
 
 fn main() -> ExitCode {
     let desk = Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test")).with_rig("parallelogram-arm");
-    let best = |speed: &dyn Fn() -> f64| (0..ROUNDS).map(|_| speed()).fold(0.0, f64::max);
-    let (peer, bare) = (peer_speed(), best(&bare_speed));
-    let suite = best(&|| {
-        let [rig_s, cpu_s] = timed(&desk, &["run", "suite.toml"]);
-        rig_s / cpu_s
-    });
-    let demo_s = 1.0 / best(&|| 1.0 / timed(&desk, &["demo"])[1]);
+    let (mut peer, mut bare, mut suite, mut demo_s) = (None, 0.0_f64, 0.0_f64, f64::INFINITY);
+    // They take turns, since a shared machine's speed changes from second to second.
+    for _ in 0..ROUNDS {
+        peer = peer_speed().into_iter().chain(peer).reduce(f64::max);
+        for _ in 0..PEERS_TRIES {
+            let [rig_s, cpu_s] = timed(&desk, &["run", "suite.toml"]);
+            (bare, suite) = (bare.max(bare_speed()), suite.max(rig_s / cpu_s));
+        }
+        demo_s = demo_s.min(timed(&desk, &["demo"])[1]);
+    }
     println!("The arm's twin, with drivers and controller: {bare:.0} times real time");
     println!("Its suite, with traces and reports: {suite:.0} times real time");
     println!("The demo: {demo_s:.1} s, and it may take 10");

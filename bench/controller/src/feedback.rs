@@ -17,6 +17,7 @@ pub struct Feedback {
 }
 
 impl Feedback {
+    #[inline]
     pub fn check(
         &mut self,
         check: &FeedbackCheck,

@@ -264,7 +264,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             (self.step_began_us, self.part, self.host.watcher.wants_live());
         let mut messages = std::mem::take(&mut self.inbox);
         self.session.swap_samples(&mut messages);
-        for message in messages.drain(..) {
+        for message in &messages {
             let time_us = match message {
                 Message::Motion(sample) => {
                     let (time_us, readings) =
@@ -275,7 +275,7 @@ impl<'a, 'host> Bench<'a, 'host> {
                 Message::Gauge(sample) => {
                     self.gauges
                         .iter_mut()
-                        .for_each(|gauge| gauge.take(&sample, began_us, part, &mut self.samples));
+                        .for_each(|gauge| gauge.take(sample, began_us, part, &mut self.samples));
                     sample.time_us
                 }
                 _ => continue,

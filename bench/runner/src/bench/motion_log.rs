@@ -93,7 +93,7 @@ impl<'a> MotionLog<'a> {
     /// A row is written one sample late: its voltage lasts until the next, so it takes both supplies.
     pub fn take(
         &mut self,
-        sample: MotionSample,
+        sample: &MotionSample,
         readings: impl Iterator<Item = f64>,
         (began_us, part): (i64, usize),
         recorder: &mut Recorder,
@@ -113,7 +113,7 @@ impl<'a> MotionLog<'a> {
         if is_due && self.recent.back().is_some_and(|(part, _)| *part > 0) {
             self.write(self.recent.len() - 1, sample.supply_v, readings, began_us, recorder);
         }
-        self.recent.push_back((part, sample));
+        self.recent.push_back((part, sample.clone()));
     }
 
     /// Writes all that it remembers of every axis, as the evidence for a stop.

@@ -9,7 +9,7 @@ use twinbench_controller::{EdgeQueue, EdgesLost, Pull};
 use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 use twinbench_traits::{AnalogInput, Clock, Counter};
 
-use crate::chips::Encoder;
+use crate::chips::{Encoder, nearest_step};
 use crate::physics::Linkage;
 use crate::world::{Converter, World};
 
@@ -224,7 +224,7 @@ impl AnalogInput for Analog {
             return Ok((volts as f32).clamp(0.0, ANALOG_FULL_SCALE_V));
         }
         let step_v = f64::from(ANALOG_FULL_SCALE_V) / ADC_TOP_CODE;
-        let code = ((volts * step_v.recip() + 0.5) as u16).min(ADC_TOP_CODE as u16);
-        Ok((f64::from(code) * step_v) as f32)
+        let code = nearest_step(volts.max(0.0) * step_v.recip()).min(ADC_TOP_CODE);
+        Ok((code * step_v) as f32)
     }
 }

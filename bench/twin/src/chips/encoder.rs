@@ -1,5 +1,7 @@
 //! A quadrature encoder, and the three things that may count it.
 
+use super::nearest_step;
+
 /// A and B for each count, going forwards.
 const LEVELS: [(bool, bool); 4] = [(false, false), (true, false), (true, true), (false, true)];
 
@@ -86,9 +88,7 @@ impl Encoder {
     }
 
     pub fn counts(&self, angle_rad: f64) -> i64 {
-        let exact = (angle_rad - self.start_rad) * self.counts_per_rad + self.start_counts + 0.5;
-        // `floor` is a call into the C library on x86-64.
-        (exact as i64).saturating_sub((exact < (exact as i64) as f64).into())
+        nearest_step((angle_rad - self.start_rad) * self.counts_per_rad + self.start_counts) as i64
     }
 
     pub fn restart_edges(&mut self) {

@@ -80,11 +80,25 @@ impl Gear {
             motor.rubbing(friction_nm),
             load.rubbing(load_friction_nm).at_least(stops[0]).at_most(stops[1]),
         );
-        let slip = (apart.1 - apart.0).at_least(slips[0]).at_most(slips[1]);
-        if slip == apart.1 - apart.0 {
-            return apart;
+        // A branch and not a clamp, so that the processor need not wait for `apart` to go on.
+        match apart.1 - apart.0 {
+            slip if slip > slips[1] => self.touching(motor, load, friction_nm, slips[1], stops),
+            slip if slip < slips[0] => self.touching(motor, load, friction_nm, slips[0], stops),
+            _ => apart,
         }
-        // In contact they are one body, with a step in its friction where either part stands still.
+    }
+
+    /// In contact they are one body, with a step in its friction where either part stands still.
+    #[inline(always)]
+    fn touching(
+        &self,
+        motor: Body,
+        load: Body,
+        friction_nm: f64,
+        slip: f64,
+        stops: [f64; 2],
+    ) -> (f64, f64) {
+        let load_friction_nm = self.load_friction_nm + self.pressed_friction_nm;
         let share = motor.give / (motor.give + load.give);
         let free = motor.free_rad_s + share * (load.free_rad_s - slip - motor.free_rad_s);
         let give = share * load.give;

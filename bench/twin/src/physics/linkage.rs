@@ -187,12 +187,13 @@ fn solve_coupled<const N: usize>(
     };
     for sweep in 0..COUPLING_SWEEPS {
         for place in 0..N {
-            let others = || (0..N).filter(|other| *other != place);
-            if sweep == 0 || others().any(|other| mass[place][other] != 0.0) {
-                let coupled_nm: f64 = others()
-                    .map(|other| mass[place][other] * axes[joints[other]].load_rad_s2)
-                    .sum();
-                axes[joints[place]].solve(step_s, mass[place][place], -bias[place] - coupled_nm);
+            let coupled_nm = (0..N)
+                .filter(|other| *other != place && mass[place][*other] != 0.0)
+                .map(|other| mass[place][other] * axes[joints[other]].load_rad_s2)
+                .reduce(|sum, torque_nm| sum + torque_nm);
+            if sweep == 0 || coupled_nm.is_some() {
+                let torque_nm = -bias[place] - coupled_nm.unwrap_or(0.0);
+                axes[joints[place]].solve(step_s, mass[place][place], torque_nm);
             }
         }
     }

@@ -4,6 +4,7 @@ pub mod analyze;
 mod appender;
 mod assess;
 mod bench;
+mod cells;
 mod diagnose;
 mod doctor;
 mod flow;

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use crate::appender::{Appender, Receipt, Seal};
+use crate::cells::write_rows;
 use crate::trace::{PART, Trace};
 
 #[derive(Default)]
@@ -95,23 +96,4 @@ fn header(heads: &[(String, &str)]) -> String {
         if unit.is_empty() { name.clone() } else { format!("{name} ({unit})") }
     };
     heads.iter().map(head).collect::<Vec<_>>().join(",") + "\n"
-}
-
-fn write_rows(rows: &[f64], width: usize, bytes: &mut Vec<u8>) {
-    let mut digits = zmij::Buffer::new();
-    for row in rows.chunks(width) {
-        for value in row {
-            if value.is_finite() {
-                let text = digits.format_finite(*value).as_bytes();
-                bytes.extend_from_slice(if let [whole @ .., b'.', b'0'] = text {
-                    whole
-                } else {
-                    text
-                });
-            }
-            bytes.push(b',');
-        }
-        bytes.pop();
-        bytes.push(b'\n');
-    }
 }

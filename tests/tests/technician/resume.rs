@@ -180,9 +180,9 @@ fn picks_and_forces_go_on_from_their_last_point() {
 fn a_full_disk_ends_the_run_and_loses_no_point() {
     let desk = desk("gauge-stand");
     let program = desk.suite(SHORT).command(&[]).get_program().to_owned();
-    // In blocks of 512 bytes: room for about half of the trace.
-    let script =
-        "trap '' XFSZ; ulimit -f 64; exec \"$0\" run suite.toml --speed 5000 --build local";
+    // In blocks of 512 bytes: room for about half of the trace. A twin that is not paced stands still
+    // while the disk works, so it always runs out at the same point.
+    let script = "trap '' XFSZ; ulimit -f 64; exec \"$0\" run suite.toml --build local";
     let full = Command::new("sh")
         .args(["-c", script])
         .arg(program)
@@ -193,8 +193,10 @@ fn a_full_disk_ends_the_run_and_loses_no_point() {
         [&full.stdout, &full.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     assert!(full.status.code() == Some(3) && shown.contains("cannot-write"), "{shown}{progress}");
     assert_eq!(newest_result(&desk)["unfinished"], true);
+    let parts = desk.read(newest_run(&desk).join("journal.jsonl")).matches("\"point\"").count();
     let rest = desk.run(&["resume", newest_run(&desk).to_str().unwrap(), "--speed", "5000"]);
-    let kept = [progress.as_ref(), &rest.stderr].map(|lines| lines.matches("kept ").count());
+    // The first part is the warm-up.
+    let kept = [parts - 1, rest.stderr.matches("kept ").count()];
     assert!(rest.status == 0 && kept[0] > 0 && kept[0] + kept[1] == POINTS, "{kept:?} {rest:?}");
 }
 

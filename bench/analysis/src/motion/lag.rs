@@ -6,7 +6,8 @@ use super::Run;
 use super::vector::{Vector, length};
 use crate::stats::{BATCHES, mean, square};
 
-/// Golden sections, which narrow the bracket to 10⁻⁶ of itself.
+/// Golden sections narrow the bracket to this share of a period, or else to 10⁻⁶ of itself.
+const NARROW_ENOUGH: f64 = 1e-3;
 const SECTIONS: usize = 28;
 /// The search reads at most this many rows of a run. The correction after it reads them all.
 const MOST_SEARCHED: usize = 1 << 17;
@@ -99,6 +100,9 @@ pub(super) fn find(run: &Run<'_>) -> Option<Lag> {
     let mut lag_s = near_s + golden * (far_s - near_s);
     let mut least = cost(run, rows.clone(), lag_s);
     for _ in 0..SECTIONS {
+        if (far_s - near_s).abs() < NARROW_ENOUGH * period_s(run) {
+            break;
+        }
         let trial_s = lag_s + golden * (far_s - lag_s);
         let trial = cost(run, rows.clone(), trial_s);
         if trial < least {

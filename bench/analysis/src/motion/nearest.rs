@@ -60,6 +60,7 @@ impl<'a> Path<'a> {
         self.sags[level].get(group).copied().unwrap_or(0.0)
     }
 
+    #[inline(always)]
     fn on_chord(&self, level: usize, group: usize, point: Vector) -> Foot {
         let (first, last) = (group << level, ((group + 1) << level).min(self.segments()));
         let from = vector::row(self.columns, first);

@@ -2,6 +2,7 @@
 
 use twinbench_analysis::Error;
 use twinbench_analysis::motion::{self, Approach, Options, Run, Target, Visit};
+use twinbench_analysis::uncertainty::Contribution;
 use twinbench_files::quantity::Motion;
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
@@ -50,14 +51,10 @@ pub fn assess_tracking(
     let mut found = motion::tracking(runs, options)?;
     // A servo comes to rest a count to either side. That moves a largest error as much, even where
     // every pass of one run happens to agree.
-    for largest in
-        [&mut found.max_error, &mut found.path_accuracy].into_iter().filter(|_| servo_count > 0.0)
-    {
-        *largest =
-            largest.clone().with(twinbench_analysis::uncertainty::Contribution::rectangular(
-                "the servos' last count",
-                servo_count,
-            ));
+    if servo_count > 0.0 {
+        let last_count = || Contribution::rectangular("the servos' last count", servo_count);
+        found.max_error = found.max_error.with(last_count());
+        found.path_accuracy = found.path_accuracy.with(last_count());
     }
     measure(
         step,

@@ -161,10 +161,14 @@ impl Bench<'_, '_> {
         Some((trouble, driven[0].map(f64::abs)))
     }
 
+    fn explain_stillness_as(&self, axis: usize, wanted: &[Trouble]) -> Option<Halt> {
+        let (trouble, seen) = self.why_still(axis).filter(|(it, _)| wanted.contains(it))?;
+        Some(self.name_trouble(axis, trouble, seen))
+    }
+
     /// Names a broken wire that makes an axis look as if it stood still.
     pub fn explain_stillness(&self, axis: usize) -> Option<Halt> {
-        let (trouble, seen) = self.why_still(axis).filter(|(it, _)| *it != Trouble::Stall)?;
-        Some(self.name_trouble(axis, trouble, seen))
+        self.explain_stillness_as(axis, &[Trouble::NoFeedback, Trouble::Open])
     }
 
     /// An axis that lost its way may have lost a wire. The rig is stopped, so nothing is moved to find out.
@@ -177,20 +181,17 @@ impl Bench<'_, '_> {
         let axis = fault.axis.map(usize::from).filter(|axis| *axis < self.rig.axes.len())?;
         // In a closed chain, the axis that trips may only be fighting the broken one.
         let linked = machine::linked_axes(self.rig, axis).into_iter();
-        let is_blind =
-            |axis: &usize| matches!(self.why_still(*axis), Some((Trouble::NoFeedback, _)));
-        match ([axis].into_iter().chain(linked).find(is_blind), fault.kind) {
-            (Some(blind), _) => return self.explain_stillness(blind),
-            (_, TravelLimit) => return self.explain_fall(axis),
-            (_, OverCurrent) => {
-                let (trouble, seen) =
-                    self.why_still(axis).filter(|(it, _)| *it == Trouble::Stall)?;
-                return Some(self.name_trouble(axis, trouble, seen));
-            }
-            (_, NoFeedback) => return self.explain_stillness(axis),
-            (_, Stall) => return None,
-            _ => {}
-        }
+        let as_blind = |axis| self.explain_stillness_as(axis, &[Trouble::NoFeedback]);
+        [axis].into_iter().chain(linked).find_map(as_blind).or_else(|| match fault.kind {
+            FollowingError => self.explain_following_error(axis),
+            NoFeedback => self.explain_stillness(axis),
+            OverCurrent => self.explain_stillness_as(axis, &[Trouble::Stall]),
+            TravelLimit => self.explain_fall(axis),
+            _ => None,
+        })
+    }
+
+    fn explain_following_error(&self, axis: usize) -> Option<Halt> {
         let last = self.last_driven(axis, LOOKED_AT)?;
         let share = last.amps * (*self.nudged_ohm.get(axis)?)? / last.volts;
         let slow = CRUISE * self.rig.axes[axis].max_speed * LOOKED_AT as f64 / 1e3;

@@ -87,7 +87,8 @@ fn findings(step: &Step) -> Vec<String> {
             _ => format!("all {limits} limits are met"),
         });
     }
-    findings.extend(step.warnings.iter().map(|warning| format!("warning: {}", warning.code)));
+    let warnings = step.warnings.iter().filter(|warning| !warning.prevents_pass);
+    findings.extend(warnings.map(|warning| format!("warning: {}", warning.code)));
     findings
 }
 
@@ -102,7 +103,7 @@ fn section(index: usize, step: &Step, simulated: bool) -> Markup {
                 small { (step.procedure) @if step.rig_time_s > 0.0 { ", " (shown::duration(step.rig_time_s)) } @if simulated { ", simulated" } }
             }
             @for cause in shown::causes(step) { p class={ "trouble " (step.verdict) } { (cause) } }
-            @for warning in &step.warnings { p.trouble.inconclusive { "Warning, " (shown::diagnosis(warning)) } }
+            @for warning in shown::warnings(step) { p.trouble.inconclusive { "Warning, " (warning) } }
             (measurements(step, &[limited, stated].concat()))
             ul.quiet {
                 @for remark in shown::remarks(step) { li { (remark) } }
@@ -124,13 +125,14 @@ fn section(index: usize, step: &Step, simulated: bool) -> Markup {
 
 pub fn measurements(step: &Step, chosen: &[&Measurement]) -> Markup {
     let limited = chosen.iter().any(|measurement| measurement.is_limited());
+    let rows: Vec<_> = chosen.iter().copied().flat_map(shown::with_deciding_case).collect();
     html! {
         @if !chosen.is_empty() { div.wide { table.measurements {
             thead { tr {
                 th { "Measurement" } th.number { "Value" } th { "95 %" } th { "Unit" }
                 @if limited { th { "Limits" } th.picture {} th { "Verdict" } }
             } }
-            tbody { @for measurement in chosen {
+            tbody { @for measurement in &rows {
                 @let shown = Shown::new(step, measurement);
                 tr.stated[limited && !measurement.is_limited()] {
                     td {

@@ -42,7 +42,7 @@ pub fn junit(run: &Run) -> String {
         let figures =
             determined.map(|it| format!("{} = {}", it.name, Shown::new(step, it).phrase()));
         let lines = (run.simulated.then(|| SIMULATED.to_owned()).into_iter().chain(figures))
-            .chain(step.warnings.iter().map(shown::diagnosis))
+            .chain(shown::warnings(step))
             .chain(shown::remarks(step));
         let class =
             step.rig.iter().chain([&step.procedure]).map(|part| safe(part)).collect::<Vec<_>>();

@@ -1,7 +1,7 @@
 //! Values and facts as people read them.
 
 pub use twinbench_results::safe;
-use twinbench_results::{Diagnosis, Measurement, Run, Step, Verdict, significant};
+use twinbench_results::{Diagnosis, Measurement, Rule, Run, Step, Verdict, significant};
 
 pub const SIMULATED: &str = "These results come from a simulated twin, not from hardware.";
 const MOST_DIGITS: i32 = 9;
@@ -88,11 +88,29 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> String {
     safe(&format!("{}{device}: {}", diagnosis.code, diagnosis.message))
 }
 
+/// A measurement's rows in a table: its own and, if one case decides its verdict, that case's.
+pub fn with_deciding_case(measurement: &Measurement) -> impl Iterator<Item = Measurement> + use<> {
+    [measurement.clone()].into_iter().chain(deciding_case(measurement))
+}
+
+fn deciding_case(measurement: &Measurement) -> Option<Measurement> {
+    // A step does not carry its rule, but its verdict shows which one decided it.
+    let rule = [Rule::Guarded, Rule::Simple]
+        .into_iter()
+        .find(|rule| measurement.judge(*rule) == measurement.verdict)?;
+    let mut case = measurement.deciding_case(rule)?;
+    case.name = safe(&case.name);
+    case.note = case.value.is_none().then(|| "measure it again".to_owned());
+    Some(case)
+}
+
 /// Why a step did not pass, one line for each cause.
 pub fn causes(step: &Step) -> Vec<String> {
     let troubled =
         step.measurements.iter().filter(|measurement| measurement.verdict > Verdict::Pass);
     let causes = troubled.map(|measurement| {
+        let case = deciding_case(measurement);
+        let measurement = case.as_ref().unwrap_or(measurement);
         let (name, shown) = (&measurement.name, Shown::new(step, measurement));
         let limits = format!("{} {}", shown.limits, shown.unit);
         match (measurement.value, measurement.verdict) {
@@ -104,7 +122,13 @@ pub fn causes(step: &Step) -> Vec<String> {
             _ => format!("{name} is {}, too close to its limit ({limits}) to say", shown.phrase()),
         }
     });
-    step.diagnoses.iter().map(diagnosis).chain(causes).collect()
+    let doubts = step.warnings.iter().filter(|warning| warning.prevents_pass);
+    step.diagnoses.iter().chain(doubts).map(diagnosis).chain(causes).collect()
+}
+
+/// The warnings that are not among the [`causes`].
+pub fn warnings(step: &Step) -> impl Iterator<Item = String> {
+    step.warnings.iter().filter(|warning| !warning.prevents_pass).map(diagnosis)
 }
 
 /// How the step was measured, and what it rode through.

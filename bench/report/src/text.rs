@@ -20,7 +20,8 @@ pub fn grid(
 }
 
 fn measurements<'a>(step: &Step, chosen: impl Iterator<Item = &'a Measurement>) -> Vec<String> {
-    let row = |measurement: &Measurement| {
+    let row = |measurement: Measurement| {
+        let measurement = &measurement;
         let Shown { value, uncertainty, unit, limits, .. } = Shown::new(step, measurement);
         vec![
             measurement.name.clone(),
@@ -31,7 +32,7 @@ fn measurements<'a>(step: &Step, chosen: impl Iterator<Item = &'a Measurement>) 
             shown::verdict_word(measurement),
         ]
     };
-    let rows: Vec<_> = chosen.map(row).collect();
+    let rows: Vec<_> = chosen.flat_map(shown::with_deciding_case).map(row).collect();
     let limited = step.measurements.iter().any(Measurement::is_limited);
     let [limits, verdict] = if limited { ["limits", "verdict"] } else { [""; 2] };
     let header = ["measurement", "value", "95 %", "unit", limits, verdict].map(str::to_owned);
@@ -43,8 +44,7 @@ fn heading(step: &Step, verdict: &str) -> String {
 }
 
 fn troubles(step: &Step) -> impl Iterator<Item = String> {
-    let warnings =
-        step.warnings.iter().map(|warning| format!("  warning: {}", shown::diagnosis(warning)));
+    let warnings = shown::warnings(step).map(|warning| format!("  warning: {warning}"));
     shown::causes(step).into_iter().map(|cause| format!("  ! {cause}")).chain(warnings)
 }
 

@@ -10,7 +10,7 @@ mod words;
 
 pub use calibration::Calibration;
 pub use exhibit::{Figure, Series, Stroke, Table};
-pub use measurement::{BudgetLine, Measurement};
+pub use measurement::{BudgetLine, Case, Measurement};
 pub use run::{Diagnosis, PositionSource, Run, Step};
 pub use verdict::{Rule, Verdict};
 pub use words::{counted, safe, significant};

@@ -31,6 +31,28 @@ pub struct Measurement {
     /// Where the uncertainty comes from.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub budget: Vec<BudgetLine>,
+    /// The axes, signs or repeats that `value` sums up. The limits hold for each of them too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<Case>,
+}
+
+/// A measurement on one axis, with one sign, or in one repeat.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Case {
+    /// Which one, such as `joint2` or `pass 3`.
+    pub name: String,
+    /// In the measurement's unit. Absent if the data cannot determine it.
+    pub value: Option<f64>,
+    /// The half-width at 95 %.
+    pub uncertainty: Option<f64>,
+}
+
+impl Case {
+    /// A case with these fields.
+    pub fn new(name: &str, value: Option<f64>, uncertainty: Option<f64>) -> Self {
+        Self { name: name.to_owned(), value, uncertainty }
+    }
 }
 
 /// One independent source of uncertainty.
@@ -63,8 +85,33 @@ impl Measurement {
         self.min.is_some() || self.max.is_some()
     }
 
-    /// The verdict under `rule`.
+    /// The verdict under `rule`: the worst of its value's and its cases'.
     pub fn judge(&self, rule: Rule) -> Verdict {
+        let own = self.judge_value(rule);
+        self.deciding_case(rule).map_or(own, |case| case.verdict)
+    }
+
+    /// The case that fares worst, as a measurement of its own, if it fares worse than the value.
+    pub fn deciding_case(&self, rule: Rule) -> Option<Self> {
+        let alone = |case: &Case| {
+            let mut alone = Self::new(&format!("{} ({})", self.name, case.name), &self.unit);
+            alone.value = case.value;
+            alone.uncertainty = case.uncertainty;
+            alone.min = self.min;
+            alone.max = self.max;
+            alone.verdict = alone.judge_value(rule);
+            alone
+        };
+        let beyond = |case: &Self| {
+            let value = case.value.unwrap_or(0.0);
+            (self.min.unwrap_or(f64::MIN) - value).max(value - self.max.unwrap_or(f64::MAX))
+        };
+        let own = self.judge_value(rule).max(Verdict::Pass);
+        let worse = self.cases.iter().map(alone).filter(|case| case.verdict > own);
+        worse.max_by(|a, b| a.verdict.cmp(&b.verdict).then(beyond(a).total_cmp(&beyond(b))))
+    }
+
+    fn judge_value(&self, rule: Rule) -> Verdict {
         let Some(value) = self.value else {
             return if self.is_limited() { Verdict::Inconclusive } else { Verdict::Skipped };
         };
@@ -111,5 +158,23 @@ mod tests {
             );
         }
         assert_eq!(Measurement::default().judge(Rule::Guarded), Skipped);
+    }
+
+    #[test]
+    fn a_sound_mean_does_not_hide_a_case_beyond_either_limit() {
+        let with = |values: &[Option<f64>]| Measurement {
+            value: Some(1.5),
+            min: Some(1.0),
+            max: Some(2.0),
+            cases: values.iter().map(|value| Case::new("a", *value, Some(0.1))).collect(),
+            ..Measurement::default()
+        };
+        assert_eq!(with(&[Some(1.2), Some(1.8)]).judge(Rule::Guarded), Pass);
+        assert_eq!(with(&[Some(1.05), Some(1.8)]).judge(Rule::Guarded), Inconclusive);
+        assert_eq!(with(&[Some(1.05), Some(1.8)]).judge(Rule::Simple), Pass);
+        assert_eq!(with(&[None, Some(1.8)]).judge(Rule::Simple), Inconclusive);
+        let missed = with(&[Some(2.2), Some(0.3), Some(1.95)]);
+        assert_eq!(missed.judge(Rule::Guarded), Fail);
+        assert_eq!(missed.deciding_case(Rule::Guarded).unwrap().value, Some(0.3));
     }
 }

@@ -185,15 +185,22 @@ impl Step {
         }
     }
 
-    /// Sets every verdict. A step that determined nothing is inconclusive.
+    /// Adds a warning that keeps the step from passing, such as that its repeats disagree.
+    pub fn doubt(&mut self, warning: Diagnosis) {
+        self.warnings.push(Diagnosis { prevents_pass: true, ..warning });
+    }
+
+    /// Sets every verdict. A step that determined nothing, or is in doubt, is inconclusive.
     pub fn judge(&mut self, rule: Rule) {
         for measurement in &mut self.measurements {
             measurement.verdict = measurement.judge(rule);
         }
         let worst = self.measurements.iter().map(|measurement| measurement.verdict).max();
+        let is_doubted = self.warnings.iter().any(|warning| warning.prevents_pass);
         self.verdict = match worst {
             _ if !self.diagnoses.is_empty() => Verdict::Error,
             None | Some(Verdict::Skipped) => Verdict::Inconclusive,
+            Some(Verdict::Pass) if is_doubted => Verdict::Inconclusive,
             Some(worst) => worst,
         };
     }
@@ -209,12 +216,15 @@ pub struct Diagnosis {
     pub device: Option<String>,
     /// For the technician.
     pub message: String,
+    /// Whether, as a warning, it keeps its step from passing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub prevents_pass: bool,
 }
 
 impl Diagnosis {
     /// One that concerns no single device.
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), device: None, message: message.into() }
+        Self { code: code.to_owned(), device: None, message: message.into(), prevents_pass: false }
     }
 
     /// The same, of one device.

@@ -1,9 +1,11 @@
 //! Turns the analysis's findings into measurements and plots, for procedures and logs alike.
 
+mod cases;
 pub mod gauge;
 pub mod motion;
 pub mod motor;
 
+pub use cases::{hold_each, hold_repeats};
 use twinbench_analysis::success::success_rate;
 use twinbench_analysis::uncertainty::Shape;
 use twinbench_analysis::{Error, Estimate};

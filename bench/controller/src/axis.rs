@@ -25,8 +25,8 @@ use twinbench_protocol::{
 
 use crate::drivers::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop};
 use crate::excitation::Excitation;
-use crate::feedback::Feedback;
 use crate::protection::Protection;
+use crate::watch::Watch;
 use crate::{Board, Pull, TICK_S, validate};
 
 const SPEED_FILTER_S: f32 = 0.002;
@@ -51,6 +51,10 @@ pub struct Axis<B: Board> {
     switch: Option<(Switch<B::Input>, Debouncer)>,
 
     sample: AxisSample,
+    /// The count at which `position` is zero. An `f32` would lose counts after thousands of turns.
+    base_counts: i32,
+    /// In the last tick.
+    moved_counts: i32,
     position: f32,
     speed: f32,
     /// Over the last tick alone, with no filter.
@@ -58,7 +62,7 @@ pub struct Axis<B: Board> {
     level: Option<Level>,
     estimator: SpeedEstimator,
     protection: Protection,
-    feedback: Feedback,
+    watch: Watch,
 
     mode: Mode,
     excitation: Option<Excitation>,
@@ -87,13 +91,15 @@ impl<B: Board> Axis<B> {
             current: AnyCurrent::open(board, config.current).map_err(port(Signal::Current))?,
             switch: config.home.map(|home| open_switch(board, &home)).transpose()?,
             sample: AxisSample::default(),
+            base_counts: 0,
+            moved_counts: 0,
             position: 0.0,
             speed: 0.0,
             raw_speed: 0.0,
             level: None,
             estimator: SpeedEstimator::new(SPEED_FILTER_S),
             protection: Protection::default(),
-            feedback: Feedback::default(),
+            watch: Watch::new(&config.limits),
             mode: Mode::Off,
             excitation: None,
             servo: Servo::default(),
@@ -135,8 +141,10 @@ impl<B: Board> Axis<B> {
 
     pub fn last_home(&self) -> Result<Answer, Refusal> {
         let edges = self.home_edges.ok_or(Refusal::NotHomed)?;
-        let [tripped_counts, released_counts] =
-            edges.map(|edge| libm::roundf(edge / self.config.position_per_count) as i32);
+        let [tripped_counts, released_counts] = edges.map(|edge| {
+            let counts = libm::roundf(edge / self.config.position_per_count) as i32;
+            counts.wrapping_add(self.base_counts)
+        });
         Ok(Answer::Homed { tripped_counts, released_counts })
     }
 
@@ -164,8 +172,18 @@ impl<B: Board> Axis<B> {
         if self.is_driving() {
             return Err(Refusal::Busy);
         }
-        self.origin = Some(position - self.position);
+        self.count_from_here();
+        self.origin = Some(position);
         Ok(())
+    }
+
+    /// Forgets where the axis is on the rig.
+    fn count_from_here(&mut self) {
+        self.base_counts = self.sample.counts;
+        self.wanted.position -= self.position;
+        self.position = 0.0;
+        self.home_edges = None;
+        self.origin = None;
     }
 
     pub fn pick(&mut self, settings: PickSettings) -> Result<(), Refusal> {
@@ -194,6 +212,7 @@ impl<B: Board> Axis<B> {
         self.mode = Mode::Off;
         self.excitation = None;
         self.sample.duty = 0;
+        self.watch.rest();
         self.bridge.as_bridge().stop(driver_stop(self.config.stop)).map_err(bridge_failed)
     }
 
@@ -208,7 +227,7 @@ impl<B: Board> Axis<B> {
     pub fn hold(&mut self) {
         if !matches!(self.mode, Mode::Holding) {
             self.mode = Mode::Holding;
-            (self.servo, self.feedback) = Default::default();
+            self.servo = Servo::default();
             self.wanted = SetPoint::at_rest(self.position);
             self.allowed_overrun = self.overrun_to_allow();
         }
@@ -218,7 +237,7 @@ impl<B: Board> Axis<B> {
         let HomeConfig { search_speed, latch_speed, max_search, max_back_off, clearance, .. } =
             self.config.home.ok_or(Refusal::NoSuchDevice)?;
         self.hold();
-        (self.home_edges, self.origin) = (None, None);
+        self.count_from_here();
         self.mode = Mode::Homing(Homing::new(Plan {
             search_speed,
             latch_speed,
@@ -257,10 +276,12 @@ impl<B: Board> Axis<B> {
     pub fn sense_position(&mut self, elapsed_s: f32) -> Result<(), FaultKind> {
         let forget = |_: &FaultKind| (self.home_edges, self.origin) = (None, None);
         let counts = self.encoder.counts(Signal::Encoder).inspect_err(forget)?;
-        let moved = (counts as i32).wrapping_sub(self.sample.counts) as f32;
+        self.moved_counts = (counts as i32).wrapping_sub(self.sample.counts);
+        let moved = self.moved_counts as f32;
         self.raw_speed = moved * self.config.position_per_count / elapsed_s.max(TICK_S / 10.0);
         self.sample.counts = counts as i32;
-        self.position = self.sample.counts as f32 * self.config.position_per_count;
+        let from_base = self.sample.counts.wrapping_sub(self.base_counts);
+        self.position = from_base as f32 * self.config.position_per_count;
         self.speed = self.estimator.update(counts, elapsed_s) * self.config.position_per_count;
         if let Some(reference) = &mut self.reference {
             self.sample.reference_counts = Some(reference.counts(Signal::Reference)? as i32);
@@ -277,6 +298,7 @@ impl<B: Board> Axis<B> {
         let peak_a = limits.peak_current_a;
         self.sample.current_a =
             self.current.amps().map_err(|kind| Fault::new(kind, peak_a, peak_a))?;
+        self.watch.observe(self.sample.current_a, self.moved_counts);
         let protected = self.protection.check(
             limits,
             self.sample.current_a,
@@ -318,13 +340,7 @@ impl<B: Board> Axis<B> {
             }
         };
         self.check_travel()?;
-        let duty = (servo_v + excitation_v.unwrap_or(0.0)).clamp(-limit_v, limit_v) / supply_v;
-        if let (Some(check), Mode::Holding | Mode::Homing(_)) =
-            (&self.config.limits.feedback, &self.mode)
-        {
-            let drive = [duty * supply_v, self.sample.current_a];
-            self.feedback.check(check, self.sample.counts, drive, TICK_S)?;
-        }
+        let duty = self.watch.permit(servo_v + excitation_v.unwrap_or(0.0), limit_v)? / supply_v;
         self.sample.duty =
             (duty * f32::from(AxisSample::FULL_DUTY) + 0.5_f32.copysign(duty)) as i16;
         Ok(self.bridge.as_bridge().drive(duty).map_err(bridge_failed)?)

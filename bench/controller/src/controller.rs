@@ -9,11 +9,10 @@ use twinbench_traits::Clock;
 
 use crate::axis::Axis;
 use crate::gauges::AnyGauge;
+use crate::pace::{MOST_BEHIND_US, Pace};
 use crate::rig::Rig;
 use crate::{Board, validate};
 
-/// A servo that was frozen for longer than this cannot be trusted to carry on.
-const LONGEST_PERIOD_US: u64 = 25_000;
 /// Samples stop when nobody has listened for this long, so the next host finds a quiet line.
 const ABANDONED_US: u64 = 2_000_000;
 
@@ -33,6 +32,7 @@ pub struct Controller<B: Board> {
     session: Option<Session>,
     heard_us: u64,
     last_tick_us: Option<u64>,
+    pace: Pace,
     fault: Option<Fault>,
     recorded_axes: Set,
     recorded_gauges: Set,
@@ -51,6 +51,7 @@ impl<B: Board> Controller<B> {
             session: None,
             heard_us: 0,
             last_tick_us: None,
+            pace: Pace::default(),
             fault: None,
             recorded_axes: Set::EMPTY,
             recorded_gauges: Set::EMPTY,
@@ -72,9 +73,11 @@ impl<B: Board> Controller<B> {
         let mut outcome = rig.sense(now_us, seconds(period_us)).and(rig.beat());
         if rig.is_driving() {
             outcome = outcome
-                .and(within(FaultKind::LoopLate, period_us, LONGEST_PERIOD_US))
+                .and(within(FaultKind::LoopLate, self.pace.tick(period_us), MOST_BEHIND_US))
                 .and(within(FaultKind::HostSilent, silence_us, HOST_SILENCE_US.into()))
                 .and_then(|()| rig.drive(now_us));
+        } else {
+            self.pace = Pace::default();
         }
         if let Err(fault) = outcome {
             // Later faults follow from the first, and a bridge that fails to stop is tried again.

@@ -7,12 +7,13 @@ mod controller;
 mod device;
 mod drivers;
 mod excitation;
-mod feedback;
 mod gauges;
+mod pace;
 mod path;
 mod protection;
 mod rig;
 mod validate;
+mod watch;
 
 pub use board::{Absent, Board, EdgeQueue, EdgesLost, Pull};
 pub use controller::Controller;

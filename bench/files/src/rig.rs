@@ -170,6 +170,13 @@ pub struct Wiring {
     pub load: Load,
 }
 
+impl Wiring {
+    /// The most that the supply's sensor can read, if there is one.
+    pub fn supply_range_v(&self) -> Option<f64> {
+        wiring::supply_range_v(self.bench.supply)
+    }
+}
+
 impl Rig {
     /// Reads a rig file. A wiring that its home cannot serve is an error only in [`Rig::wiring`].
     pub fn parse(document: Document) -> Result<Self, FileError> {

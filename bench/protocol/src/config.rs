@@ -172,19 +172,29 @@ pub struct Limits {
     pub following_error: f32,
     /// The lowest and highest position, which hold once the axis is homed.
     pub travel: Option<[f32; 2]>,
-    /// For a motor whose resistance is known.
+    /// Without it, the controller takes [`FeedbackCheck::of_unknown_motor`].
     pub feedback: Option<FeedbackCheck>,
 }
 
-/// When a servo's count must change.
+/// What the watch on an axis's encoder and current sensor starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FeedbackCheck {
-    /// The winding's, which tells back-EMF from a stall.
+    /// The winding's, until the controller has learnt it.
     pub resistance_ohm: f32,
-    /// This much back-EMF must move the count…
+    /// A voltage that surely turns the motor. A silent sensor is probed with no more.
     pub least_v: f32,
-    /// …within this long.
+    /// How soon that much back-EMF must move the count, until the controller has learnt that too.
     pub time_s: f32,
+}
+
+impl FeedbackCheck {
+    /// The share of an axis's voltage limit that turns most motors.
+    pub const USUAL_SHARE: f32 = 0.125;
+
+    /// For a motor of which only the limits are known.
+    pub fn of_unknown_motor(voltage_v: f32, peak_current_a: f32, least_v: f32) -> Self {
+        Self { resistance_ohm: voltage_v / peak_current_a, least_v, time_s: 0.25 }
+    }
 }
 
 /// A home switch and how to find it.

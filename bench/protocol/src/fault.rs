@@ -63,6 +63,10 @@ pub enum FaultKind {
     DeviceFailed(Signal),
     #[error("the count stands still under a drive")]
     NoFeedback,
+    #[error("the motor follows its drive, and its current does not")]
+    NoCurrent,
+    #[error("neither the current nor the count follows the drive")]
+    NoDrive,
 }
 
 /// A part of a rig that the controller is wired to.

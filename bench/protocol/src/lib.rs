@@ -22,6 +22,9 @@ pub const TICK_US: u32 = 1000;
 pub const BUS_BUDGET_US: u32 = 800;
 /// A driven axis stops when the host has been silent this long.
 pub const HOST_SILENCE_US: u32 = 80_000;
+/// A driven axis stops within this long of its current sensor reading zero, or of its encoder
+/// missing a back-EMF.
+pub const SENSOR_SILENCE_US: u32 = 1_000_000;
 /// The most axes that one controller serves.
 pub const MAX_AXES: usize = 9;
 /// The most gauges that one controller serves.

@@ -214,16 +214,23 @@ pub fn axis_config(device: &schema::Axis, axis: &Axis, ports: AxisPorts) -> Axis
             stall_time_s: limits.stall_time.si() as f32,
             following_error: axis.max_following_error as f32,
             travel: axis.travel.map(|travel| travel.map(|end| end as f32)),
-            feedback: axis.motor.map(|motor| {
-                let count_s = axis.per_count.abs() * motor.torque_constant / axis.nudge_v;
-                FeedbackCheck {
-                    resistance_ohm: motor.resistance_ohm as f32,
-                    least_v: axis.nudge_v as f32,
-                    time_s: (UNSEEN_COUNTS * count_s).max(SHORTEST_UNSEEN_S) as f32,
-                }
-            }),
+            feedback: Some(feedback_check(axis)),
         },
         home: device.home.as_ref().zip(switch).map(|(home, pin)| home_config(home.get_ref(), pin)),
+    }
+}
+
+fn feedback_check(axis: &Axis) -> FeedbackCheck {
+    let least_v = axis.nudge_v as f32;
+    let Some(motor) = axis.motor else {
+        let (voltage_v, peak_a) = (axis.max_voltage_v as f32, axis.peak_current_a as f32);
+        return FeedbackCheck::of_unknown_motor(voltage_v, peak_a, least_v);
+    };
+    let count_s = axis.per_count.abs() * motor.torque_constant / axis.nudge_v;
+    FeedbackCheck {
+        resistance_ohm: motor.resistance_ohm as f32,
+        least_v,
+        time_s: (UNSEEN_COUNTS * count_s).max(SHORTEST_UNSEEN_S) as f32,
     }
 }
 
@@ -357,11 +364,11 @@ fn supply(
     table: &Spanned<Supply>,
     axes: &[AxisConfig],
 ) -> Result<(SupplyConfig, f64), FileError> {
-    let (config, range_v, tolerance) = match table.get_ref() {
+    let (config, tolerance) = match table.get_ref() {
         Supply::Analog { pin, divider, tolerance } => {
             let divider = from_one_up(&rig.document, divider)?;
             let config = SupplyConfig::Analog { pin: pins.analog(pin)?, divider: divider as f32 };
-            (config, divider * f64::from(nucleo::ANALOG_FULL_SCALE_V), tolerance)
+            (config, tolerance)
         }
         sensor @ (Supply::Ina219(table) | Supply::Ina226(table)) => {
             let chip = if matches!(sensor, Supply::Ina219(_)) {
@@ -377,13 +384,24 @@ fn supply(
             // An axis's monitor can read the supply too, at its bus input.
             let shared = axes.iter().any(|axis| matches!(axis.current, CurrentConfig::Monitor { monitor: other, .. } if other == monitor));
             pins.address(&table.address, MONITOR_ADDRESSES, shared)?;
-            (SupplyConfig::Monitor(monitor), monitor_ranges_v(chip).1, &table.tolerance)
+            (SupplyConfig::Monitor(monitor), &table.tolerance)
         }
     };
-    if rig.supply_v >= range_v {
+    if let Some(range_v) = supply_range_v(config).filter(|range_v| rig.supply_v >= *range_v) {
         let message =
             format!("this sensor reads up to {range_v:.1} V, and the supply is {} V", rig.supply_v);
         return Err(rig.document.error(table.span(), &message, "fit a sensor with more range"));
     }
     Ok((config, tolerance.si()))
+}
+
+/// The voltage at which a supply's sensor reaches its rail. There is none without a sensor.
+pub fn supply_range_v(config: SupplyConfig) -> Option<f64> {
+    match config {
+        SupplyConfig::Analog { divider, .. } => {
+            Some(f64::from(divider * nucleo::ANALOG_FULL_SCALE_V))
+        }
+        SupplyConfig::Monitor(monitor) => Some(monitor_ranges_v(monitor.chip).1),
+        _ => None,
+    }
 }

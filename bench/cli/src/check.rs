@@ -103,11 +103,15 @@ impl Check {
         let wirings =
             homes.into_iter().map(|home| rig.wiring(home)).collect::<Result<Vec<_>, _>>()?;
 
-        for (truth, spot) in truth.iter().cycle().zip(&suite.blind_spots) {
-            truth
-                .find_sites(spot.fault())
-                .map_err(|reason| suite.refuse_blind_spot(spot, &reason))?;
+        wirings.iter().try_for_each(|wiring| suite.check_homing(wiring))?;
+        if let Some(truth) = &truth {
+            for spot in &suite.blind_spots {
+                let sites = truth.find_sites(spot.fault());
+                sites.map_err(|reason| suite.refuse_blind_spot(spot, &reason))?;
+            }
         }
+        let blind_limit =
+            |step: &PlannedStep| wirings.iter().find_map(|wiring| step.blind_limit(rig, wiring));
         let signals = Signals::catch()?;
         let played = truth
             .filter(|_| !self.no_rehearsal)
@@ -120,7 +124,8 @@ impl Check {
         if as_json {
             let step = |step: &PlannedStep| {
                 let outline = step.outline();
-                json!({ "name": step.name(), "procedure": step.procedure(), "duration_s": outline.duration_s, "needs_operator": outline.needs_hands })
+                json!({ "name": step.name(), "procedure": step.procedure(), "duration_s": outline.duration_s, "needs_operator": outline.needs_hands,
+                    "warnings": Vec::from_iter(blind_limit(step)) })
             };
             let wiring = |wiring: &&Wiring| {
                 let load = wiring.load;
@@ -137,6 +142,9 @@ impl Check {
         }
         let mut lines = vec![format!("{}, on {}:", plain(&suite.title), plain(&rig.name))];
         lines.extend(suite.steps.iter().map(describe_step));
+        lines.extend(suite.steps.iter().filter_map(|step| {
+            Some(format!("  warning: in `{}`, {}", plain(step.name()), blind_limit(step)?.message))
+        }));
         lines.extend(wirings.into_iter().map(describe_wiring));
         lines.extend(rehearsal.iter().flat_map(Rehearsal::lines));
         lines.extend(

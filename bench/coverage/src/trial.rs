@@ -65,5 +65,12 @@ impl Study<'_> {
 pub fn why(step: &Step) -> String {
     let missed =
         step.measurements.iter().filter(|it| it.verdict > Verdict::Pass).map(|it| it.name.as_str());
-    step.diagnoses.iter().map(|it| it.code.as_str()).chain(missed).collect::<Vec<_>>().join(", ")
+    let doubts = step.warnings.iter().filter(|warning| warning.prevents_pass);
+    step.diagnoses
+        .iter()
+        .chain(doubts)
+        .map(|it| it.code.as_str())
+        .chain(missed)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -214,6 +214,9 @@ pub struct Diagnosis {
     pub code: String,
     /// The axis or gauge, unless it concerns the whole rig.
     pub device: Option<String>,
+    /// Other devices whose fault would have looked the same.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub other_suspects: Vec<String>,
     /// For the technician.
     pub message: String,
     /// Whether, as a warning, it keeps its step from passing.
@@ -224,7 +227,13 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// One that concerns no single device.
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), device: None, message: message.into(), prevents_pass: false }
+        Self {
+            code: code.to_owned(),
+            device: None,
+            other_suspects: Vec::new(),
+            message: message.into(),
+            prevents_pass: false,
+        }
     }
 
     /// The same, of one device.

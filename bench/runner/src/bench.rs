@@ -8,7 +8,9 @@ mod operator;
 mod points;
 mod record;
 mod second_look;
+mod validity;
 mod watch;
+mod winding;
 
 use std::sync::atomic::Ordering;
 use std::thread;
@@ -23,6 +25,8 @@ use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::{Counts, LinkError, Session};
 use twinbench_protocol::{Answer, Command, Health, Message, Refusal, Signal, Status};
 use twinbench_results::Diagnosis;
+use validity::Showing;
+use winding::Winding;
 
 use crate::journal::Journal;
 use crate::recorder::Recorder;
@@ -71,8 +75,9 @@ pub struct Bench<'a, 'host> {
     configured: bool,
     /// Whether the rig has been stopped for good.
     stopped: bool,
-    /// For each axis whose wiring has passed the nudge: its voltage over its peak current.
-    nudged_ohm: Vec<Option<f64>>,
+    /// For each axis whose wiring has passed the nudge.
+    windings: Vec<Option<Winding>>,
+    showings: Vec<Showing>,
     samples: Recorder,
     motion: MotionLog<'a>,
     gauges: Vec<GaugeLog>,
@@ -115,7 +120,8 @@ impl<'a, 'host> Bench<'a, 'host> {
             host,
             configured: false,
             stopped: false,
-            nudged_ohm: vec![None; rig.axes.len()],
+            windings: vec![None; rig.axes.len()],
+            showings: vec![Showing::default(); rig.axes.len()],
             samples: Recorder::default(),
             motion: MotionLog::new(rig, wiring.bench.auxiliary.is_some()),
             gauges: Vec::new(),
@@ -159,6 +165,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     pub fn poll(&mut self) -> Result<(), Halt> {
         self.poll_through_faults()?;
         self.check_fault()?;
+        self.check_signals()?;
         self.check_gauges()
     }
 
@@ -254,9 +261,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     fn check_fault(&self) -> Result<(), Halt> {
-        let fault = self.status().fault;
-        let as_latched = |fault| Halt::Rig(diagnose::fault(self.rig, self.wiring, &fault));
-        fault.map_or(Ok(()), |fault| Err(self.explain_fault().unwrap_or_else(|| as_latched(fault))))
+        self.status().fault.map_or(Ok(()), |fault| Err(Halt::Rig(self.explain_fault(&fault))))
     }
 
     fn take_samples(&mut self) {
@@ -269,6 +274,7 @@ impl<'a, 'host> Bench<'a, 'host> {
                 Message::Motion(sample) => {
                     let (time_us, readings) =
                         (sample.time_us, self.gauges.iter().map(|gauge| gauge.reading));
+                    Showing::take(&mut self.showings, self.rig, sample);
                     self.motion.take(sample, readings, (began_us, part), &mut self.samples);
                     time_us
                 }

@@ -4,7 +4,7 @@ use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::LinkError;
 use twinbench_protocol::config::GaugeConfig;
 use twinbench_protocol::{Fault, FaultKind, GaugeError, Signal};
-use twinbench_results::Diagnosis;
+use twinbench_results::{Diagnosis, significant};
 
 use crate::wires::place;
 
@@ -70,10 +70,14 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         FaultKind::NoFeedback => (
             "no-feedback",
             format!(
-                "the count stood still at {value:.1} V, with too little current for a stall; check the encoder's power and wires ({}), then the motor's leads, and its `resistance` in the rig file",
+                "the count stood still at {value:.1} V, with too little current for a stall; check the encoder's power and wires ({}), then the motor's leads",
                 at(Signal::Encoder)
             ),
         ),
+        FaultKind::NoCurrent => ("no-current-signal", no_current(wiring, axis.unwrap_or(0))),
+        FaultKind::NoDrive => {
+            ("motor-open", no_drive(wiring, axis.unwrap_or(0), &significant(value.into(), 3)))
+        }
         FaultKind::TravelLimit if limit > 0.0 => (
             "travel-limit",
             format!(
@@ -95,7 +99,7 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         FaultKind::LoopLate => (
             "loop-late",
             format!(
-                "the control loop was held up for {value_ms:.0} ms; allow it real-time priority, and close busy programs"
+                "the control loop fell {value_ms:.0} ms behind its 1 kHz; allow it real-time priority, close busy programs, and see with `twinbench doctor` how long a tick takes"
             ),
         ),
         FaultKind::SwitchNotFound => (
@@ -140,6 +144,42 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         Some(axis) => diagnosis.of(&axis.name),
         None => diagnosis,
     }
+}
+
+pub fn no_current(wiring: &Wiring, axis: usize) -> String {
+    format!(
+        "the motor follows its drive, but its current reading does not, so no current limit would hold; check the sensor ({})",
+        place(wiring, Signal::Current, axis)
+    )
+}
+
+pub fn no_drive(wiring: &Wiring, axis: usize, volts: &str) -> String {
+    let [bridge, sensor, encoder] =
+        [Signal::Bridge, Signal::Current, Signal::Encoder].map(|it| place(wiring, it, axis));
+    format!(
+        "at {volts} V no current showed, and the motor gave no drive; check the motor's two leads, the bridge's supply, and its inputs ({bridge}). If it did drive, check the current sensor ({sensor}) and the encoder ({encoder})"
+    )
+}
+
+/// Homing that searches away from its switch fails as a broken switch does.
+pub fn wrong_search_sign(rig: &Rig, wiring: &Wiring, axis: usize) -> Option<Diagnosis> {
+    let (own, home) = (&rig.axes[axis], wiring.axes[axis].home?);
+    let ([low, high], switch) = (own.travel?, own.home?);
+    let [ahead, behind] = if home.search_speed > 0.0 {
+        [high - switch, switch - low]
+    } else {
+        [switch - low, high - switch]
+    };
+    // A switch's target may reach far, if the axis can back off it from anywhere.
+    if ahead <= behind || ahead <= f64::from(home.max_back_off + home.clearance) {
+        return None;
+    }
+    let [switch, low, high] = [switch, low, high].map(|at| own.motion.show(at));
+    let sign = if home.search_speed > 0.0 { "negative" } else { "positive" };
+    let message = format!(
+        "the sign of `home.search_speed` points away from the switch, which is at {switch} in a travel of {low} to {high}; make it {sign}, or correct `home.position`"
+    );
+    Some(Diagnosis::new("search-reversed", message).of(&own.name))
 }
 
 pub fn blocked_while_homing(rig: &Rig, wiring: &Wiring, axis: usize, tripped: bool) -> Diagnosis {

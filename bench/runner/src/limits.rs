@@ -66,6 +66,10 @@ impl Limits {
         self.0.extend(&other.0);
     }
 
+    pub fn holds_for(&self, measurement: &str) -> bool {
+        self.0.contains_key(measurement)
+    }
+
     pub fn len(&self) -> usize {
         self.0.len()
     }

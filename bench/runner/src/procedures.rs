@@ -25,7 +25,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use twinbench_analysis::Error;
 use twinbench_files::quantity::{Angle, Length, Positive, Signed, Time};
-use twinbench_files::rig::{Mechanism, Rig};
+use twinbench_files::rig::{Mechanism, Rig, Wiring};
 use twinbench_files::{Document, FileError, Node, Spanned};
 use twinbench_results::Step;
 
@@ -88,6 +88,11 @@ pub trait Procedure: Send + Sync {
     fn measurands(&self) -> Vec<Measurand>;
     fn outline(&self) -> Outline;
 
+    /// The measurements that this rig's sensors cannot see all of, if there are any.
+    fn unseen(&self, _rig: &Rig, _wiring: &Wiring) -> Option<Unseen> {
+        None
+    }
+
     /// What a judged step says of the rig, for a twin file.
     fn learn(&self, _context: &Context<'_>, _traces: &Traces, _findings: &mut Findings<'_>) {}
 
@@ -102,6 +107,14 @@ pub trait Procedure: Send + Sync {
     }
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt>;
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error>;
+}
+
+/// Measurements that may read as sound when they are not.
+pub struct Unseen {
+    pub measurements: &'static [&'static str],
+    pub axis: usize,
+    /// Why, and what would show them.
+    pub reason: &'static str,
 }
 
 /// A step's table, with the means to check it.
@@ -210,9 +223,14 @@ impl Planner<'_> {
 /// Homes what needs it. Returns the position that a step's positions count from: zero on a homed axis,
 /// and on a free shaft wherever it stands.
 fn origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
-    bench.prepare(axis)?;
-    let origin =
-        if bench.status().homed.contains(axis) { 0.0 } else { bench.positions(&[axis])?[0] };
+    let own = &bench.rig.axes[axis];
+    let is_free = own.home.is_none() && own.parked.is_none();
+    if is_free && machine::linked_axes(bench.rig, axis).len() == 1 {
+        bench.start_afresh(axis)?;
+    } else {
+        bench.prepare(axis)?;
+    }
+    let origin = if is_free { bench.positions(&[axis])?[0] } else { 0.0 };
     bench.events.begin(vec![(ORIGIN.to_owned(), bench.rig.axes[axis].motion.unit())]);
     bench.events.push(&[origin]);
     Ok(origin)

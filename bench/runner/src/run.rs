@@ -135,6 +135,8 @@ impl Suite {
         }
         planned.procedure.acquire(&context, bench)?;
         let traces = bench.take_traces();
+        bench.vouch_for_sensors()?;
+        step.warnings.extend(planned.blind_limit(&self.rig, bench.wiring));
         bench
             .meanwhile(|| planned.procedure.assess(&context, &traces, step))?
             .map_err(|error| Halt::Device(Diagnosis::new("cannot-analyse", error.to_string())))

@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use twinbench_files::rig::Rig;
+use twinbench_files::rig::{Rig, Wiring};
 use twinbench_files::{Document, FileError, Node, Spanned, closest, plain};
-use twinbench_results::Rule;
+use twinbench_results::{Diagnosis, Rule};
 
-use crate::file_name;
 use crate::flow::{Flow, Stage};
 use crate::limits::Limits;
 use crate::procedures::{self, Planner, Procedure};
+use crate::{diagnose, file_name};
 
 const MOST_STEPS: usize = 1000;
 /// Motion is sampled at 1 kHz and judged in memory.
@@ -123,6 +123,20 @@ impl PlannedStep {
         self.flow.retries
     }
 
+    /// A warning, if one of its limits is on something that the rig's sensors cannot see.
+    pub fn blind_limit(&self, rig: &Rig, wiring: &Wiring) -> Option<Diagnosis> {
+        let unseen = self.procedure.unseen(rig, wiring)?;
+        let limited = unseen.measurements.iter().filter(|name| self.limits.holds_for(name));
+        let names: Vec<_> = limited.map(|name| format!("`{name}`")).collect();
+        let message = format!(
+            "this rig cannot see all of {}, so a pass does not prove that limit: {}",
+            names.join(", "),
+            unseen.reason
+        );
+        let warning = Diagnosis::new("limit-not-seen", message).of(&rig.axes[unseen.axis].name);
+        (!names.is_empty()).then_some(warning)
+    }
+
     /// What it will do.
     pub fn outline(&self) -> Outline {
         self.procedure.outline()
@@ -191,6 +205,18 @@ impl Suite {
             steps,
             blind_spots: head.blind_spot,
         })
+    }
+
+    /// Finds a mistake in the rig file that lets it be read, but not homed.
+    pub fn check_homing(&self, wiring: &Wiring) -> Result<(), FileError> {
+        let wrong = |axis| Some((axis, diagnose::wrong_search_sign(&self.rig, wiring, axis)?));
+        let Some((axis, diagnosis)) = (0..self.rig.axes.len()).find_map(wrong) else {
+            return Ok(());
+        };
+        let document = &self.rig.document;
+        let tables = document.root()?.get("axis").map(|axes| axes.tables("axis")).transpose()?;
+        let speed = tables.and_then(|tables| tables.get(axis)?.get("home")?.get("search_speed"));
+        Err(document.error(speed.map_or(0..0, |speed| speed.span()), &diagnosis.message, ""))
     }
 
     /// An error that points at one of its blind spots.

@@ -74,6 +74,10 @@ pub struct Tracking {
     pub path_accuracy: Estimate,
     /// The delay of the target that best matches the motion, in s.
     pub lag: Estimate,
+    /// The RMS error that each run had, with the instrument's uncertainty alone.
+    pub rms_error_of_runs: Vec<Estimate>,
+    /// Each run's lag.
+    pub lag_of_runs: Vec<Estimate>,
 }
 
 /// Works out the errors of one or more repeats of a path, in time linear in their rows.
@@ -96,23 +100,27 @@ pub fn tracking(runs: &[Run<'_>], options: &Options) -> Result<Tracking, Error> 
     }
     let lags: Vec<Option<lag::Lag>> = runs.iter().map(lag::find).collect();
     let lags_s: Vec<f64> = lags.iter().map(|lag| lag.map_or(0.0, |lag| lag.lag_s)).collect();
+    let mean_squares: Vec<f64> = runs.iter().map(|run| run.mean_square(0..run.rows())).collect();
     Ok(Tracking {
-        rms_error: rms_error(runs).with(options.instrument()),
+        rms_error: rms_error(runs, &mean_squares).with(options.instrument()),
         max_error: max_error(runs).with(options.instrument()),
         path_accuracy: path::accuracy(runs, &lags_s).with(options.instrument()),
         lag: mean_lag(&lags, options),
+        rms_error_of_runs: (mean_squares.iter())
+            .map(|square| Estimate::new(square.sqrt()).with(options.instrument()))
+            .collect(),
+        lag_of_runs: lags.iter().map(|lag| mean_lag(&[*lag], options)).collect(),
     })
 }
 
-fn rms_error(runs: &[Run<'_>]) -> Estimate {
-    let of_runs: Vec<f64> = runs.iter().map(|run| run.mean_square(0..run.rows())).collect();
-    let rms = mean(of_runs.iter().copied()).sqrt();
+fn rms_error(runs: &[Run<'_>], mean_squares: &[f64]) -> Estimate {
+    let rms = mean(mean_squares.iter().copied()).sqrt();
     let parts = match runs {
         [run] => {
             let (rows, count) = (run.rows(), BATCHES.min(run.rows()));
             (0..count).map(|k| run.mean_square(k * rows / count..(k + 1) * rows / count)).collect()
         }
-        _ => of_runs,
+        _ => mean_squares.to_vec(),
     };
     let count = parts.len() as f64;
     let sd = if rms > 0.0 { (variance(&parts) / count).sqrt() / (2.0 * rms) } else { 0.0 };

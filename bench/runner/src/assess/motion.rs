@@ -1,14 +1,18 @@
 //! The measurements and plots of tracking and positioning.
 
-use twinbench_analysis::Error;
 use twinbench_analysis::motion::{self, Approach, Options, Run, Target, Visit};
 use twinbench_analysis::uncertainty::Contribution;
+use twinbench_analysis::{Error, Estimate};
 use twinbench_files::quantity::Motion;
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
-use super::{counted, measure};
+use super::{counted, hold_each, hold_repeats, measure};
 
 const MOST_PASSES_DRAWN: usize = 5;
+/// Friction makes one pass's error differ from another's by up to this many times the least, and by
+/// this many counts.
+const HARMLESS_TIMES: f64 = 1.0;
+const HARMLESS_COUNTS: f64 = 2.0;
 const COORDINATES: [&str; 3] = ["x", "y", "z"];
 
 /// The unit of the positions, and the one in which they are drawn.
@@ -61,6 +65,21 @@ pub fn assess_tracking(
         tracking_measurands(scale.unit),
         [&found.rms_error, &found.max_error, &found.path_accuracy, &found.lag],
     );
+    if runs.len() > 1 {
+        let named = |each: &[Estimate]| -> Vec<(String, Estimate)> {
+            (1..).zip(each).map(|(k, it)| (format!("pass {k}"), it.clone())).collect()
+        };
+        let least_rms =
+            found.rms_error_of_runs.iter().filter_map(Estimate::value).fold(f64::MAX, f64::min);
+        let harmless =
+            HARMLESS_TIMES * least_rms + HARMLESS_COUNTS * (servo_count + options.tolerance);
+        hold_repeats(step, "rms_error", &named(&found.rms_error_of_runs), 0.0, harmless);
+        hold_each(
+            step,
+            "lag",
+            named(&found.lag_of_runs).iter().map(|(name, it)| (name.clone(), it)),
+        );
+    }
     let mut errors = Figure::new("Distance from the target", "time (s)", &scale.label("error"));
     for (index, run) in runs.iter().take(MOST_PASSES_DRAWN).enumerate() {
         let error = |row: usize| {

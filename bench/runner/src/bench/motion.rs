@@ -18,6 +18,7 @@ const SPARE_S: f64 = 2.0;
 /// A shaft that has not moved for this many samples is at rest.
 const REST_TICKS: usize = 100;
 const REST_PATIENCE_S: f64 = 60.0;
+const FREE_REST_S: f64 = 0.3;
 
 fn overdue(what: &str) -> Halt {
     Halt::Rig(Diagnosis::new(
@@ -40,7 +41,7 @@ impl Bench<'_, '_> {
     ) -> Result<(), Halt> {
         self.samples.separate(part);
         self.part = part;
-        job(self).inspect(|()| self.part = 0)
+        self.with_full_supply(job).inspect(|()| self.part = 0)
     }
 
     /// The same with a row only every so many ticks, and with the newest reading of some gauges in each.
@@ -62,7 +63,7 @@ impl Bench<'_, '_> {
     }
 
     /// Every axis, as sampled after all commands so far.
-    fn fresh_samples(&mut self) -> Result<Vec<AxisSample>, Halt> {
+    pub(super) fn fresh_samples(&mut self) -> Result<Vec<AxisSample>, Halt> {
         let asked_us = self.status().time_us;
         let newest = |bench: &Self| {
             bench
@@ -100,8 +101,14 @@ impl Bench<'_, '_> {
 
     /// Plays a waveform to its end.
     pub fn excite(&mut self, axis: usize, segments: &[Segment], bound: f64) -> Result<(), Halt> {
-        self.start_waveform(axis, segments, bound)?;
-        self.wait_until_idle(segments.iter().map(|segment| f64::from(segment.ticks) / 1e3).sum())
+        let peak_v = |it: &Segment| it.ramp_v[0].abs().max(it.ramp_v[1].abs()) + it.sine_v.abs();
+        let peak_v = segments.iter().map(peak_v).fold(0.0, f32::max);
+        let ticks: u32 = segments.iter().map(|segment| segment.ticks).sum();
+        let longest_ticks = segments.iter().map(|segment| segment.ticks).max().unwrap_or(0);
+        self.with_supply_for(axis, peak_v.into(), longest_ticks, |bench| {
+            bench.start_waveform(axis, segments, bound)?;
+            bench.wait_until_idle(f64::from(ticks) / 1e3)
+        })
     }
 
     /// Turns every output off, and waits until this axis stands still.
@@ -109,16 +116,34 @@ impl Bench<'_, '_> {
         if self.status().driving.contains(axis) {
             self.command(Command::Stop)?;
         }
-        let at_rest = |bench: &mut Self| {
-            let newest = bench.motion.recent.iter().rev().take(REST_TICKS);
-            let counts: Vec<_> = newest.map(|(_, sample)| sample.axes[axis].counts).collect();
-            counts.len() == REST_TICKS && counts.iter().all(|count| count.abs_diff(counts[0]) <= 1)
-        };
-        if self.wait_for(REST_PATIENCE_S, at_rest)? {
+        if self.wait_for(REST_PATIENCE_S, |bench| bench.stays_within(axis, 1))? {
             Ok(())
         } else {
             Err(overdue("the motor did not stop"))
         }
+    }
+
+    /// Whether the newest counts are all within so many of each other.
+    fn stays_within(&self, axis: usize, most_counts: u32) -> bool {
+        let newest = self.motion.recent.iter().rev().take(REST_TICKS);
+        let counts: Vec<_> = newest.map(|(_, sample)| sample.axes[axis].counts).collect();
+        counts.len() == REST_TICKS && counts.iter().all(|it| it.abs_diff(counts[0]) <= most_counts)
+    }
+
+    /// Starts a free shaft's servo and its position anew, so that nothing of an earlier move is left.
+    pub fn start_afresh(&mut self, axis: usize) -> Result<(), Halt> {
+        self.prove(axis)?;
+        let driving = self.status().driving;
+        if driving.contains(axis) {
+            self.hold_only(&Vec::from_iter(driving.iter().filter(|other| *other != axis)))?;
+        }
+        // One that a load keeps turning must be held again soon, and keeps its position.
+        if self.wait_for(FREE_REST_S, |bench| bench.stays_within(axis, 0))? {
+            let sample = self.fresh_samples()?[axis];
+            self.command(Command::Place { axis: axis as u8, position: 0.0 })?;
+            self.motion.align(axis, &sample, 0.0);
+        }
+        self.engage(axis)
     }
 
     /// Turns every output off, and then holds these axes where they stand.
@@ -187,18 +212,8 @@ impl Bench<'_, '_> {
         }
         self.command(Command::Home { axis: axis as u8 })?;
         let began_us = self.status().time_us;
-        self.wait_until_idle(self.wiring.axes[axis].home.map_or(0.0, longest_s).into()).map_err(
-            |halt| match &halt {
-                // A broken wire of the motor explains more than a guess at the switch.
-                Halt::Rig(found)
-                    if ["motor-open", "no-feedback", "feedback-reversed"]
-                        .contains(&found.code.as_str()) =>
-                {
-                    halt
-                }
-                _ => self.blame_switch(axis, began_us).unwrap_or(halt),
-            },
-        )?;
+        self.wait_until_idle(self.wiring.axes[axis].home.map_or(0.0, longest_s).into())
+            .map_err(|halt| self.blame_switch(axis, began_us, halt))?;
         let Answer::Homed { tripped_counts, released_counts } =
             self.command(Command::LastHome { axis: axis as u8 })?
         else {
@@ -216,17 +231,27 @@ impl Bench<'_, '_> {
     }
 
     /// An axis that is stopped dead while its switch has not changed has most likely run past it.
-    fn blame_switch(&self, axis: usize, began_us: u64) -> Option<Halt> {
-        let fault = self.status().fault.filter(|fault| fault.axis == Some(axis as u8))?;
-        let is_blocked = matches!(
-            fault.kind,
-            FaultKind::FollowingError | FaultKind::Stall | FaultKind::OverCurrent
-        );
+    fn blame_switch(&self, axis: usize, began_us: u64, halt: Halt) -> Halt {
+        use FaultKind::{FollowingError, OverCurrent, Stall, SwitchNeverReleased, SwitchNotFound};
+        let Some(fault) = self.status().fault.filter(|fault| fault.axis == Some(axis as u8)) else {
+            return halt;
+        };
         let tripped = self.status().tripped.contains(axis);
         let mut since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
-        (is_blocked && since.all(|(_, sample)| sample.tripped.contains(axis) == tripped)).then(
-            || Halt::Rig(diagnose::blocked_while_homing(self.rig, self.wiring, axis, tripped)),
-        )
+        // A broken wire of the motor explains more than a guess at the switch.
+        let is_blocked = matches!(fault.kind, FollowingError | Stall | OverCurrent)
+            && since.all(|(_, sample)| sample.tripped.contains(axis) == tripped)
+            && self.name_broken_wire(axis).is_none();
+        if !is_blocked && !matches!(fault.kind, SwitchNotFound | SwitchNeverReleased) {
+            return halt;
+        }
+        match diagnose::wrong_search_sign(self.rig, self.wiring, axis) {
+            Some(diagnosis) => Halt::Rig(diagnosis),
+            None if is_blocked => {
+                Halt::Rig(diagnose::blocked_while_homing(self.rig, self.wiring, axis, tripped))
+            }
+            None => halt,
+        }
     }
 
     /// Plans something while the axes stay held. A refusal stops the rig.
@@ -266,8 +291,7 @@ impl Bench<'_, '_> {
             _ => 0.0,
         };
         let shifts: Vec<f64> = trajectory.axes.iter().zip(trajectory.start()).map(turns).collect();
-        self.follow_knots(trajectory.knots(rig, &shifts), trajectory.duration_s())?;
-        self.check_currents_along(trajectory)
+        self.follow_knots(trajectory.knots(rig, &shifts), trajectory.duration_s())
     }
 
     /// Runs one cycle of the bud roller.

@@ -3,7 +3,9 @@
 use twinbench_protocol::{AxisSample, Segment, Signal};
 use twinbench_results::{Diagnosis, significant};
 
+use super::winding::Winding;
 use super::{Bench, Halt};
+use crate::diagnose;
 use crate::wires::place;
 
 /// A longer pulse is tried only if the shorter moved nothing.
@@ -24,9 +26,9 @@ struct Response {
     went_both_ways: bool,
     reference: f64,
     current_a: f64,
-    peak_a: f64,
     least_current_a: f64,
     back_emf: bool,
+    winding: Winding,
 }
 
 /// What can be wrong with a motor's wiring.
@@ -34,6 +36,8 @@ struct Response {
 pub enum Trouble {
     Open,
     NoFeedback,
+    /// The count stands still while a mechanism's other joints move.
+    Frozen,
     Stall,
     NoCurrent,
     Reversed,
@@ -47,7 +51,7 @@ fn mean(values: &[f64]) -> f64 {
 
 impl Bench<'_, '_> {
     pub fn prove(&mut self, axis: usize) -> Result<(), Halt> {
-        if self.nudged_ohm[axis].is_none() {
+        if self.windings[axis].is_none() {
             self.nudge(axis)?;
         }
         Ok(())
@@ -55,11 +59,12 @@ impl Bench<'_, '_> {
 
     /// A rough resistance, which is zero until the axis has been nudged.
     pub fn nudged_ohm(&self, axis: usize) -> f64 {
-        self.nudged_ohm[axis].unwrap_or(0.0)
+        self.windings[axis].map_or(0.0, |winding| winding.resistance_ohm)
     }
 
     /// Returns how far the axis turned, and the current that it drew.
     pub fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
+        self.check_supply()?;
         let own = &self.rig.axes[axis];
         let counts = |seen: &Response| (seen.turned / own.per_count).abs();
         let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
@@ -80,11 +85,11 @@ impl Bench<'_, '_> {
             _ if seen.current_a < 0.0 => Trouble::CurrentReversed,
             _ if seen.reference < 0.0 => Trouble::ReferenceReversed,
             _ => {
-                self.nudged_ohm[axis] = Some(own.nudge_v / seen.peak_a);
+                self.windings[axis] = Some(seen.winding);
                 return Ok([seen.turned, seen.current_a]);
             }
         };
-        Err(self.name_trouble(axis, trouble, [own.nudge_v, seen.current_a.abs()]))
+        Err(Halt::Rig(self.name_trouble(axis, trouble, [own.nudge_v, seen.current_a.abs()])))
     }
 
     pub(super) fn name_trouble(
@@ -92,16 +97,10 @@ impl Bench<'_, '_> {
         axis: usize,
         trouble: Trouble,
         [volts, amps]: [f64; 2],
-    ) -> Halt {
+    ) -> Diagnosis {
         let (at, volts) = (|signal| place(self.wiring, signal, axis), significant(volts, 3));
         let (code, message) = match trouble {
-            Trouble::Open => (
-                "motor-open",
-                format!(
-                    "at {volts} V no current flowed, and the motor gave no drive; check the motor's two leads, the bridge's supply, and its inputs ({})",
-                    at(Signal::Bridge)
-                ),
-            ),
+            Trouble::Open => ("motor-open", diagnose::no_drive(self.wiring, axis, &volts)),
             Trouble::NoFeedback => (
                 "no-feedback",
                 format!(
@@ -113,18 +112,19 @@ impl Bench<'_, '_> {
                 "stall",
                 format!(
                     "at {volts} V the motor drew {amps:.2} A without turning; look for a jam or a brake{}",
-                    if self.nudged_ohm[axis].is_none() {
+                    if self.windings[axis].is_none() {
                         ", or raise the axis's `nudge` if its friction is high"
                     } else {
                         ". If it did turn, check its encoder"
                     }
                 ),
             ),
-            Trouble::NoCurrent => (
-                "no-current-signal",
+            Trouble::NoCurrent => ("no-current-signal", diagnose::no_current(self.wiring, axis)),
+            Trouble::Frozen => (
+                "no-feedback",
                 format!(
-                    "the motor turns, but its current reads zero, so no current limit would hold; check the sensor ({})",
-                    at(Signal::Current)
+                    "the count stood still while the other joints moved further than the links allow; check the encoder's power and wires ({})",
+                    at(Signal::Encoder)
                 ),
             ),
             Trouble::Reversed => (
@@ -149,7 +149,7 @@ impl Bench<'_, '_> {
                 ),
             ),
         };
-        Halt::Rig(Diagnosis::new(code, message).of(&self.rig.axes[axis].name))
+        Diagnosis::new(code, message).of(&self.rig.axes[axis].name)
     }
 
     fn pulse(&mut self, axis: usize, ticks: u32) -> Result<Response, Halt> {
@@ -166,7 +166,8 @@ impl Bench<'_, '_> {
         )?;
 
         let since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
-        let samples: Vec<AxisSample> = since.map(|(_, sample)| sample.axes[axis]).collect();
+        let since: Vec<_> = since.map(|(_, sample)| sample).collect();
+        let samples: Vec<AxisSample> = since.iter().map(|sample| sample.axes[axis]).collect();
         let [forward, backward] = [1, -1].map(|sign| {
             samples
                 .iter()
@@ -208,7 +209,7 @@ impl Bench<'_, '_> {
             turned: turned(&|sample| self.motion.position(axis, sample)),
             reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
             current_a: mean(&swing_a),
-            peak_a,
+            winding: Winding::of_nudge(self.rig, axis, &since, own.nudge_v / peak_a),
             least_current_a,
             back_emf: mean(late_a).abs() + 2.0 * noise_a + least_current_a
                 < TURNING_CURRENT_SHARE * peak_a,

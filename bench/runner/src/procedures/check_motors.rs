@@ -14,7 +14,7 @@ use twinbench_results::{Step, Table};
 
 use super::track::passes;
 use super::{Context, Planned, Planner, Procedure};
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, hold_each, hold_outliers, measure};
 use crate::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
 use crate::learn::Findings;
 use crate::trace::{TIME, Trace, Traces};
@@ -23,6 +23,8 @@ use crate::{Outline, machine};
 
 const MEASURANDS: [Measurand; 3] =
     [("resistance_error", "%"), ("torque_constant_error", "%"), ("friction_error", "%")];
+/// How far each of those may change between passes, as the motor warms.
+const HARMLESS_PERCENT: [f64; 3] = [5.0, 2.0, 15.0];
 /// The stroke that gives half the speed limit is tried first, and then shorter ones.
 const SPEED_SHARES: [f64; 5] = [0.5, 0.3, 0.15, 0.07, 0.03];
 /// Means over this many samples leave little of the current's noise, and of the inductance's voltage.
@@ -92,6 +94,7 @@ impl CheckMotors {
         &self,
         context: &Context<'_>,
         trace: &Trace,
+        passes: &[Vec<usize>],
         place: usize,
     ) -> Result<[Estimate; 3], Error> {
         let (index, motor) = (self.trajectory.axes[place], self.motors[place]);
@@ -101,7 +104,7 @@ impl CheckMotors {
         let model_a = self.trajectory.currents_a(context.rig, place).unwrap_or_default();
         let top_speed = speeds.iter().fold(0.0, |top, speeds| speeds[place].abs().max(top));
         let (mut electrical, mut mechanical) = (Vec::new(), Vec::new());
-        for block in passes(trace).iter().flat_map(|rows| rows.windows(BLOCK + 1).step_by(BLOCK)) {
+        for block in passes.iter().flat_map(|rows| rows.windows(BLOCK + 1).step_by(BLOCK)) {
             let mean = |column: &[f64]| {
                 block[..BLOCK].iter().map(|row| column[*row]).sum::<f64>() / BLOCK as f64
             };
@@ -162,7 +165,7 @@ impl Procedure for CheckMotors {
         for (place, motor) in self.motors.iter().enumerate() {
             let axis = &context.rig.axes[self.trajectory.axes[place]];
             let key = |name: &str| format!("axis.{}.{name}", axis.name);
-            let errors = self.errors(context, &traces.samples, place);
+            let errors = self.errors(context, &traces.samples, &passes(&traces.samples), place);
             // `identify-motor` knows better.
             let Some(errors) = errors.ok().filter(|_| !findings.has(&key("inductance"))) else {
                 continue;
@@ -189,10 +192,11 @@ impl Procedure for CheckMotors {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
+        let (trace, passes) = (&traces.samples, passes(&traces.samples));
         let names = self.trajectory.axes.iter().map(|axis| &context.rig.axes[*axis].name);
         let each = names
             .enumerate()
-            .map(|(place, name)| Ok((name, self.errors(context, &traces.samples, place)?)));
+            .map(|(place, name)| Ok((name, self.errors(context, trace, &passes, place)?)));
         let each = each.collect::<Result<Vec<_>, Error>>()?;
         for (which, measurand) in MEASURANDS.into_iter().enumerate() {
             let size = |errors: &[Estimate; 3]| errors[which].value().map_or(-1.0, f64::abs);
@@ -202,6 +206,17 @@ impl Procedure for CheckMotors {
                 let note =
                     errors[which].note().map_or(format!("of {name}, the worst"), str::to_owned);
                 measure(step, [measurand], [&errors[which].clone().with_note(note)]);
+            }
+        }
+        for (place, (axis, errors)) in each.iter().enumerate() {
+            let alone = |(k, pass): (usize, &[Vec<usize>])| {
+                Some((format!("{axis}, pass {k}"), self.errors(context, trace, pass, place).ok()?))
+            };
+            let by_pass: Vec<_> = (1..).zip(passes.chunks(1)).filter_map(alone).collect();
+            for (which, (name, _)) in MEASURANDS.into_iter().enumerate() {
+                hold_each(step, name, [((*axis).clone(), &errors[which])]);
+                let by_pass = by_pass.iter().map(|(pass, it)| (pass.clone(), it[which].clone()));
+                hold_outliers(step, name, &Vec::from_iter(by_pass), HARMLESS_PERCENT[which]);
             }
         }
         let cell = |error: &Estimate| {

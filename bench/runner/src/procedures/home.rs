@@ -6,11 +6,12 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Position, Signed};
+use twinbench_files::rig::Axis;
 use twinbench_results::{Figure, PositionSource, Step, Stroke};
 
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::motion::Scale;
-use crate::assess::{Measurand, counted, measure};
+use crate::assess::{Measurand, counted, hold_each, measure};
 use crate::bench::{Bench, Halt};
 use crate::learn::Findings;
 use crate::trace::{Traces, rounded};
@@ -73,11 +74,22 @@ impl Home {
     fn dash(&self, bench: &mut Bench<'_, '_>, ends: [f64; 2]) -> Result<(), Halt> {
         bench.prepare(self.axis)?;
         let [from, to] = ends.map(|end| machine::stance(bench.rig, self.axis, end));
-        let by_the_switch = bench.positions(&self.linked)?;
+        // The switch may lie beyond the travel, where only homing may go.
+        let here = bench.positions(&self.linked)?.into_iter().zip(&self.linked);
+        let by_the_switch =
+            here.map(|(at, axis)| within_travel(&bench.rig.axes[*axis], at)).collect();
         [(from, SLOW), (to, FULL_SPEED), (by_the_switch, SLOW)]
             .iter()
             .try_for_each(|(pose, share)| bench.move_at(&self.linked, pose, *share))
     }
+}
+
+/// The nearest position from which a servo's overshoot stays inside the travel.
+fn within_travel(axis: &Axis, position: f64) -> f64 {
+    axis.travel.map_or(position, |[low, high]| {
+        let margin = axis.max_following_error.min((high - low) / 2.0);
+        position.max(low + margin).min(high - margin)
+    })
 }
 
 impl Procedure for Home {
@@ -131,6 +143,9 @@ impl Procedure for Home {
             [measurands[0], measurands[1]],
             [&repeatability, &Estimate::mean_of(&widths).with(resolution())],
         );
+        let each: Vec<_> = widths.iter().map(|it| Estimate::new(*it).with(resolution())).collect();
+        let named = each.iter().zip(1..).map(|(width, k)| (format!("homing {k}"), width));
+        hold_each(step, measurands[1].0, named);
         if let [returned] = after {
             let scatter = Estimate::sd_of(tripped).value().map(|sd| {
                 Contribution::normal("the switch's scatter", sd, self.repeats as f64 - 1.0)

@@ -2,6 +2,7 @@
 
 mod free;
 mod learn;
+mod repeats;
 mod sweep;
 
 use free::{Free, Waveform};
@@ -14,10 +15,11 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{self, NonNegative, Positive, Signed, Temperature, Time, Voltage};
+use twinbench_files::rig::{Rig, Wiring};
 use twinbench_protocol::TICK_US;
 use twinbench_results::Step;
 
-use super::{Context, Planned, Planner, Procedure};
+use super::{Context, Planned, Planner, Procedure, Unseen};
 use crate::assess::{self, Measurand};
 use crate::bench::{Bench, CURRENT, Halt, POSITION, SUPPLY, VOLTAGE};
 use crate::learn::Findings;
@@ -183,6 +185,14 @@ impl Procedure for IdentifyMotor {
         Outline { axes: self.linked.clone(), duration_s, ..Outline::default() }
     }
 
+    fn unseen(&self, _: &Rig, wiring: &Wiring) -> Option<Unseen> {
+        wiring.supply_range_v().is_none().then_some(Unseen {
+            measurements: &["resistance", "torque_constant", "inertia", "gain"],
+            axis: self.axis,
+            reason: "no sensor reads the supply, so one that is over 5 % off would pass for a change in the motor; wire a `supply` sensor",
+        })
+    }
+
     fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         bench.record_axes(&[self.axis]);
         match &self.drive {
@@ -242,7 +252,6 @@ impl Procedure for IdentifyMotor {
             format!("{}, from {time_s:.3} s in the trace", assess::counted(rows.len(), "sample"))
         };
         assess::motor::warn(&found, &place, step);
-        step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
         let shown = match &self.drive {
             Drive::Free(free) => {
                 let settling = found.time_constant.value().filter(|_| !self.slides);
@@ -250,6 +259,9 @@ impl Procedure for IdentifyMotor {
             }
             Drive::Sweep(sweep) => sweep.describe(axis.motion, step),
         };
+        let name = |recording: usize| format!("repeat {}", parts[recording].0);
+        repeats::hold(&found, &name, step);
+        step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
         assess::motor::draw(
             &found,
             &shown,

@@ -132,7 +132,7 @@ impl Procedure for Pick {
             bench.in_part(cycle, |bench| bench.pick(axis, self.own.settings))?;
             let picked = bench.last_pick(axis, 0)?;
             if picked.outcome == PickOutcome::Jammed {
-                bench.explain_stillness(axis).map_or(Ok(()), Err)?;
+                bench.name_broken_wire(axis).map_or(Ok(()), |wire| Err(Halt::Rig(wire)))?;
                 let message = format!(
                     "the rollers jammed {}, and reversing did not clear them; look for a twig",
                     counted(picked.jams.into(), "time")

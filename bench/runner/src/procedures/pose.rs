@@ -9,10 +9,10 @@ use twinbench_files::quantity::{Positive, Time};
 use twinbench_mechanics::chain::{self, PoseError};
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
-use super::positioning::READING_S;
+use super::positioning::{HARMLESS_COUNTS, READING_S};
 use super::{Context, Orientation, Planned, Planner, Point, Positions, Procedure, orientation_rad};
 use crate::Outline;
-use crate::assess::{Measurand, counted, measure};
+use crate::assess::{Measurand, compare_repeats, counted, hold_each, measure};
 use crate::bench::{Bench, Halt};
 use crate::machine::{self, Goal};
 use crate::trace::Traces;
@@ -186,6 +186,21 @@ impl Procedure for Pose {
             MEASURANDS,
             [worst(|pose| &pose.accuracy), worst(|pose| &pose.repeatability), &largest],
         );
+        for (k, (pose, (goal, visits))) in (1..).zip(found.iter().zip(each())) {
+            hold_each(step, "accuracy", [(format!("point {k}"), &pose.accuracy)]);
+            hold_each(step, "repeatability", [(format!("point {k}"), &pose.repeatability)]);
+            let miss = |(at, visit): (_, usize)| {
+                (format!("visit {visit} to point {k}"), Estimate::new(goal.error(at).distance_m))
+            };
+            let harmless =
+                HARMLESS_COUNTS * (positions.servo_count(Some(mechanism)) + options.tolerance);
+            compare_repeats(
+                step,
+                "accuracy",
+                &Vec::from_iter(visits.iter().zip(1..).map(miss)),
+                harmless,
+            );
+        }
         if self.goals[0].orientation_rad.is_some() {
             let angles_rad = Vec::from_iter(errors.iter().map(|error| error.angle_rad));
             measure(

@@ -2,16 +2,19 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use twinbench_analysis::Error;
-use twinbench_analysis::motion::Visit;
+use twinbench_analysis::motion::{Visit, positioning};
+use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Position, Positive, Signed, Time};
+use twinbench_files::rig::{Rig, Wiring};
 use twinbench_results::Step;
 
-use super::{Context, Planned, Planner, Positions, Procedure, move_alone, origin, recorded_origin};
+use super::{
+    Context, Planned, Planner, Positions, Procedure, Unseen, move_alone, origin, recorded_origin,
+};
 use crate::Outline;
-use crate::assess::Measurand;
 use crate::assess::motion::{self, Scale};
+use crate::assess::{Measurand, compare_repeats};
 use crate::bench::{Bench, Halt};
 use crate::machine;
 use crate::trace::Traces;
@@ -21,6 +24,10 @@ use crate::trajectory::{CRUISE, Trajectory};
 const DEFAULT_OVERRUN: f64 = 2.0;
 /// After the dwell, the position is averaged for this long.
 pub const READING_S: f64 = 0.05;
+/// A servo comes to rest a count or two to either side, so cycles may differ by this many.
+pub const HARMLESS_COUNTS: f64 = 6.0;
+
+type Figure = fn(&twinbench_analysis::motion::Positioning) -> &Estimate;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -101,6 +108,14 @@ impl Procedure for Positioning {
         }
     }
 
+    fn unseen(&self, rig: &Rig, _: &Wiring) -> Option<Unseen> {
+        rig.axes[self.axis].reference_per_count.is_none().then_some(Unseen {
+            measurements: &["reversal", "mean_reversal"],
+            axis: self.axis,
+            reason: "its only encoder is the motor's, which shows no backlash; fit a `reference` encoder to the load",
+        })
+    }
+
     fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         let origin = origin(bench, self.axis)?;
         bench.record_axes(&[self.axis]);
@@ -119,14 +134,30 @@ impl Procedure for Positioning {
         let origin = recorded_origin(traces);
         let visits = traces.samples.parts().into_iter().filter_map(|(part, rows)| {
             let (target, forward) = self.cycle[(part - 1) % self.cycle.len()];
-            Some(Visit::new(target, positions.mean(rows)[0] - origin, forward?))
+            Some((part, Visit::new(target, positions.mean(rows)[0] - origin, forward?)))
         });
+        let (parts, visits): (Vec<usize>, Vec<Visit>) = visits.unzip();
         step.position_source = Some(positions.source);
-        motion::assess_positioning(
-            &visits.collect::<Vec<_>>(),
-            &positions.options(None),
-            self.scale,
-            step,
-        )
+        let options = positions.options(None);
+        motion::assess_positioning(&visits, &options, self.scale, step)?;
+
+        // The standard's figures are means over the cycles, so a change between cycles must show apart.
+        let mut cycles = vec![Vec::new(); self.repeats];
+        for (part, visit) in parts.into_iter().zip(visits) {
+            cycles[((part - 1) / self.cycle.len()).min(self.repeats - 1)].push(visit);
+        }
+        let cycles: Vec<_> = (cycles.iter().zip(1..))
+            .filter_map(|(visits, k)| {
+                Some((format!("cycle {k}"), positioning(visits, &options).ok()?))
+            })
+            .collect();
+        let harmless = HARMLESS_COUNTS * (positions.servo_count(None) + options.tolerance);
+        let figures: [(&str, Figure); 2] =
+            [("reversal", |it| &it.reversal), ("systematic_error", |it| &it.systematic_error)];
+        for (name, figure) in figures {
+            let each = cycles.iter().map(|(name, found)| (name.clone(), figure(found).clone()));
+            compare_repeats(step, name, &Vec::from_iter(each), harmless);
+        }
+        Ok(())
     }
 }

@@ -10,7 +10,8 @@ use twinbench_files::quantity::{
 };
 use twinbench_files::rig::mechanism::Accelerometer;
 use twinbench_mechanics::housing::{Housing, State};
-use twinbench_protocol::Action;
+use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
+use twinbench_protocol::{Action, Signal};
 use twinbench_results::{Diagnosis, Figure, Step, Stroke, Table, significant};
 
 use super::{Context, Planned, Planner, Procedure, pick};
@@ -18,8 +19,11 @@ use crate::Outline;
 use crate::assess::{Measurand, measure};
 use crate::bench::{AUXILIARY, Bench, Halt};
 use crate::trace::{TIME, Traces};
+use crate::wires::place;
 
 const MEASURANDS: [Measurand; 2] = [("frequency", "Hz"), ("damping_ratio", "%")];
+/// An amplifier's output stops about 50 mV short of its rails.
+const UNCLIPPED_V: std::ops::Range<f64> = 0.05..ANALOG_FULL_SCALE_V as f64 - 0.05;
 const STUDY_S: f64 = 1.0;
 const STUDY_STEP_S: f64 = 1e-4;
 /// The fit is drawn for this many swings.
@@ -187,10 +191,27 @@ impl Procedure for Ring {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let (time_s, sensor) = (traces.samples.column(TIME), self.accelerometer);
-        let felt: Vec<f64> = traces
-            .samples
-            .column(AUXILIARY)
+        let (volts, sensor) = (traces.samples.column(AUXILIARY), self.accelerometer);
+        // The swings only shrink, so all that follow the last clipped one are whole.
+        let whole =
+            volts.iter().rposition(|volts| !UNCLIPPED_V.contains(volts)).map_or(0, |row| row + 1);
+        let time_s = &traces.samples.column(TIME)[whole..];
+        if 2 * whole > volts.len() {
+            let message = format!(
+                "the accelerometer ({}) reads the end of its range for over half of the step; check its wires and its `zero`, push the housing less far, or lengthen `duration`",
+                place(context.wiring, Signal::Auxiliary, self.axis)
+            );
+            step.diagnoses.push(Diagnosis::new("sensor-saturated", message));
+            return Ok(());
+        }
+        if whole > 0 {
+            let message = format!(
+                "the accelerometer reached the end of its range, so the first {:.2} s are left out of the fit",
+                time_s[0] - traces.samples.column(TIME)[0]
+            );
+            step.warnings.push(Diagnosis::new("clipped", message));
+        }
+        let felt: Vec<f64> = volts[whole..]
             .iter()
             .map(|volts| (volts - sensor.zero_v) / sensor.volts_per_m_s2)
             .collect();

@@ -9,7 +9,7 @@ use twinbench_results::{Figure, PositionSource, Step, Stroke};
 
 use super::{Context, Planned, Planner, Procedure, move_alone, origin, recorded_origin};
 use crate::assess::motion::Scale;
-use crate::assess::{Measurand, counted, measure};
+use crate::assess::{Measurand, counted, hold_each, measure};
 use crate::bench::{Bench, Halt, PATH_TIME, POSITION};
 use crate::trace::Traces;
 use crate::trajectory;
@@ -151,6 +151,15 @@ impl Procedure for StepResponse {
             self.figures(),
             [&found.rise_time, &found.overshoot, &found.settling_time, &found.steady_error],
         );
+        let alone =
+            |one: &&[f64]| motion::step_response(&time_s, &[one], from, to, self.band, &options);
+        let each = columns.iter().map(alone).collect::<Result<Vec<_>, _>>()?;
+        for (k, one) in (1..).zip(&each).filter(|_| each.len() > 1) {
+            let figures = [&one.rise_time, &one.overshoot, &one.settling_time, &one.steady_error];
+            for ((name, _), figure) in self.figures().into_iter().zip(figures) {
+                hold_each(step, name, [(format!("step {k}"), figure)]);
+            }
+        }
         step.position_source = Some(PositionSource::Encoders);
         step.notes.push(format!(
             "{} of {}. The rise is from 10 to 90 %, and the settling band is ±{:.1} %.",
@@ -166,11 +175,11 @@ impl Procedure for StepResponse {
             figure = figure.with("measured", Stroke::Line, points);
         }
         for side in [-1.0, 1.0] {
-            let edge_deg = (to + side * self.band * (to - from)) * self.scale.factor;
+            let edge = (to + side * self.band * (to - from)) * self.scale.factor;
             figure = figure.with(
                 "settling band",
                 Stroke::Dashed,
-                [(0.0, edge_deg), (f64::from(self.ticks) / 1e3, edge_deg)],
+                [(0.0, edge), (f64::from(self.ticks) / 1e3, edge)],
             );
         }
         step.figures.push(figure);

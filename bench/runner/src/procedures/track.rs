@@ -23,7 +23,7 @@ use super::{
     Context, Orientation, Planned, Planner, Positions, Procedure, origin, recorded_origin,
 };
 use crate::assess::motion::{self, Scale};
-use crate::assess::{Measurand, counted, measure};
+use crate::assess::{Measurand, counted, hold_each, measure};
 use crate::bench::{Bench, CURRENT, Halt, PATH_TIME};
 use crate::trace::{Trace, Traces};
 use crate::trajectory::{Refusal, Trajectory};
@@ -205,13 +205,15 @@ impl Track {
                 first.iter().map(|row| (time_s[*row], current_a[*row])),
             );
         }
-        measure(
-            step,
-            PEAK_CURRENT,
-            [&mean_of_passes(&peaks_a)
-                .with_relative_tolerance("current gain", tolerance)
-                .with(Contribution::rectangular("current resolution", step_a / 2.0))],
-        );
+        let as_read = |peak: Estimate| {
+            peak.with_relative_tolerance("current gain", tolerance)
+                .with(Contribution::rectangular("current resolution", step_a / 2.0))
+        };
+        measure(step, PEAK_CURRENT, [&as_read(mean_of_passes(&peaks_a))]);
+        for (k, peak_a) in (1..).zip(&peaks_a).filter(|_| peaks_a.len() > 1) {
+            let peak = as_read(Estimate::new(*peak_a));
+            hold_each(step, PEAK_CURRENT[0].0, [(format!("pass {k}"), &peak)]);
+        }
         step.figures.extend((!self.compares_torque).then_some(figure));
     }
 }

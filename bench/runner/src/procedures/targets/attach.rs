@@ -10,7 +10,7 @@ use twinbench_results::Step;
 
 use super::{ARRIVALS, Scatter, Source, Success, assess_arrivals};
 use crate::Outline;
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{Bench, Halt};
 use crate::machine::{self, Goal};
 use crate::procedures::positioning::READING_S;
@@ -159,6 +159,15 @@ impl Procedure for Attach {
             Estimate::mean_of(times_s).with(Contribution::rectangular("polling", POLL_S))
         });
         measure(step, TIMES, [&target, &cycle]);
+        for ((name, _), what, times_s) in
+            [(TIMES[0], "target", each_s), (TIMES[1], "cycle", &cycles_s)]
+        {
+            for (k, time_s) in (1..).zip(times_s) {
+                let time =
+                    Estimate::new(*time_s).with(Contribution::rectangular("polling", POLL_S));
+                hold_each(step, name, [(format!("{what} {k}"), &time)]);
+            }
+        }
         step.notes.push("A target's time holds the source's delay, the way there, the dwell and the way back. A cycle is one of each point.".to_owned());
         step.position_source = Some(positions.source);
         Ok(())

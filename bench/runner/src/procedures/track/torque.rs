@@ -1,10 +1,11 @@
 //! Measured currents against those that the mechanism's and the motors' models give.
 
+use twinbench_analysis::Estimate;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::mean_of_passes;
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{CURRENT, PATH_TIME};
 use crate::procedures::Context;
 use crate::trace::Trace;
@@ -34,6 +35,7 @@ pub fn assess(
     step: &mut Step,
 ) {
     let (mut errors, mut rows, mut peak_a) = (Vec::new(), Vec::new(), 0.0_f64);
+    let mut cases = Vec::new();
     for (place, index) in trajectory.axes.iter().enumerate() {
         let (axis, model_a) = (
             &context.rig.axes[*index],
@@ -54,7 +56,13 @@ pub fn assess(
         let each_a: Vec<f64> =
             measured.iter().map(|pass| rms(&|knot| pass[knot] - model_a[knot])).collect();
         let gain_a = context.wiring.current_tolerances[*index] * rms(&|knot| model_a[knot]);
-        let error = mean_of_passes(&each_a).with(Contribution::rectangular("current gain", gain_a));
+        let gain = || Contribution::rectangular("current gain", gain_a);
+        let error = mean_of_passes(&each_a).with(gain());
+        // An axis that the path does not move has no error.
+        let passes = (1..).zip(&each_a).filter(|(_, error_a)| !error_a.is_nan());
+        cases.extend(passes.map(|(k, error_a)| {
+            (format!("{}, pass {k}", axis.name), Estimate::new(*error_a).with(gain()))
+        }));
         let own_peak_a = model_a.iter().fold(0.0, |most, amps| amps.abs().max(most));
         peak_a = peak_a.max(own_peak_a);
         let cell = |amps: Option<f64>| amps.map_or("–".to_owned(), |amps| significant(amps, 3));
@@ -78,6 +86,10 @@ pub fn assess(
     errors.sort_by(|a, b| a.value().unwrap_or(0.0).total_cmp(&b.value().unwrap_or(0.0)));
     if let Some(worst) = errors.last() {
         measure(step, MEASURANDS, [worst, &worst.scaled(100.0 / peak_a)]);
+    }
+    for (name, error) in cases {
+        hold_each(step, MEASURANDS[1].0, [(name.clone(), &error.scaled(100.0 / peak_a))]);
+        hold_each(step, MEASURANDS[0].0, [(name, &error)]);
     }
     step.notes.push("The error is the worst axis's RMS difference while it moves. The share is of the model's largest current.".to_owned());
     step.tables.push(Table::new(

@@ -1,0 +1,141 @@
+//! How far each repeat is from the fit of all, since one fit would hide a change during the step.
+//!
+//! A repeat's residuals are put into the motor's two equations, and what those then leave over is
+//! regressed on the fitted signals, which carry no noise.
+
+use twinbench_analysis::Estimate;
+use twinbench_analysis::motor::{Identification, Trace};
+use twinbench_analysis::regression::regress;
+use twinbench_results::Step;
+
+use crate::assess::hold_departures;
+
+/// The rows in a mean. A coreless motor's inrush is over in a few of these.
+const BLOCK: usize = 4;
+/// Below this share of its top speed a shaft may be sticking, and its friction is unknown.
+const MOVING_SHARE: f64 = 0.1;
+/// What a sound motor's constants may change by in a step, as it warms, and as shares.
+const HARMLESS_RESISTANCE: f64 = 0.05;
+const HARMLESS_CONSTANT: f64 = 0.02;
+const HARMLESS_MECHANICS: f64 = 0.15;
+
+struct Constants {
+    ohm: f64,
+    henry: f64,
+    per_amp: f64,
+    inertia: f64,
+    viscous: f64,
+    coulomb: f64,
+    zero_a: f64,
+}
+
+/// One repeat's constants, each as its share above the fit's.
+struct Departure {
+    resistance: Estimate,
+    constant: Estimate,
+    inertia: Estimate,
+    friction: Estimate,
+}
+
+/// A signal's mean over a block, and its rate of change from the block before to the one after.
+#[derive(Clone, Copy)]
+struct Level {
+    mean: f64,
+    rate: f64,
+}
+
+fn levels(time_s: &[f64], value: impl Fn(usize) -> f64) -> Vec<Level> {
+    let mean = |block: usize, of: &dyn Fn(usize) -> f64| {
+        (block * BLOCK..(block + 1) * BLOCK).map(of).sum::<f64>() / BLOCK as f64
+    };
+    let means: Vec<[f64; 2]> = (0..time_s.len() / BLOCK)
+        .map(|block| [mean(block, &|row| time_s[row]), mean(block, &value)])
+        .collect();
+    let level = |three: &[[f64; 2]]| {
+        let ([from_s, from], [to_s, to]) = (three[0], three[2]);
+        Level { mean: three[1][1], rate: (to - from) / (to_s - from_s) }
+    };
+    means.windows(3).map(level).collect()
+}
+
+impl Constants {
+    fn of(found: &Identification) -> Option<Self> {
+        let or_none = |estimate: &Estimate| estimate.value().unwrap_or(0.0);
+        Some(Self {
+            ohm: found.resistance.value()?,
+            per_amp: found.torque_constant.value()?,
+            inertia: found.inertia.value()?,
+            henry: or_none(&found.inductance),
+            viscous: or_none(&found.viscous_friction),
+            coulomb: or_none(&found.coulomb_friction),
+            zero_a: or_none(&found.current_offset),
+        })
+    }
+
+    fn departure(&self, trace: &Trace) -> Option<Departure> {
+        if trace.current_a.len() != trace.time_s.len() {
+            return None;
+        }
+        let of = |value: &dyn Fn(usize) -> f64| levels(&trace.time_s, value);
+        let amps = of(&|row| trace.fitted_current_a[row] - self.zero_a);
+        let speeds = of(&|row| trace.fitted_speed[row]);
+        let odd_amps = of(&|row| trace.current_a[row] - trace.fitted_current_a[row]);
+        let odd_speeds = of(&|row| trace.speed[row] - trace.fitted_speed[row]);
+
+        let electrical = (0..amps.len()).map(|k| {
+            let left_v = self.ohm * odd_amps[k].mean
+                + self.henry * odd_amps[k].rate
+                + self.per_amp * odd_speeds[k].mean;
+            ([self.ohm * amps[k].mean, self.per_amp * speeds[k].mean], -left_v)
+        });
+        let [resistance, constant] = regress(&Vec::from_iter(electrical)).ok()?;
+
+        let (top_speed, stronger) =
+            (speeds.iter().fold(0.0, |top, it| it.mean.abs().max(top)), constant.value()?);
+        let moving = (0..amps.len()).filter(|k| speeds[*k].mean.abs() > MOVING_SHARE * top_speed);
+        let mechanical = moving.map(|k| {
+            let speed = speeds[k].mean + odd_speeds[k].mean;
+            let left = self.per_amp
+                * (odd_amps[k].mean * (1.0 + stronger) + amps[k].mean * stronger)
+                - self.inertia * odd_speeds[k].rate
+                - self.viscous * odd_speeds[k].mean;
+            let friction = self.viscous * speed + self.coulomb.copysign(speeds[k].mean);
+            ([self.inertia * speeds[k].rate, friction], left)
+        });
+        let unknown = || Estimate::undetermined("the repeat does not show it");
+        let [inertia, friction] =
+            regress(&Vec::from_iter(mechanical)).unwrap_or_else(|_| [unknown(), unknown()]);
+        Some(Departure { resistance, constant, inertia, friction })
+    }
+}
+
+/// Makes the limits hold for each repeat that stands out, and doubts the step if one does so by far.
+pub fn hold(found: &Identification, name: &dyn Fn(usize) -> String, step: &mut Step) {
+    let Some(constants) = Constants::of(found).filter(|_| found.traces.len() > 1) else { return };
+    let departures = found.traces.iter().enumerate();
+    let departures: Vec<_> = departures
+        .filter_map(|(index, trace)| Some((name(index), constants.departure(trace)?)))
+        .collect();
+    let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {
+        let shares: Vec<_> =
+            departures.iter().map(|(name, it)| (name.clone(), share(it))).collect();
+        hold_departures(step, names, &shares, harmless);
+    };
+    let resistances = ["resistance", "resistance_at_20c", "two_voltage_resistance"];
+    hold(&resistances, HARMLESS_RESISTANCE, &|it| it.resistance.clone());
+    let per_amp = ["torque_constant", "two_voltage_torque_constant"];
+    hold(&per_amp, HARMLESS_CONSTANT, &|it| it.constant.clone());
+    hold(&["inertia"], HARMLESS_MECHANICS, &|it| it.inertia.clone());
+    let frictions = [
+        "coulomb_friction",
+        "viscous_friction",
+        "two_voltage_coulomb_friction",
+        "two_voltage_viscous_friction",
+    ];
+    hold(&frictions, HARMLESS_MECHANICS, &|it| it.friction.clone());
+    // To first order, the gain is 1 / K and the time constant R·J / K². Their parts raise the doubt.
+    hold(&["gain"], f64::INFINITY, &|it| it.constant.scaled(-1.0));
+    hold(&["time_constant"], f64::INFINITY, &|it| {
+        it.resistance.shifted(-2.0 * it.constant.value().unwrap_or(0.0))
+    });
+}

@@ -4,6 +4,7 @@
 
 #[cfg(unix)]
 pub mod process;
+pub mod search;
 pub mod study;
 
 use std::fs;

@@ -82,6 +82,22 @@ impl Device for Twin {
     }
 }
 
+/// One axis as it truly is, in radians or metres at its output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AxisState {
+    /// On the motor's side of the gear's play.
+    pub motor_position: f64,
+    /// On the load's side.
+    pub load_position: f64,
+    /// The motor's, per second.
+    pub speed: f64,
+    /// In the winding.
+    pub current_a: f64,
+    /// The share of the supply that the bridge is set to apply.
+    pub duty: f64,
+}
+
 /// What no sensor shows. Axes are numbered as in the rig file.
 #[derive(Clone)]
 pub struct Probe(Rc<World>);
@@ -97,8 +113,20 @@ impl Probe {
         self.0.machine().axes.iter().map(physics::Axis::load_rad).collect()
     }
 
+    /// The true state of each axis.
+    pub fn axes(&self) -> Vec<AxisState> {
+        let state = |axis: &physics::Axis| AxisState {
+            motor_position: axis.motor.angle_rad(),
+            load_position: axis.load_rad(),
+            speed: axis.motor.speed_rad_s(),
+            current_a: axis.motor.current_a(),
+            duty: axis.motor.commanded_duty(),
+        };
+        self.0.machine().axes.iter().map(state).collect()
+    }
+
     /// Whether any bridge is set to apply a voltage.
     pub fn is_driving(&self) -> bool {
-        self.0.machine().axes.iter().any(|axis| axis.motor.is_driven())
+        self.0.machine().axes.iter().any(|axis| axis.motor.commanded_duty() != 0.0)
     }
 }

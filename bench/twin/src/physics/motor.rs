@@ -128,8 +128,12 @@ impl Motor {
         self.state[SPEED] == 0.0
     }
 
-    pub fn is_driven(&self) -> bool {
-        self.changes.back().map_or(self.duty, |(_, duty)| *duty).is_some_and(|duty| duty != 0.0)
+    pub fn speed_rad_s(&self) -> f64 {
+        self.state[SPEED]
+    }
+
+    pub fn commanded_duty(&self) -> f64 {
+        self.changes.back().map_or(self.duty, |(_, duty)| *duty).unwrap_or(0.0)
     }
 
     /// The bridge's inputs changed at `now_ns`.

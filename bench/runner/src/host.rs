@@ -47,12 +47,15 @@ pub struct Task {
     pub is_doubt: bool,
     /// The point that [`Reply::Redo`] would measure again.
     pub redo: Option<String>,
+    /// Whether the rig moves as soon as this is answered. The operator must be told so, because the
+    /// answer counts as their word that they stand clear.
+    pub starts_motion: bool,
 }
 
 impl Task {
-    /// Something to agree to.
+    /// Something to agree to before the rig moves.
     pub fn confirmation(text: String) -> Self {
-        Self { text, ..Self::default() }
+        Self { text, starts_motion: true, ..Self::default() }
     }
 
     /// The action with another force, for practising on a twin. Not every action has one.
@@ -103,10 +106,15 @@ pub trait Operator {
     /// The task is over, whether or not it was answered.
     fn withdraw(&mut self) {}
 
-    /// While this is true, no task ends by itself, and no point or step begins.
+    /// While this is true, no task ends by itself, and no point or step begins. What is under way
+    /// goes on, so the rig is not still until [`Operator::note_motion`] says so.
     fn is_paused(&self) -> bool {
         false
     }
+
+    /// Told whenever it changes. While `may_move` is false the axes are at rest, and are not moved
+    /// until a task that [starts motion](Task::starts_motion) has been answered.
+    fn note_motion(&mut self, _may_move: bool) {}
 }
 
 /// The twin's operator.

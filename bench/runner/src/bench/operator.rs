@@ -10,6 +10,16 @@ use crate::{Reply, Task};
 /// Long enough for lunch.
 const PATIENCE_S: f64 = 4.0 * 3600.0;
 
+/// How a task came to be done.
+enum Ending {
+    /// The operator said so.
+    Done,
+    /// The operator had the twin do it.
+    Simulated,
+    /// The sensors showed it, and the operator has said nothing.
+    Seen,
+}
+
 fn nobody(text: &str) -> Halt {
     let message = format!(
         "nobody was there to do this: {text}. It needs someone at a terminal or the station, and no --yes"
@@ -25,21 +35,38 @@ impl Bench<'_, '_> {
         text: String,
         seen: impl Fn(&Status) -> bool,
     ) -> Result<(), Halt> {
-        self.set_task(Task { action: Some(action), text, ..Task::default() }, |bench| {
-            seen(bench.status())
-        })
+        // A parked mechanism may sag and a bud may drop, so these cannot wait for a second prompt.
+        let starts_motion = matches!(action, Action::Park | Action::OfferBuds { .. });
+        let task = Task { action: Some(action), text, starts_motion, ..Task::default() };
+        self.set_task(task, |bench| seen(bench.status()))
     }
 
+    /// Sets a task, and offers to redo the last point instead.
     pub fn set_task(
         &mut self,
         mut task: Task,
         seen: impl FnMut(&Self) -> bool,
     ) -> Result<(), Halt> {
         task.redo = self.last_point.as_ref().map(|(_, name)| name.clone());
-        let answer = self.off_the_clock(|bench| bench.await_answer(&task, seen));
+        self.put_to_operator(task, seen)
+    }
+
+    pub(super) fn put_to_operator(
+        &mut self,
+        task: Task,
+        seen: impl FnMut(&Self) -> bool,
+    ) -> Result<(), Halt> {
+        let ending = self.off_the_clock(|bench| bench.await_answer(&task, seen));
+        let is_answered = matches!(ending, Ok(Ending::Done | Ending::Simulated));
+        if task.starts_motion && is_answered && !self.host.operator.is_paused() {
+            self.clearance.is_needed = false;
+        }
+        self.tell_motion();
         self.host.operator.withdraw();
-        let word = match &answer {
-            Ok(word) => word,
+        let word = match &ending {
+            Ok(Ending::Done) => "done",
+            Ok(Ending::Simulated) => "simulated",
+            Ok(Ending::Seen) => "seen",
             Err(Halt::Redo) => "redo",
             Err(Halt::Aborted) => "abort",
             Err(_) => "none",
@@ -50,28 +77,29 @@ impl Bench<'_, '_> {
             answer: word.to_owned(),
         };
         let noted = self.note(&entry);
-        answer.and(noted.map(drop).map_err(Halt::from))
+        ending.and(noted.map(drop).map_err(Halt::from))
     }
 
-    /// Returns the answer, as the journal words it.
     fn await_answer(
         &mut self,
         task: &Task,
         mut seen: impl FnMut(&Self) -> bool,
-    ) -> Result<&'static str, Halt> {
+    ) -> Result<Ending, Halt> {
         let deadline_s = self.now_s() + PATIENCE_S;
         let mut reply = self.host.operator.ask(task);
+        // An unattended run has no hands to wait for, and goes on with its other steps.
+        self.clearance.is_needed |= reply != Reply::Nobody;
         loop {
             match (reply, task.action) {
                 (Reply::Simulate, Some(action)) => {
-                    return self.command(Command::Act(action)).map(|_| "simulated");
+                    return self.command(Command::Act(action)).map(|_| Ending::Simulated);
                 }
-                (Reply::Done | Reply::Simulate, _) => return Ok("done"),
+                (Reply::Done | Reply::Simulate, _) => return Ok(Ending::Done),
                 (Reply::Try(action), _) => self.command(Command::Act(action)).map(drop)?,
                 (Reply::Redo, _) if task.redo.is_some() => return Err(Halt::Redo),
                 (Reply::Abort, _) => return Err(Halt::Aborted),
                 (Reply::Nobody, _) => return Err(nobody(&task.text)),
-                _ if seen(self) && !self.host.operator.is_paused() => return Ok("seen"),
+                _ if seen(self) && !self.host.operator.is_paused() => return Ok(Ending::Seen),
                 _ if self.now_s() >= deadline_s => return Err(nobody(&task.text)),
                 _ => self.poll_through_faults()?,
             }
@@ -82,7 +110,12 @@ impl Bench<'_, '_> {
     /// Holds everything as it is, for as long as the operator has paused.
     pub(super) fn wait_out_pause(&mut self) -> Result<(), Halt> {
         let goes_on = |bench: &mut Self| !bench.host.operator.is_paused();
-        if goes_on(self) || self.off_the_clock(|bench| bench.wait_for(PATIENCE_S, goes_on))? {
+        if goes_on(self) {
+            return Ok(());
+        }
+        // People pause in order to reach into the rig.
+        self.clearance.is_needed = true;
+        if self.off_the_clock(|bench| bench.wait_for(PATIENCE_S, goes_on))? {
             return Ok(());
         }
         Err(nobody("end the pause"))

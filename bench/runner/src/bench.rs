@@ -1,5 +1,6 @@
 //! The rig as a procedure sees it: commands, waits that keep the link alive, and the record.
 
+mod clearance;
 mod gauge;
 mod motion;
 mod motion_log;
@@ -93,6 +94,7 @@ pub struct Bench<'a, 'host> {
     step_began_us: i64,
     operator_s: f64,
     is_off_the_clock: bool,
+    clearance: clearance::Clearance,
     shown_us: u64,
     flushed_us: u64,
     counted: (Counts, Health),
@@ -130,6 +132,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             tallied: Vec::new(),
             operator_s: 0.0,
             is_off_the_clock: false,
+            clearance: clearance::Clearance::default(),
             shown_us: 0,
             step_began_us: 0,
             flushed_us: 0,
@@ -146,6 +149,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     pub fn command(&mut self, command: Command) -> Result<Answer, Halt> {
+        self.await_clearance(&command)?;
         let answer = self.session.command(command);
         self.take_samples();
         if let Err(LinkError::Refused(_)) = answer {

@@ -1,9 +1,9 @@
 //! The operator at the terminal.
 
 use std::io::{BufRead, stdin};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -20,7 +20,31 @@ const QUESTION_PATIENCE: Duration = Duration::from_secs(3600);
 struct Keys {
     /// Whether `p` and `q` are commands, and not somebody's initial.
     are_heeded: AtomicBool,
-    is_paused: AtomicBool,
+    /// Each line about it is sent under this lock, so the last one on the screen is the true one.
+    pause: Mutex<Pause>,
+}
+
+impl Keys {
+    fn pause(&self) -> MutexGuard<'_, Pause> {
+        self.pause.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Default)]
+struct Pause {
+    is_wanted: bool,
+    rig_may_move: bool,
+}
+
+impl Pause {
+    fn show(&self, screen: &Screen) {
+        let text = match (self.is_wanted, self.rig_may_move) {
+            (true, true) => "Still moving: stand clear until it has paused. q stops it at once.",
+            (true, false) => "Paused: no new point or step will begin. Press Enter to go on.",
+            (false, _) => "Going on.",
+        };
+        screen.line(text.to_owned());
+    }
 }
 
 pub struct TerminalOperator {
@@ -35,16 +59,17 @@ pub struct TerminalOperator {
 
 /// Acts on the keys that work at any time, and returns whether the line was one.
 fn heed(line: &str, keys: &Keys, stop: &AtomicBool, screen: &Screen) -> bool {
-    match (line.trim().to_lowercase().as_str(), keys.is_paused.load(Relaxed)) {
-        ("q" | "quit", _) => stop.store(true, Relaxed),
-        ("p" | "pause", false) => {
-            keys.is_paused.store(true, Relaxed);
-            screen
-                .line("Paused: no new point or step will begin. Press Enter to go on.".to_owned());
+    let mut pause = keys.pause();
+    match line.trim().to_lowercase().as_str() {
+        "q" | "quit" => stop.store(true, Relaxed),
+        // A second `p`, from someone who sees the rig still moving, must not undo the first.
+        "p" | "pause" => {
+            pause.is_wanted = true;
+            pause.show(screen);
         }
-        (_, true) => {
-            keys.is_paused.store(false, Relaxed);
-            screen.line("Going on.".to_owned());
+        _ if pause.is_wanted => {
+            pause.is_wanted = false;
+            pause.show(screen);
         }
         _ => return false,
     }
@@ -63,8 +88,8 @@ impl TerminalOperator {
                     let _ = sender.send(line);
                 }
             }
-            // Nobody is left to end a pause.
-            keys.is_paused.store(false, Relaxed);
+            // Nobody is left to end a pause, nor to confirm the motion after it.
+            keys.pause().is_wanted = false;
         });
         Self {
             lines,
@@ -130,6 +155,7 @@ impl TerminalOperator {
         let mut keys = vec![match (task.is_watched && !self.is_practice, task.is_doubt) {
             (_, true) => "Enter confirms".to_owned(),
             (true, _) => "it goes on when the reading settles, or on Enter".to_owned(),
+            (false, _) if task.starts_motion => "the rig moves when you press Enter".to_owned(),
             (false, _) => "then press Enter".to_owned(),
         }];
         let may_try = self.is_practice && task.with_force(0.0).is_some();
@@ -175,6 +201,14 @@ impl Operator for TerminalOperator {
     }
 
     fn is_paused(&self) -> bool {
-        self.keys.is_paused.load(Relaxed)
+        self.keys.pause().is_wanted
+    }
+
+    fn note_motion(&mut self, may_move: bool) {
+        let mut pause = self.keys.pause();
+        let has_changed = std::mem::replace(&mut pause.rig_may_move, may_move) != may_move;
+        if has_changed && pause.is_wanted {
+            pause.show(&self.screen);
+        }
     }
 }

@@ -9,7 +9,7 @@ use clap::Args;
 use twinbench_files::rig::{Mechanism, mechanism};
 use twinbench_files::{Document, plain};
 use twinbench_results::Run;
-use twinbench_runner::{Operator, Suite, VirtualOperator};
+use twinbench_runner::{Operator, Reply, Suite, Task, VirtualOperator};
 use twinbench_station::{Access, Console, Offer, Order, Workshop};
 
 use crate::details::{filled, humidity_percent, temperature_c};
@@ -107,6 +107,23 @@ impl Source {
             Self::BuiltIn(files) => crate::demo::built_in(files).map(|(suite, _)| suite),
         }
         .map_err(|error| error.to_string())
+    }
+}
+
+/// A person who leaves the prompts to the twin's operator, and can still pause.
+struct Onlooker<'a>(&'a mut dyn Operator);
+
+impl Operator for Onlooker<'_> {
+    fn ask(&mut self, task: &Task) -> Reply {
+        VirtualOperator.ask(task)
+    }
+
+    fn is_paused(&self) -> bool {
+        self.0.is_paused()
+    }
+
+    fn note_motion(&mut self, may_move: bool) {
+        self.0.note_motion(may_move);
     }
 }
 
@@ -217,7 +234,7 @@ impl Station {
         let (mut person, mut watcher) =
             console.attend(&job.run, simulated, &job.suite.rig, &job.durations_s());
         let operator: &mut dyn Operator =
-            if simulated && virtual_operator { &mut VirtualOperator } else { &mut person };
+            if simulated && virtual_operator { &mut Onlooker(&mut person) } else { &mut person };
         if connection.is_ok() && !job.confirm(operator, console.stop()) {
             return Ok(None);
         }

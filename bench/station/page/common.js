@@ -76,7 +76,11 @@ export function showValues(id, pairs) {
   part(id).replaceChildren(...pairs.map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value))));
 }
 
+/** @param {number} duration_ms */
+export const sleep = (duration_ms) => new Promise((wake) => setTimeout(wake, duration_ms));
+
 const PATIENCE_MS = 30_000;
+const NO_ANSWER = "The station did not answer; check that it is running, and try again";
 
 /**
  * Sends a POST if there is a body. A refusal is thrown, with the station's reason.
@@ -88,7 +92,7 @@ const PATIENCE_MS = 30_000;
 export async function ask(path, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(path, { signal: AbortSignal.timeout(PATIENCE_MS), ...(body ? post : {}) }).catch(() => {
-    throw new Error("the station did not answer; check that it is running, and try again");
+    throw new Error(NO_ANSWER);
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
@@ -104,6 +108,11 @@ export function reason(error) {
 export function notify(error) {
   part("notice").hidden = error === null;
   part("notice").textContent = error === null ? "" : reason(error);
+}
+
+/** For when the station answers again. */
+export function forgetNoAnswer() {
+  if (part("notice").textContent === NO_ANSWER) notify(null);
 }
 
 /**

@@ -41,6 +41,7 @@ async function want(work) {
   wish = work;
   if (isAsking) return;
   isAsking = true;
+  part("explorer-page").ariaBusy = "true";
   while (wish) {
     const next = wish;
     wish = null;
@@ -50,6 +51,7 @@ async function want(work) {
     });
   }
   isAsking = false;
+  part("explorer-page").ariaBusy = "false";
 }
 
 /**

@@ -1,4 +1,4 @@
-// The live reading, the plots and the mechanism. Frames come every 10 ms, and the newest is drawn.
+// The live reading, the plots and the mechanism. There is a frame for every 10 ms, and the newest is drawn.
 
 import { dot, find, fixed, line, make, part, shape, showValues } from "./common.js";
 
@@ -161,10 +161,4 @@ export function clearFrames() {
   for (const id of ["reading", "steadiness", "values", "scene-legend"]) part(id).replaceChildren();
   find("scene", SVGSVGElement).replaceChildren();
   drawPlots();
-}
-
-/** @param {Frame[]} frames What came before the page was opened. */
-export function takeRecent(frames) {
-  clearFrames();
-  frames.forEach(takeFrame);
 }

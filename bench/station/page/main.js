@@ -1,14 +1,10 @@
-// Ties the parts of the page to the address bar and to the station's events.
+// Ties the parts of the page to the address bar.
 
-import { command, find, notify, part } from "./common.js";
+import { find, notify } from "./common.js";
 import { openExplorer } from "./explorer.js";
+import { follow } from "./follow.js";
 import { listRuns } from "./history.js";
-import { takeFrame, takeRecent } from "./live.js";
 import { loadSuites } from "./order.js";
-import { showState } from "./run.js";
-
-// The station repeats its state every two seconds.
-const SILENCE_MS = 6000;
 
 function showPage() {
   const [name = "", ...rest] = location.hash.slice(1).split("/");
@@ -24,29 +20,6 @@ function showPage() {
   if (page === "explorer") openExplorer().catch(notify);
 }
 
-function listen() {
-  const events = new EventSource("/api/events");
-  const reconnect = () => {
-    part("offline").hidden = false;
-    events.close();
-    listen();
-  };
-  let silence = setTimeout(reconnect, SILENCE_MS);
-  events.addEventListener("state", (event) => {
-    clearTimeout(silence);
-    silence = setTimeout(reconnect, SILENCE_MS);
-    if (!part("offline").hidden) notify(null);
-    part("offline").hidden = true;
-    showState(JSON.parse(event.data));
-  });
-  events.addEventListener("recent", (event) => takeRecent(JSON.parse(event.data)));
-  events.addEventListener("frame", (event) => takeFrame(JSON.parse(event.data)));
-  events.addEventListener("error", () => (part("offline").hidden = false));
-}
-
-const stop = () => command("/api/stop", {});
-part("stop").addEventListener("click", stop);
-addEventListener("keydown", (event) => event.key === "Escape" && stop());
 addEventListener("hashchange", showPage);
 showPage();
-listen();
+follow();

@@ -2,14 +2,13 @@
 
 import { command, field, find, make, notify, part, reportLink } from "./common.js";
 import { offerCutOffRun } from "./history.js";
-import { clearFrames } from "./live.js";
 import { awaitScan } from "./order.js";
 
 /**
  * @typedef {{id: number, text: string, needs_hands: boolean, watched: boolean, doubt: boolean,
- *   redo: string | null, can_try: boolean}} Prompt
+ *   starts_motion: boolean, redo: string | null, can_try: boolean}} Prompt
  * @typedef {{verdict: string, unfinished: boolean, folder: string, causes: string[], summary: string}} Outcome
- * @typedef {{run: number, running: boolean, paused: boolean, simulated: boolean, title: string,
+ * @typedef {{run: number, running: boolean, paused: boolean, may_move: boolean, simulated: boolean, title: string,
  *   dut: string | null, percent: number, steps: {name: string, running: boolean, verdict: string | null}[],
  *   prompt: Prompt | null, last_point: string | null, warning: string | null, outcome: Outcome | null,
  *   error: string | null}} State
@@ -19,25 +18,34 @@ import { awaitScan } from "./order.js";
 let state = null;
 
 /** @param {State} now */
-function hint({ prompt, paused, simulated }) {
+function hint({ prompt, paused, may_move, simulated }) {
+  if (paused && may_move) return "Stand clear. It pauses before the next point or step. Stop stops it at once.";
   if (paused) return "Paused: no new point or step will begin.";
-  if (!prompt) return "Leave the rig as it is.";
+  if (!prompt) return may_move ? "Stand clear: the rig may move." : "Leave the rig as it is.";
   if (!prompt.needs_hands) return "Stop cancels the run.";
+  if (prompt.starts_motion) return "Then stand clear: the rig moves when you press the button.";
   if (prompt.doubt) return "It goes on by itself when the weights have been corrected.";
   if (simulated) return "This is a twin: Done does it for you.";
   return prompt.watched ? "It goes on by itself when the reading settles at the right value." : "Then press Done.";
 }
 
 /** @param {State} now */
+function headline({ prompt, paused, may_move }) {
+  if (paused && may_move) return { text: "Still moving", look: "doubt" };
+  if (prompt) return { text: `${prompt.text}.`, look: prompt.doubt ? "doubt" : "asking" };
+  return { text: paused ? "Paused" : "Measuring…", look: "" };
+}
+
+/** @param {State} now */
 function showPrompt(now) {
   const { prompt } = now;
-  const text = prompt ? `${prompt.text}.` : now.paused ? "Paused" : "Measuring…";
+  const { text, look } = headline(now);
   if (part("prompt-text").textContent !== text) part("prompt-text").textContent = text;
-  part("prompt").className = `card ${prompt?.doubt ? "doubt" : prompt ? "asking" : ""}`;
+  part("prompt").className = `card ${look}`;
   part("prompt-hint").textContent = hint(now);
-  part("done").hidden = !prompt;
+  part("done").hidden = !prompt || (now.paused && prompt.starts_motion);
   part("done").dataset.prompt = String(prompt?.id ?? "");
-  part("done").textContent = prompt?.doubt ? "They are right" : prompt?.needs_hands ? "Done" : "All clear: start";
+  part("done").textContent = prompt?.doubt ? "They are right" : prompt?.starts_motion ? "All clear: start" : "Done";
   part("redo").hidden = !prompt?.redo;
   part("redo").textContent = `Redo ${prompt?.redo ?? ""}`;
   part("try").hidden = !prompt?.can_try;
@@ -63,7 +71,6 @@ export function showState(now) {
   if (JSON.stringify(now) === JSON.stringify(state)) return;
   const before = state;
   state = now;
-  if (before && before.run !== now.run) clearFrames();
   if (now.warning && now.warning !== before?.warning) notify(now.warning);
   if (now.error) notify(now.error);
   part("cut-off").hidden = true;
@@ -87,7 +94,10 @@ export function showState(now) {
 /** @param {object} answer */
 const reply = (answer) => command("/api/answer", { prompt: state?.prompt?.id ?? 0, ...answer });
 
-part("done").addEventListener("click", () => reply({ answer: "done" }));
+part("done").addEventListener("click", (event) => {
+  // The second half of a double click was meant for the prompt before, and must not start the rig.
+  if (event.detail < 2 || !state?.prompt?.starts_motion) reply({ answer: "done" });
+});
 part("redo").addEventListener("click", () => reply({ answer: "redo" }));
 part("try").addEventListener("submit", (event) => {
   event.preventDefault();

@@ -10,7 +10,7 @@ use subtle::ConstantTimeEq;
 
 use crate::answers::{Refusal, query};
 
-pub const TOKEN_COOKIE: &str = "twinbench_token";
+const TOKEN_COOKIE: &str = "twinbench_token";
 const TOKEN_LETTERS: std::ops::RangeInclusive<usize> = 8..=128;
 
 /// The names and the token that a request must give.
@@ -18,7 +18,19 @@ const TOKEN_LETTERS: std::ops::RangeInclusive<usize> = 8..=128;
 pub struct Access {
     is_exposed: bool,
     token: Option<String>,
+    /// Allows Stop and nothing else. An open page holds it, and so can stop the rig without its cookie.
+    stop_key: Option<String>,
     names: Vec<String>,
+}
+
+fn secret() -> Result<String, String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| format!("cannot make a secret: {error}"))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
+fn is_same(given: &str, secret: &str) -> bool {
+    given.as_bytes().ct_eq(secret.as_bytes()).into()
 }
 
 impl Access {
@@ -37,20 +49,29 @@ impl Access {
             {
                 return Err("a token is 8 to 128 letters, digits, `-`, `_` or `.`".to_owned());
             }
-            None if is_exposed => {
-                let mut bytes = [0; 16];
-                getrandom::fill(&mut bytes)
-                    .map_err(|error| format!("cannot make a token: {error}; give one"))?;
-                Some(format!("{:032x}", u128::from_le_bytes(bytes)))
-            }
+            None if is_exposed => Some(secret()?),
             token => token,
         };
-        Ok(Self { is_exposed, token, names })
+        let stop_key = token.is_some().then(secret).transpose()?;
+        Ok(Self { is_exposed, token, stop_key, names })
     }
 
     /// What a browser must give once, as `/?token=…`.
     pub fn token(&self) -> Option<&str> {
         self.token.as_deref()
+    }
+
+    pub(crate) fn stop_key(&self) -> Option<&str> {
+        self.stop_key.as_deref()
+    }
+
+    /// The cookie that keeps the token. A browser shares cookies between a host's ports, so the name
+    /// holds the port, as the browser sees it: otherwise a second station would replace the first's.
+    pub(crate) fn cookie(&self, request: &Parts) -> Option<String> {
+        let token = self.token()?;
+        let host: Authority = request.headers.get(HOST)?.to_str().ok()?.parse().ok()?;
+        let prefix = host.port_u16().map(|port| format!("port{port}_")).unwrap_or_default();
+        Some(format!("{prefix}{TOKEN_COOKIE}={token}; Path=/; HttpOnly; SameSite=Lax"))
     }
 
     /// Another site can point a name of its own at this machine, but it cannot own an address.
@@ -92,11 +113,16 @@ impl Access {
         let Some(token) = &self.token else { return Ok(()) };
         let cookies = header(COOKIE.as_str()).into_iter().flat_map(|cookies| cookies.split(';'));
         let in_query = query(request, "token").filter(|_| opens_page);
+        let bearer = header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
         let mut given = cookies
-            .filter_map(|cookie| cookie.trim().strip_prefix(TOKEN_COOKIE)?.strip_prefix('='))
-            .chain(header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer ")))
+            .filter_map(|cookie| cookie.trim().split_once('='))
+            .filter_map(|(name, value)| name.ends_with(TOKEN_COOKIE).then_some(value))
+            .chain(bearer)
             .chain(in_query.as_deref());
-        if given.any(|given| given.as_bytes().ct_eq(token.as_bytes()).into()) {
+        let stops = request.method == Method::POST && request.uri.path() == "/api/stop";
+        let has_stop_key =
+            bearer.zip(self.stop_key()).is_some_and(|(given, key)| is_same(given, key));
+        if given.any(|given| is_same(given, token)) || (stops && has_stop_key) {
             return Ok(());
         }
         let reason = "open the whole address that `twinbench station` printed, with its token";

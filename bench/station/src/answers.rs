@@ -73,7 +73,7 @@ pub fn json(value: &impl Serialize) -> Response {
     whole(JSON, serde_json::to_vec(value).unwrap_or_default())
 }
 
-/// The same response, for what comes from the results' folder.
+/// The same response, for what the page shows in its frame.
 pub fn stored(mut response: Response) -> Response {
     response
         .headers_mut()

@@ -9,9 +9,8 @@ use twinbench_runner::{Live, Operator, Reply, Task, Watcher};
 
 use crate::hub::{Frame, Hub, Prompt, StepView, lock};
 
-/// A reloaded page gets this much of the plots back, at one frame in so many.
-const RECENT_FRAMES: usize = 600;
-const FRAMES_APART: u32 = 5;
+/// The 20 s that the plots show.
+const RECENT_FRAMES: usize = 2000;
 
 static PROMPTS: AtomicU64 = AtomicU64::new(1);
 
@@ -51,7 +50,6 @@ impl Console {
             rig: Arc::new(rig.clone()),
             steps: steps.to_vec(),
             current: 0,
-            frames: 0,
         };
         (Hands { hub: Arc::clone(&self.0), simulated, prompt: 0 }, display)
     }
@@ -72,6 +70,7 @@ impl Operator for Hands {
             needs_hands: task.action.is_some(),
             watched: task.is_watched,
             doubt: task.is_doubt,
+            starts_motion: task.starts_motion,
             redo: task.redo.clone(),
             can_try: self.simulated && task.with_force(0.0).is_some(),
             task: task.clone(),
@@ -92,6 +91,10 @@ impl Operator for Hands {
     fn is_paused(&self) -> bool {
         self.hub.paused.load(Relaxed)
     }
+
+    fn note_motion(&mut self, may_move: bool) {
+        self.hub.view.send_modify(|view| view.may_move = may_move);
+    }
 }
 
 struct Display {
@@ -99,7 +102,6 @@ struct Display {
     rig: Arc<Rig>,
     steps: Vec<(String, f64)>,
     current: usize,
-    frames: u32,
 }
 
 impl Display {
@@ -137,14 +139,13 @@ impl Watcher for Display {
 
     fn live(&mut self, now: Live) {
         let frame = Arc::new(Frame { rig: Arc::clone(&self.rig), now });
-        self.frames = (self.frames + 1) % FRAMES_APART;
-        if let (0, Ok(mut recent)) = (self.frames, self.hub.recent.try_lock()) {
+        if let Ok(mut recent) = self.hub.recent.try_lock() {
             if recent.len() == RECENT_FRAMES {
                 recent.pop_front();
             }
             recent.push_back(Arc::clone(&frame));
         }
-        // It fails only while no page is open.
+        // It fails only while nobody follows the events.
         let _ = self.hub.frames.send(frame);
     }
 

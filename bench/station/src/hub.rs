@@ -11,13 +11,15 @@ use tokio::sync::{broadcast, watch};
 use twinbench_files::quantity::{Force, Signed};
 use twinbench_files::rig::Rig;
 use twinbench_results::{Run, Step, Verdict};
-use twinbench_runner::{Live, Reply, Task};
+use twinbench_runner::{Live, Reply, Scene, Task};
 
 use crate::answers::Refusal;
 use crate::{Console, Workshop, archive};
 
-/// A browser that is further behind than this skips frames.
+/// An event stream that is further behind than this skips frames.
 const MOST_UNSENT_FRAMES: usize = 128;
+/// More frames than this are thinned before they are sent together.
+const MOST_FRAMES_AT_ONCE: usize = 500;
 
 /// The newest run, as the page shows it.
 #[derive(Clone, Default, Serialize)]
@@ -25,7 +27,10 @@ pub struct View {
     /// Counts the runs from 1.
     pub run: u32,
     pub running: bool,
+    /// Whether a pause has been asked for. The rig is still only once `may_move` is false too.
     pub paused: bool,
+    /// Whether the rig moves, or may start to without a confirmation.
+    pub may_move: bool,
     pub simulated: bool,
     pub title: String,
     pub dut: Option<String>,
@@ -53,6 +58,7 @@ pub struct Prompt {
     pub needs_hands: bool,
     pub watched: bool,
     pub doubt: bool,
+    pub starts_motion: bool,
     pub redo: Option<String>,
     pub can_try: bool,
     #[serde(skip)]
@@ -87,6 +93,20 @@ enum Word {
 pub struct Frame {
     pub rig: Arc<Rig>,
     pub now: Live,
+}
+
+/// A frame with its picture.
+#[derive(Serialize)]
+pub struct Drawn<'a> {
+    #[serde(flatten)]
+    now: &'a Live,
+    scene: Scene,
+}
+
+impl Frame {
+    pub fn drawn(&self) -> Drawn<'_> {
+        Drawn { now: &self.now, scene: Scene::new(&self.rig, &self.now) }
+    }
 }
 
 pub struct Hub {
@@ -167,15 +187,32 @@ impl Hub {
         let (outcome, error) =
             ended.map_or_else(|error| (None, Some(error)), |run| (run.map(outcome), None));
         self.view.send_modify(|view| {
-            (view.running, view.paused, view.prompt) = (false, false, None);
-            (view.outcome, view.error) = (outcome, error);
+            view.running = false;
+            view.paused = false;
+            view.may_move = false;
+            view.prompt = None;
+            view.outcome = outcome;
+            view.error = error;
         });
+    }
+
+    /// The recent frames that are later than `after_s`, in order. The newest is never thinned out.
+    pub fn frames_after(&self, after_s: f64) -> Vec<Arc<Frame>> {
+        let recent = lock(&self.recent);
+        let later = recent.range(recent.partition_point(|frame| frame.now.time_s <= after_s)..);
+        let apart = later.len().div_ceil(MOST_FRAMES_AT_ONCE).max(1);
+        later.rev().step_by(apart).rev().cloned().collect()
     }
 
     pub fn answer(&self, Answer { prompt: id, word }: Answer) -> Result<(), Refusal> {
         let view = self.view.borrow();
         let prompt = view.prompt.as_ref().filter(|prompt| prompt.id == id);
         let prompt = prompt.ok_or_else(|| Refusal::conflict("that prompt is over"))?;
+        if view.paused && prompt.starts_motion && matches!(word, Word::Done) {
+            return Err(Refusal::conflict(
+                "the run is paused, and this would move the rig; go on first",
+            ));
+        }
         let reply = match word {
             Word::Done if view.simulated && !prompt.doubt => Some(Reply::Simulate),
             Word::Done => Some(Reply::Done),

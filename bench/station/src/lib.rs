@@ -3,10 +3,12 @@
 mod access;
 mod answers;
 mod archive;
+mod connections;
 mod console;
 mod events;
 mod explorer;
 mod hub;
+mod live;
 mod routes;
 mod server;
 mod workshop;

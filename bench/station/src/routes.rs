@@ -8,10 +8,10 @@ use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use serde::Deserialize;
 
-use crate::access::TOKEN_COOKIE;
-use crate::answers::{HTML, Refusal, Response, TEXT, aside, json, query, read_json, whole};
+use crate::answers::{HTML, Refusal, Response, TEXT, aside, json, query, read_json, stored, whole};
+use crate::connections::Connections;
 use crate::hub::Hub;
-use crate::{Access, Order, Workshop, archive, events, explorer};
+use crate::{Access, Order, Workshop, archive, events, explorer, live};
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
 const PAGE: &[(&str, &str, &str)] = &[
@@ -19,6 +19,8 @@ const PAGE: &[(&str, &str, &str)] = &[
     ("/style.css", "text/css; charset=utf-8", include_str!("../page/style.css")),
     ("/main.js", SCRIPT, include_str!("../page/main.js")),
     ("/common.js", SCRIPT, include_str!("../page/common.js")),
+    ("/stop.js", SCRIPT, include_str!("../page/stop.js")),
+    ("/follow.js", SCRIPT, include_str!("../page/follow.js")),
     ("/order.js", SCRIPT, include_str!("../page/order.js")),
     ("/run.js", SCRIPT, include_str!("../page/run.js")),
     ("/live.js", SCRIPT, include_str!("../page/live.js")),
@@ -30,6 +32,7 @@ pub struct Station {
     pub access: Access,
     pub workshop: Arc<dyn Workshop>,
     pub hub: Arc<Hub>,
+    pub connections: Connections,
 }
 
 #[derive(Deserialize)]
@@ -44,9 +47,15 @@ struct Resume {
 }
 
 impl Station {
-    pub async fn answer(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
+    pub async fn answer(&self, request: Request<Incoming>) -> Response {
+        // A refusal may be shown in the page's frame. The browser's own error page would keep Escape from Stop.
+        self.route(request).await.unwrap_or_else(|refusal| stored(refusal.into_response()))
+    }
+
+    async fn route(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
         let (request, body) = request.into_parts();
         self.access.check(&request)?;
+        self.connections.note_request();
         match request.method {
             Method::GET => self.get(&request).await,
             Method::POST => self.post(&request, body).await,
@@ -62,6 +71,7 @@ impl Station {
         let filter = archive::filter(request);
         match path {
             "/api/state" => Ok(json(&*self.hub.view.borrow())),
+            "/api/live" => Ok(live::news(&self.hub, request, self.access.stop_key())),
             "/api/events" => Ok(events::stream(&self.hub)),
             "/api/suites" => aside(move || Ok(json(&workshop.offers()))).await,
             "/api/runs" => aside(move || archive::list(workshop.results(), &filter)).await,
@@ -79,8 +89,7 @@ impl Station {
 
     /// Moves a token from the address into a cookie.
     fn admit(&self, request: &Parts) -> Option<Response> {
-        let token = query(request, "token").and(self.access.token())?;
-        let cookie = format!("{TOKEN_COOKIE}={token}; Path=/; HttpOnly; SameSite=Lax");
+        let cookie = query(request, "token").and_then(|_| self.access.cookie(request))?;
         let mut response = whole(TEXT, "");
         *response.status_mut() = StatusCode::SEE_OTHER;
         response.headers_mut().insert(SET_COOKIE, HeaderValue::from_str(&cookie).ok()?);

@@ -10,9 +10,10 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
+use tokio::task::yield_now;
 use tokio::time::{sleep, timeout};
 
-use crate::answers::Refusal;
+use crate::connections::Connections;
 use crate::hub::Hub;
 use crate::routes::Station;
 use crate::{Access, Workshop};
@@ -33,8 +34,12 @@ pub fn serve(
         .enable_all()
         .max_blocking_threads(MOST_WORKERS)
         .build()?;
-    let station =
-        Arc::new(Station { access, workshop: Arc::new(workshop), hub: Arc::new(Hub::default()) });
+    let station = Arc::new(Station {
+        access,
+        workshop: Arc::new(workshop),
+        hub: Arc::new(Hub::default()),
+        connections: Connections::default(),
+    });
     listener.set_nonblocking(true)?;
     let served = runtime.block_on(accept(listener, &station, stop));
     station.hub.stop_and_wait();
@@ -55,18 +60,18 @@ async fn accept(
     while !stop.load(Ordering::Relaxed) {
         match timeout(LOOK_EVERY, listener.accept()).await {
             Ok(Ok((stream, _))) => {
-                let (_, station) = (stream.set_nodelay(true), Arc::clone(station));
+                let _ = stream.set_nodelay(true);
+                let served = Arc::clone(station);
                 let service = service_fn(move |request| {
-                    let station = Arc::clone(&station);
-                    async move {
-                        Ok::<_, Infallible>(
-                            station.answer(request).await.unwrap_or_else(Refusal::into_response),
-                        )
-                    }
+                    let station = Arc::clone(&served);
+                    async move { Ok::<_, Infallible>(station.answer(request).await) }
                 });
-                tokio::spawn(http.serve_connection(TokioIo::new(stream), service));
+                let task = tokio::spawn(http.serve_connection(TokioIo::new(stream), service));
+                station.connections.add(task.abort_handle());
+                // In a flood, this lets each request be read before its connection is pushed out.
+                yield_now().await;
             }
-            // Most likely too many are open, and those that send nothing will soon be closed.
+            // Most likely the program is out of descriptors for the moment.
             Ok(Err(_)) => sleep(LOOK_EVERY).await,
             Err(_) => {}
         }

@@ -1,6 +1,6 @@
 //! The station's page, in headless Chromium.
 
-use twinbench_tests::process::{Process, wait_until};
+use twinbench_tests::process::wait_until;
 use twinbench_tests::{AWKWARD, assert_near};
 
 use crate::station::Station;
@@ -60,30 +60,21 @@ fn a_calibration_by_hand_outlasts_a_reload() {
     page.expect("#runs td:nth-child(3)", AWKWARD)
         .expect("#runs td:nth-child(4)", AWKWARD)
         .click("#runs a");
-    let framed = |text: &str| {
-        let shown = || {
-            page.evaluate("document.getElementById('file').contentDocument?.body?.innerText ?? ''")
-        };
-        wait_until(text, || {
-            shown()
-                .as_str()
-                .filter(|shown| shown.contains(text) && shown.contains(AWKWARD))
-                .map(drop)
-        });
-    };
-    framed("Hysteresis loop");
+    page.expect_framed("Hysteresis loop").expect_framed(AWKWARD);
     page.expect("#stop", "STOP").click("a[href='#history']");
     page.click("#trends");
-    framed("link1: hysteresis");
-    page.assert_clean();
+    page.expect_framed("link1: hysteresis").expect_framed(AWKWARD).assert_clean();
 }
 
 #[test]
 #[ignore = "needs Chromium and ChromeDriver"]
 fn a_new_station_offers_the_run_that_was_cut_off() {
     let desk = desk("gauge-stand");
-    let run = ["run", "suite.toml", "--speed", "20", "--dut", AWKWARD];
-    let mut first = Process::in_terminal(desk.suite(SHORT).command(&run));
+    let flags = ["--dut", AWKWARD, "--operator", "A", "--temperature", "20", "--humidity", "40"];
+    // With prompts, the run cannot end before it is killed.
+    let mut first = crate::terminal::practise(desk.suite(SHORT), &flags);
+    first.expect("Take all weights off").type_line("");
+    first.expect("until it carries 100 gf").type_line("");
     first.expect("kept point 2").signal(rustix::process::Signal::KILL);
     first.finish();
     let station = Station::start(&desk, &[]);
@@ -97,45 +88,21 @@ fn a_new_station_offers_the_run_that_was_cut_off() {
 fn stop_turns_a_moving_axis_off_from_any_page() {
     let desk = desk("motor-stand");
     desk.suite("[[step]]\nname = 'spin'\nprocedure = 'identify-motor'\naxis = 'joint1'\nvoltages = ['12 V']\nduration = '200 s'\n");
-    // Behind a port the twin itself says when its bridges are driven. A busy machine may starve it of
-    // the host, and then the controller stops first, which is not what is being tried here.
-    for _ in 0..3 {
-        let mut twin = Process::start(&mut desk.command(&["twin", "serve", "rig.toml"]));
-        let station =
-            Station::start(&desk, &["--on", &format!("serial:{}", twin.line_where(|_| true))]);
-        let page = Browser::open(&station.url);
-        page.expect("#order", "suite.toml").click("#start");
-        page.expect("#prompt-text", "joint1 will move for about 2004 s").click("#done");
-        let degrees = || {
-            page.text("#values div:first-child dd")
-                .trim_end_matches(['°', ' '])
-                .parse()
-                .unwrap_or(0.0)
-        };
-        wait_until("the shaft has turned", || {
-            (degrees() > 180.0 || !page.text("#verdict").is_empty()).then_some(())
-        });
-        page.click("a[href='#history']");
-        page.click("#stop");
-        page.click("a[href='#run']");
-        page.expect("#outcome-title", "unfinished").assert_clean();
-        if page.text("#verdict") == "ABORTED" {
-            twin.expect("outputs off: stopped by the host");
-            let last = desk.read(crate::newest_run(&desk).join("traces/spin+last.csv"));
-            assert!(
-                last.lines().rev().take(100).any(|row| row
-                    .split(',')
-                    .nth(4)
-                    .unwrap()
-                    .parse::<f64>()
-                    .unwrap()
-                    > 11.0)
-            );
-            return;
-        }
-        assert_eq!(newest_result(&desk)["steps"][0]["diagnoses"][0]["code"], "host-silent");
-    }
-    panic!("the controller never heard the host for long enough");
+    let station = Station::start(&desk, &[]);
+    let page = Browser::open(&station.url);
+    page.expect("#order", "suite.toml").click("#start");
+    page.expect("#prompt-text", "joint1 will move for about 2004 s").click("#done");
+    wait_until("the shaft has turned", || {
+        let shown = page.text("#values div:first-child dd");
+        shown.trim_end_matches(['°', ' ']).parse().ok().filter(|degrees: &f64| *degrees > 180.0)
+    });
+    page.click("a[href='#history']");
+    page.click("#stop");
+    page.click("a[href='#run']");
+    page.expect("#outcome-title", "unfinished").expect("#verdict", "ABORTED").assert_clean();
+    let last = desk.read(crate::newest_run(&desk).join("traces/spin+last.csv"));
+    let volts = |row: &str| row.split(',').nth(4).unwrap().parse::<f64>().unwrap();
+    assert!(last.lines().rev().take(100).any(|row| volts(row) > 11.0));
 }
 
 #[test]
@@ -145,7 +112,10 @@ fn the_five_bar_is_dragged_changed_and_played() {
     let station = Station::start(&desk, &[]);
     let page = Browser::open(&format!("{}#explorer", station.url));
     let value = |place: usize| page.text(&format!("#posture div:nth-child({place}) dd"));
+    // A late answer would refill the form under the next action.
+    let await_answers = || page.expect_hidden("#explorer-page[aria-busy=true]");
     let changes = |place: usize, action: &dyn Fn()| {
+        await_answers();
         let before = value(place);
         action();
         wait_until(&format!("{before} changes"), || Some(value(place)).filter(|now| *now != before))
@@ -158,14 +128,14 @@ fn the_five_bar_is_dragged_changed_and_played() {
     changes(1, &|| page.drag("#angles", [10, 0]));
     changes(6, &|| page.drag("#support0", [-10, 0]));
     changes(1, &|| page.type_in("[name=distal0]", "300\t"));
-    changes(2, &|| page.click("[name=working0] option:not(:checked)"));
-    changes(1, &|| page.click("[name=assembly] option:not(:checked)"));
-    page.type_in("[name=distal0]", "0\t");
+    changes(2, &|| page.choose("[name=working0] option:not(:checked)"));
+    changes(1, &|| page.choose("[name=assembly] option:not(:checked)"));
+    await_answers().type_in("[name=distal0]", "0\t");
     page.expect("#explorer-note", "from 1 mm to 10 m").click("#reset");
 
-    page.expect("#posture", "-100, 0").click("#mark");
+    await_answers().expect("#posture", "-100, 0").click("#mark");
     changes(1, &|| page.drag("#tool", [-60, 10]));
-    page.click("#plan");
+    await_answers().click("#plan");
     let goal = page.expect("#explorer-note", "The move takes").text("#posture");
     let moved = "new Promise(seen => { document.getElementById('play').click(); seen(document.getElementById('posture').innerText) })";
     assert_ne!(page.evaluate(moved), goal.as_str());

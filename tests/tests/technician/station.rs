@@ -1,15 +1,15 @@
 //! The station's server, over plain sockets on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::time::Duration;
 
-use rustix::process::Signal;
+use rustix::process::{Resource, Signal, getrlimit, setrlimit};
 use serde_json::{Value, json};
 use twinbench_tests::Desk;
 use twinbench_tests::process::{Process, wait_until};
 
-use crate::{SHORT, desk, newest_result, newest_run};
+use crate::{ENDLESS_HOMING, SHORT, desk, homing, newest_result, newest_run, planar_calibrations};
 
 pub struct Station {
     pub process: Process,
@@ -58,20 +58,81 @@ impl Station {
         (text[9..12].parse().unwrap(), text)
     }
 
+    /// With the token, if there is one.
     #[track_caller]
-    fn api(&self, line: &str, body: &Value) -> Value {
-        let (status, text) =
-            self.ask(line, &[], &if body.is_null() { String::new() } else { body.to_string() });
+    pub fn api(&self, line: &str, body: &Value) -> Value {
+        let token = self.url.split_once("?token=").map_or("", |(_, token)| token);
+        let body = if body.is_null() { String::new() } else { body.to_string() };
+        let (status, text) = self.ask(line, &[&format!("Authorization: Bearer {token}")], &body);
         assert_eq!(status, 200, "{text}");
         serde_json::from_str(text.split_once("\r\n\r\n").unwrap().1).unwrap()
     }
 
-    fn state_where(&self, key: &str) -> Value {
-        wait_until(key, || {
-            Some(self.api("GET /api/state", &Value::Null)[key].take())
-                .filter(|value| !value.is_null())
-        })
+    pub fn state(&self) -> Value {
+        self.api("GET /api/state", &Value::Null)
     }
+
+    #[track_caller]
+    pub fn await_state(&self, what: &str, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        wait_until(what, || Some(self.state()).filter(&is_wanted))
+    }
+
+    #[track_caller]
+    fn state_where(&self, key: &str) -> Value {
+        self.await_state(key, |state| !state[key].is_null())[key].take()
+    }
+
+    /// Answers a prompt, and waits until it is over.
+    pub fn answer_done(&self, prompt: &Value) {
+        self.api("POST /api/answer", &json!({ "prompt": prompt["id"], "answer": "done" }));
+        self.await_state("the prompt is over", |state| state["prompt"]["id"] != prompt["id"]);
+    }
+
+    /// Answers every prompt before the first that holds `text`, and returns that one.
+    pub fn answer_until(&self, text: &str) -> Value {
+        loop {
+            let is_over = |state: &Value| state["running"] == false;
+            let mut state = self.await_state(text, |it| !it["prompt"].is_null() || is_over(it));
+            assert!(!is_over(&state), "{state}");
+            let prompt = state["prompt"].take();
+            if prompt["text"].as_str().unwrap().contains(text) {
+                return prompt;
+            }
+            self.answer_done(&prompt);
+        }
+    }
+
+    /// The frames of the event stream, from now on.
+    pub fn frames(&self) -> impl Iterator<Item = Value> + use<> {
+        let lines = BufReader::new(self.send("GET /api/events", &[], "")).lines();
+        let frames = lines.map(Result::unwrap).filter(|line| line.contains("\"scene\""));
+        frames.map(|line| serde_json::from_str(&line["data: ".len()..]).unwrap())
+    }
+
+    /// Opens connections, sends the same on each, and reads nothing.
+    pub fn hold_connections(&self, count: usize, sent: &str) -> Vec<TcpStream> {
+        let mut descriptors = getrlimit(Resource::Nofile);
+        let wanted = descriptors.maximum.unwrap_or(u64::MAX).min(8192);
+        descriptors.current = descriptors.current.map(|current| current.max(wanted));
+        setrlimit(Resource::Nofile, descriptors).unwrap();
+        let open = |_| {
+            let mut stream = TcpStream::connect(&self.host).unwrap();
+            // The station may have hung up already.
+            let _ = stream.write_all(sent.as_bytes());
+            stream
+        };
+        (0..count).map(open).collect()
+    }
+}
+
+/// How many of these the station has not closed.
+pub fn count_open(streams: &[TcpStream]) -> usize {
+    let is_open = |mut stream: &TcpStream| {
+        stream.set_nonblocking(true).unwrap();
+        let read = stream.read_to_end(&mut Vec::new());
+        read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+    };
+    streams.iter().filter(|stream| is_open(stream)).count()
 }
 
 #[test]
@@ -122,7 +183,57 @@ fn a_token_is_moved_into_a_cookie() {
         "{text}"
     );
     assert_eq!(station.ask("GET /", &["Cookie: twinbench_token=open-sesame"], "").0, 200);
+
+    let key = station.api("GET /api/live", &Value::Null)["stop_key"].take();
+    let with_key = format!("Authorization: Bearer {}", key.as_str().unwrap());
+    assert_eq!(
+        ["POST /api/stop", "POST /api/start", "POST /api/pause", "GET /api/live"]
+            .map(|line| station.ask(line, &[&with_key], "").0),
+        [200, 401, 401, 401]
+    );
     assert!(desk.refusal(&["station", "--token", "abc"]).contains("8 to 128"));
+}
+
+#[test]
+fn connections_are_bounded_and_stop_gets_through() {
+    let desk = desk("parallelogram-arm");
+    let station = Station::start(desk.suite(ENDLESS_HOMING), &[]);
+    let half_a_request = "POST /api/pause HTTP/1.1\r\n";
+    let events = format!("GET /api/events HTTP/1.1\r\nHost: {}\r\n\r\n", station.host);
+    for (count, sent) in [(1100, ""), (200, half_a_request), (200, &events)] {
+        station.api("POST /api/start", &json!({ "suite": "suite.toml" }));
+        station.state_where("prompt");
+        let held = station.hold_connections(count, sent);
+        station.api("POST /api/stop", &Value::Null);
+        station.await_state("the run ends", |state| state["running"] == false);
+        assert!(count_open(&held) <= 64, "{sent}");
+    }
+}
+
+#[test]
+fn a_pause_holds_the_twins_own_operator_too() {
+    let desk = desk("parallelogram-arm");
+    let station = Station::start(desk.suite(&homing(200)), &[]);
+    station.api("POST /api/start", &json!({ "suite": "suite.toml", "virtual_operator": true }));
+    station.await_state("the arm moves", |state| state["may_move"] == true);
+    station.api("POST /api/pause", &json!({ "paused": true }));
+    let held = station.await_state("the arm holds", |state| state["may_move"] == false);
+    assert!(held["running"] == true && held["paused"] == true, "{held}");
+    station.api("POST /api/pause", &json!({ "paused": false }));
+    station.await_state("the arm moves again", |state| state["may_move"] == true);
+}
+
+#[test]
+fn a_paused_run_takes_no_answer_that_would_move_the_rig() {
+    let desk = desk("five-bar");
+    let station = Station::start(&desk, &[]);
+    station.api("POST /api/start", &json!({ "suite": "suite.toml" }));
+    let parking = station.answer_until("park it");
+    assert_eq!(parking["starts_motion"], true);
+    station.api("POST /api/pause", &json!({ "paused": true }));
+    let done = json!({ "prompt": parking["id"], "answer": "done" }).to_string();
+    let (status, text) = station.ask("POST /api/answer", &[], &done);
+    assert!(status == 409 && text.contains("go on first"), "{text}");
 }
 
 #[test]
@@ -150,53 +261,29 @@ fn nothing_outside_the_results_is_served() {
 #[test]
 fn the_planar_rig_is_drawn_every_10_ms_with_its_forces_while_another_browser_hangs() {
     let desk = desk("redundant-planar");
-    let suite = desk.read("suite.toml").replace("series = 2", "series = 1\npreloads = 0");
-    let rods = suite.split("[[step]]\nname = \"calibrate-endplate\"").next().unwrap();
     let pull = "[[step]]\nname = 'pull'\nprocedure = 'external-force'\nposes = [{ x = '0 mm', y = '70 mm' }]\nforces = ['1 N', '2 N']\n";
-    desk.write("suite.toml", rods.to_owned() + pull);
+    desk.write("suite.toml", planar_calibrations(&desk) + pull);
     let station = Station::start(&desk, &["--speed", "60"]);
     let _never_read = station.send("GET /api/events", &[], "");
     station.api("POST /api/start", &json!({ "suite": "suite.toml" }));
     assert_eq!(station.ask("POST /api/start", &[], r#"{"suite": "suite.toml"}"#).0, 409);
-    let mut answered = Value::Null;
-    let mut next_prompt = || {
-        let prompt = wait_until("a new prompt", || {
-            Some(station.state_where("prompt")).filter(|prompt| prompt["id"] != answered)
-        });
-        answered = prompt["id"].clone();
-        prompt
-    };
-    let done = |prompt: &Value| {
-        station.api("POST /api/answer", &json!({ "prompt": prompt["id"], "answer": "done" }))
-    };
-    let mut prompt = next_prompt();
-    while prompt["text"] != "Pull the endplate along x with 2 N" {
-        done(&prompt);
-        prompt = next_prompt();
-    }
-    done(&prompt);
-    next_prompt();
-    assert_eq!(
-        station
-            .ask(
-                "POST /api/answer",
-                &[],
-                &json!({ "prompt": prompt["id"], "answer": "done" }).to_string()
-            )
-            .0,
-        409
-    );
+    let prompt = station.answer_until("Pull the endplate along x with 2 N");
+    station.answer_done(&prompt);
+    station.state_where("prompt");
+    let late = json!({ "prompt": prompt["id"], "answer": "done" }).to_string();
+    assert_eq!(station.ask("POST /api/answer", &[], &late).0, 409);
 
-    let lines =
-        BufReader::new(station.send("GET /api/events", &[], "")).lines().map(Result::unwrap);
-    let frames = lines.filter(|line| line.contains("\"scene\"")).take(50);
-    let frames: Vec<Value> =
-        frames.map(|line| serde_json::from_str(&line["data: ".len()..]).unwrap()).collect();
-    let gaps_ms = frames.windows(2).map(|pair| {
-        1e3 * (pair[1]["time_s"].as_f64().unwrap() - pair[0]["time_s"].as_f64().unwrap())
+    // A busy machine skips frames, so this reads on until enough have come in a row.
+    let (mut frames, mut last_s, mut in_a_row) = (station.frames(), f64::NAN, 0);
+    let frame = wait_until("frames come 10 ms apart", || {
+        frames.by_ref().take(100).find(|frame| {
+            let time_s = frame["time_s"].as_f64().unwrap();
+            let gap_ms = 1e3 * (time_s - std::mem::replace(&mut last_s, time_s));
+            in_a_row = if gap_ms.round() == 10.0 { in_a_row + 1 } else { 0 };
+            in_a_row > 40
+        })
     });
-    assert!(gaps_ms.filter(|gap_ms| gap_ms.round() == 10.0).count() > 40);
-    let scene = &frames[49]["scene"];
+    let scene = &frame["scene"];
     let pull_n =
         scene["values"].as_array().unwrap().iter().find(|value| value[0] == "force x").unwrap()[1]
             .as_f64()

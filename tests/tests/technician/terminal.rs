@@ -3,9 +3,9 @@
 use twinbench_tests::process::Process;
 use twinbench_tests::{AWKWARD, Desk, assert_near};
 
-use crate::{HYSTERESIS_PERCENT, SHORT, desk, newest_result, newest_run};
+use crate::{ENDLESS_HOMING, HYSTERESIS_PERCENT, SHORT, desk, homing, newest_result, newest_run};
 
-fn practise(desk: &Desk, flags: &[&str]) -> Process {
+pub fn practise(desk: &Desk, flags: &[&str]) -> Process {
     Process::in_terminal(
         desk.command(&[&["run", "suite.toml", "--prompt", "--speed", "20"], flags].concat()),
     )
@@ -135,6 +135,38 @@ fn nothing_moves_until_the_operator_has_been_told_what_will() {
     terminal.expect("joint1, joint2, joint3 will move for about 195 s").type_line("no");
     assert_eq!(terminal.finish().code(), Some(130));
     assert!(!desk.path("results").exists());
+}
+
+#[test]
+fn a_pause_in_the_middle_of_homing_says_still_moving() {
+    let desk = desk("parallelogram-arm");
+    // At this speed the step outlasts any wait of the test.
+    let run = [&["run", "suite.toml", "--prompt", "--speed", "3"], &KNOWN[..]].concat();
+    let mut terminal = Process::in_terminal(desk.suite(ENDLESS_HOMING).command(&run));
+    terminal.expect("the rig moves when you press Enter").type_line("");
+    terminal.expect("1 %").type_line("p");
+    terminal.expect("Still moving").type_line("p");
+    terminal.expect("Still moving").type_line("q");
+    assert_eq!(terminal.finish().code(), Some(130));
+    assert!(!terminal.seen.iter().any(|line| line.contains("Paused") || line.contains("Going on")));
+}
+
+#[test]
+fn after_a_pause_the_arm_waits_for_a_confirmation_even_if_the_keyboard_has_gone() {
+    let desk = desk("parallelogram-arm");
+    let run = [&["run", "suite.toml", "--prompt", "--speed", "3"], &KNOWN[..]].concat();
+    let mut terminal = Process::in_terminal(desk.suite(&homing(200)).command(&run));
+    terminal.expect("will move for about").type_line("");
+    terminal.expect("h1: ").type_line("p");
+    terminal.expect("Paused").type_line("");
+    terminal.expect("Take your hands off it").type_line("");
+    terminal.expect(": pass").type_line("p");
+    // Ctrl-D ends the input, and with it the pause.
+    terminal.expect("Paused").type_line("\u{4}");
+    assert_eq!(terminal.finish().code(), Some(3));
+    let run = newest_result(&desk);
+    let last = run["steps"].as_array().unwrap().last().unwrap();
+    assert_eq!(last["diagnoses"][0]["code"], "needs-operator");
 }
 
 #[test]

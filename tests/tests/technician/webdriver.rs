@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use twinbench_tests::process::{Process, wait_until};
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
+const ESCAPE: &str = "\u{e00c}";
 
 pub struct Browser {
     agent: ureq::Agent,
@@ -58,9 +59,46 @@ impl Browser {
         });
     }
 
+    /// Clicks again if it missed, as it does when a notice moves the page at that moment.
     #[track_caller]
     pub fn click(&self, selector: &str) {
+        let watch = format!(
+            "window.missed = false, addEventListener('click', event => window.missed = !event.target.closest({selector:?}), {{ capture: true, once: true }})"
+        );
+        wait_until(&format!("a click hits {selector}"), || {
+            self.evaluate(&watch);
+            self.act(selector, "click", json!({}));
+            (self.evaluate("window.missed") != true).then_some(())
+        });
+    }
+
+    /// Picks an option of a list.
+    #[track_caller]
+    pub fn choose(&self, selector: &str) {
         self.act(selector, "click", json!({}));
+    }
+
+    /// Clicks with the mouse alone, which opens a list of choices and enters a frame.
+    #[track_caller]
+    pub fn point_at(&self, selector: &str) {
+        self.evaluate(&format!("document.querySelector({selector:?}).scrollIntoView(false)"));
+        let steps = json!([
+            { "type": "pointerMove", "origin": self.element(selector).unwrap(), "x": 0, "y": 0 },
+            { "type": "pointerDown", "button": 0 },
+            { "type": "pointerUp", "button": 0 },
+        ]);
+        self.perform("pointer", steps);
+    }
+
+    /// It goes to whatever has the focus.
+    pub fn press_escape(&self) {
+        let steps = ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": ESCAPE }));
+        self.perform("key", json!(steps));
+    }
+
+    fn perform(&self, device: &str, steps: Value) {
+        let actions = json!([{ "type": device, "id": device, "actions": steps }]);
+        self.post("/actions", json!({ "actions": actions })).unwrap();
     }
 
     /// Replaces a field's text. `\n` is Enter.
@@ -78,11 +116,41 @@ impl Browser {
             { "type": "pointerMove", "origin": "pointer", "x": x, "y": y, "duration": 100 },
             { "type": "pointerUp", "button": 0 },
         ]);
-        self.post(
-            "/actions",
-            json!({ "actions": [{ "type": "pointer", "id": "mouse", "actions": steps }] }),
-        )
-        .unwrap();
+        self.perform("pointer", steps);
+    }
+
+    /// Goes to a new window, in which the page stays visible, and returns the handle of the last.
+    pub fn open_window(&self, url: &str) -> Value {
+        let mut last = self.agent.get(format!("{}/window", self.session)).call().unwrap();
+        let mut last: Value =
+            serde_json::from_str(&last.body_mut().read_to_string().unwrap()).unwrap();
+        self.switch_to(&self.post("/window/new", json!({ "type": "window" })).unwrap()["handle"]);
+        self.post("/url", json!({ "url": url })).unwrap();
+        last["value"].take()
+    }
+
+    pub fn switch_to(&self, window: &Value) {
+        self.post("/window", json!({ "handle": window })).unwrap();
+    }
+
+    pub fn set_offline(&self, offline: bool) {
+        let conditions = json!({ "offline": offline, "latency": 0, "throughput": -1 });
+        self.post("/chromium/network_conditions", json!({ "network_conditions": conditions }))
+            .unwrap();
+    }
+
+    /// Fails the requests that match these patterns, and no others.
+    pub fn block(&self, patterns: &[&str]) {
+        self.dev_tools("Network.enable", json!({}));
+        self.dev_tools("Network.setBlockedURLs", json!({ "urls": patterns }));
+    }
+
+    pub fn forget_cookies(&self) {
+        self.dev_tools("Network.clearBrowserCookies", json!({}));
+    }
+
+    fn dev_tools(&self, command: &str, parameters: Value) {
+        self.post("/goog/cdp/execute", json!({ "cmd": command, "params": parameters })).unwrap();
     }
 
     pub fn reload(&self) {
@@ -106,6 +174,24 @@ impl Browser {
     pub fn expect(&self, selector: &str, text: &str) -> &Self {
         wait_until(&format!("{selector} shows {text}"), || {
             self.text(selector).contains(text).then_some(())
+        });
+        self
+    }
+
+    #[track_caller]
+    pub fn expect_hidden(&self, selector: &str) -> &Self {
+        wait_until(&format!("{selector} is hidden"), || {
+            self.text(selector).is_empty().then_some(())
+        });
+        self
+    }
+
+    /// Waits for a text in the frame that shows reports.
+    #[track_caller]
+    pub fn expect_framed(&self, text: &str) -> &Self {
+        let shown = "document.getElementById('file').contentDocument?.body?.innerText ?? ''";
+        wait_until(&format!("the frame shows {text}"), || {
+            self.evaluate(shown).as_str()?.contains(text).then_some(())
         });
         self
     }

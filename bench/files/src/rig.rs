@@ -119,6 +119,8 @@ pub struct Gauge {
     pub rated_output: f64,
     /// One count of the converter, in V/V at the bridge.
     pub output_per_count: f64,
+    /// The size of reading, in V/V, from which the converter counts as saturated.
+    pub max_output: f64,
     /// How far the converter's gain may be off, as a share.
     pub gain_tolerance: f64,
     /// The converter's nominal rate.

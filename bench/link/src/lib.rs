@@ -23,6 +23,11 @@ pub trait Link {
         true
     }
 
+    /// Whether the rig stands still while the host does something else, such as wait for its disk.
+    fn waits_for_host(&self) -> bool {
+        !self.is_real_time()
+    }
+
     /// Why nothing has answered the handshake, as far as the link can tell.
     fn explain_silence(&self) -> String {
         "the controller does not answer".to_owned()

@@ -51,6 +51,9 @@ pub struct Run {
     pub variant: Option<String>,
     /// When it began, in UTC.
     pub started: String,
+    /// What it is sorted by in place of `started`, if the clock was then behind an earlier run's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sorts_as: Option<String>,
     /// The version of Twinbench.
     pub version: String,
     /// The twin's seed.

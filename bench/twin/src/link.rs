@@ -148,4 +148,8 @@ impl Link for TwinLink {
     fn is_real_time(&self) -> bool {
         self.pace.is_some()
     }
+
+    fn waits_for_host(&self) -> bool {
+        true
+    }
 }

@@ -16,6 +16,10 @@ use crate::{Document, FileError, Spanned, plain};
 const DEFAULT_CLOCK_TOLERANCE: f64 = 100e-6;
 /// The default nudge, as a share of the axis's voltage limit.
 const NUDGE_SHARE: f64 = 0.125;
+/// Amplifiers and converters bend before they clip, so only this share of their range is used.
+const USABLE_RANGE_SHARE: f64 = 0.99;
+/// By its data sheet. No input may pass the supply, whatever the range.
+const ADS1115_SUPPLY_V: std::ops::RangeInclusive<f64> = 2.0..=5.5;
 
 pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
     check_names(&document, file)?;
@@ -252,28 +256,60 @@ pub fn setting<T: Copy + Display + Into<f64>>(
         })
 }
 
-fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {
-    let (full_scale, full_scale_counts, rate) = match &table.converter {
+/// What a converter can read, in V/V at the bridge.
+struct Reach {
+    per_count: f64,
+    /// Where it clips.
+    rail: f64,
+    /// What sets that, in words.
+    bound: String,
+}
+
+fn reach(document: &Document, converter: &Converter) -> Result<Reach, FileError> {
+    match converter {
         Converter::Hx711 { gain, rate } => {
             setting(document, gain.span(), (*gain.get_ref()).into(), &[128_u8, 64, 32], "")?;
             setting(document, rate.span(), rate.get_ref().si(), &[10_u8, 80], " Hz")?;
-            (0.5 / f64::from(*gain.get_ref()), f64::from(1 << 23), rate)
+            let rail = 0.5 / f64::from(*gain.get_ref());
+            let bound = format!("its range at a gain of {}", gain.get_ref());
+            Ok(Reach { per_count: rail / f64::from(1 << 23), rail, bound })
         }
-        Converter::Ads1115 { range, rate, amplifier_gain, excitation, .. } => {
-            setting(document, range.span(), range.get_ref().si(), &ADS1115_RANGES_V, " V")?;
+        Converter::Ads1115 { range, rate, amplifier_gain, excitation, supply, .. } => {
+            let range_v = range.get_ref().si();
+            setting(document, range.span(), range_v, &ADS1115_RANGES_V, " V")?;
             setting(document, rate.span(), rate.get_ref().si(), &ADS1115_RATES_SPS, " Hz")?;
-            (
-                range.get_ref().si() / (from_one_up(document, amplifier_gain)? * excitation.si()),
-                f64::from(1 << 15),
-                rate,
-            )
+            let supply_v = match supply {
+                Some(supply) if !ADS1115_SUPPLY_V.contains(&supply.get_ref().si()) => {
+                    let help = "give the voltage at its VDD pin";
+                    return Err(document.error(supply.span(), "an ADS1115 takes 2 to 5.5 V", help));
+                }
+                Some(supply) => supply.get_ref().si(),
+                None => *ADS1115_SUPPLY_V.end(),
+            };
+            let bound = match supply {
+                _ if range_v <= supply_v => format!("its range of {range_v} V"),
+                Some(_) => format!("its supply of {supply_v} V"),
+                None => format!("its highest supply of {supply_v} V"),
+            };
+            let volts_per_output = from_one_up(document, amplifier_gain)? * excitation.si();
+            Ok(Reach {
+                per_count: range_v / volts_per_output / f64::from(1 << 15),
+                rail: range_v.min(supply_v) / volts_per_output,
+                bound,
+            })
         }
-    };
+    }
+}
+
+fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {
+    let Reach { per_count, rail, bound } = reach(document, &table.converter)?;
+    let (Converter::Hx711 { rate, .. } | Converter::Ads1115 { rate, .. }) = &table.converter;
+    let max_output = USABLE_RANGE_SHARE * rail;
     let rated_output = table.rated_output.get_ref().si();
-    if rated_output == 0.0 || rated_output.abs() >= full_scale {
+    if rated_output == 0.0 || rated_output.abs() >= max_output {
         let message = format!(
-            "the rated output must be within the converter's ±{:.3} mV/V, and not zero",
-            full_scale * 1e3
+            "the rated output must be within the converter's ±{:.3} mV/V, which is just inside {bound}, and not zero",
+            max_output * 1e3
         );
         return Err(document.error(
             table.rated_output.span(),
@@ -286,7 +322,8 @@ fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError>
         serial: table.serial.clone(),
         capacity_n: table.capacity.si(),
         rated_output,
-        output_per_count: full_scale / full_scale_counts,
+        output_per_count: per_count,
+        max_output,
         gain_tolerance: table.gain_tolerance.si(),
         rate_hz: rate.get_ref().si(),
     })

@@ -161,6 +161,7 @@ pub enum Converter {
         rate: Spanned<Positive<Frequency>>,
         amplifier_gain: Spanned<f64>,
         excitation: Positive<Voltage>,
+        supply: Option<Spanned<Positive<Voltage>>>,
     },
 }
 

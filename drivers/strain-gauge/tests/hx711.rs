@@ -273,3 +273,12 @@ fn a_recorded_frame_reads_35417() {
     assert_eq!(levels.len(), 25);
     assert_outcomes(&[settling(), vec![Frame { levels, ..frame(0) }]], &[Ok(35_417)]);
 }
+
+#[test]
+fn a_chip_whose_rate_pin_is_low_is_read_at_its_own_rate() {
+    // By the data sheet, it then settles in 400 ms and converts every 100 ms.
+    let slow = |code, after_us| Frame { after_us, ..frame(code) };
+    let mut frames = vec![slow(FILLER as u32, 400_000), slow(FILLER as u32, 100_000)];
+    frames.extend((1..=3).map(|code| slow(code, 100_000)));
+    assert_outcomes(&[frames], &[Ok(1), Ok(2), Ok(3)]);
+}

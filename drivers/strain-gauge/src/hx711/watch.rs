@@ -9,12 +9,16 @@ const RAILS: [i32; 2] = [-0x80_0000, 0x7F_FFFF];
 /// Judges frames by their timing, for both back ends. One lives from a reset to the next.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Watch {
+    /// As the caller gave it.
+    rate: Rate,
+    /// As the chip has shown it to be, which differs if the RATE pin is low against the caller's word.
     period_us: u64,
     /// The chip converts at gain 128 until a frame's last pulses choose another.
     gain_pending: bool,
     settled_us: u64,
     heard_us: u64,
-    has_converted: bool,
+    /// Frames since the reset.
+    frames: u8,
     skipped_conversions: bool,
 }
 
@@ -22,11 +26,12 @@ impl Watch {
     pub fn after_reset(gain: Gain, rate: Rate, now_us: u64) -> Self {
         let period_us = rate.period_us();
         Self {
+            rate,
             period_us,
             gain_pending: gain != Gain::A128,
             settled_us: now_us + SETTLING_PERIODS * period_us,
             heard_us: now_us,
-            has_converted: false,
+            frames: 0,
             skipped_conversions: false,
         }
     }
@@ -34,8 +39,16 @@ impl Watch {
     /// DOUT was high.
     pub fn not_ready(&mut self, now_us: u64) -> nb::Error<Error> {
         let silence_us = now_us.saturating_sub(self.heard_us);
+        let slow_period_us = Rate::Sps10.period_us();
+        // No quick chip takes this long, even to wake, and resets would not hurry a slow one.
+        if self.frames < 2 && self.period_us < slow_period_us && silence_us > slow_period_us * 3 / 4
+        {
+            self.settled_us += SETTLING_PERIODS * (slow_period_us - self.period_us);
+            self.period_us = slow_period_us;
+            self.skipped_conversions = false;
+        }
         // A running chip is ready once a period; one that restarted first takes four.
-        self.skipped_conversions |= self.has_converted && silence_us > 5 * self.period_us / 2;
+        self.skipped_conversions |= self.frames > 0 && silence_us > 5 * self.period_us / 2;
         if silence_us > SILENCE_US {
             nb::Error::Other(Error::NotResponding)
         } else {
@@ -51,8 +64,12 @@ impl Watch {
         began_us: u64,
         now_us: u64,
     ) -> Result<Sample, Error> {
+        // A quick chip that only got its power late was taken for a slow one.
+        if self.frames > 0 && now_us.saturating_sub(self.heard_us) < 2 * self.rate.period_us() {
+            self.period_us = self.rate.period_us();
+        }
         self.heard_us = now_us;
-        self.has_converted = true;
+        self.frames = self.frames.saturating_add(1);
         if now_us.saturating_sub(began_us) > self.period_us / 2 {
             // A pause between pulses lets the next conversion overwrite this one.
             Err(Error::ClockPulseTooLong)

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use twinbench_results::{Measurement, Run};
 
+use crate::order;
 use crate::stored::{self, Error, RESULT};
 
 /// Trends cover this many of the newest runs.
@@ -73,7 +74,7 @@ impl History {
                 }
             }
         }
-        stored::sort(&mut history.runs);
+        order::sort(&mut history.runs);
         history.follow_trends();
         Ok(history)
     }

@@ -83,14 +83,6 @@ pub fn folders_in(parent: &Path) -> Result<Vec<PathBuf>, Error> {
     Ok(folders)
 }
 
-/// Oldest first. Of runs within one second, `…Z-10` follows `…Z-9`.
-pub fn sort(runs: &mut [Run]) {
-    runs.sort_by_cached_key(|run| {
-        let folder = run.folder.clone().unwrap_or_default();
-        (run.started.clone(), folder.len(), folder)
-    });
-}
-
 /// The run in a run's folder, or all the finished ones in a build's folder, oldest first.
 pub fn read_runs(folder: &Path) -> Result<Vec<Run>, Error> {
     if folder.join(RESULT).exists() {
@@ -101,6 +93,6 @@ pub fn read_runs(folder: &Path) -> Result<Vec<Run>, Error> {
     if runs.is_empty() {
         return Err(Error::new(folder, "it holds no finished run", "give a run or a build"));
     }
-    sort(&mut runs);
+    crate::order::sort(&mut runs);
     Ok(runs)
 }

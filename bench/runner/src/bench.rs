@@ -1,6 +1,8 @@
 //! The rig as a procedure sees it: commands, waits that keep the link alive, and the record.
 
+mod absence;
 mod gauge;
+mod gauge_log;
 mod motion;
 mod motion_log;
 mod nudge;
@@ -14,8 +16,11 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
 
-use gauge::GaugeLog;
-pub use gauge::{LOAD, READING};
+use absence::Absences;
+pub use absence::held_up;
+pub use gauge::{LOAD, READING, wrong_rate};
+use gauge_log::GaugeLog;
+pub use gauge_log::is_other_rate;
 use motion_log::MotionLog;
 pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY, VOLTAGE};
 pub use points::{Approach, Taken};
@@ -76,6 +81,7 @@ pub struct Bench<'a, 'host> {
     samples: Recorder,
     motion: MotionLog<'a>,
     gauges: Vec<GaugeLog>,
+    absences: Absences,
 
     /// The polynomial through which each of the rig's gauges is shown.
     scales: Vec<Vec<f64>>,
@@ -119,6 +125,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             samples: Recorder::default(),
             motion: MotionLog::new(rig, wiring.bench.auxiliary.is_some()),
             gauges: Vec::new(),
+            absences: Absences::default(),
             scales: vec![Vec::new(); rig.gauges.len()],
             load_unit: None,
             inbox: Vec::new(),
@@ -146,8 +153,12 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     pub fn command(&mut self, command: Command) -> Result<Answer, Halt> {
+        self.absences.note_command(&command);
         let answer = self.session.command(command);
         self.take_samples();
+        if let Ok(_) | Err(LinkError::Refused(_)) = answer {
+            self.bridge_absence()?;
+        }
         if let Err(LinkError::Refused(_)) = answer {
             // A refusal is most often the echo of a fault, which says more.
             self.check_fault()?;
@@ -174,7 +185,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             if !self.is_off_the_clock {
                 self.host.watcher.progress(self.now_s() - self.operator_s);
             }
-            self.samples.flush().and(self.events.flush())?;
+            self.flush()?;
         }
         Ok(())
     }
@@ -189,10 +200,10 @@ impl<'a, 'host> Bench<'a, 'host> {
         patience_s: f64,
         mut done: impl FnMut(&mut Self) -> bool,
     ) -> Result<bool, Halt> {
-        let deadline_s = self.now_s() + patience_s;
+        let deadline_s = self.now_s() - self.absent_s() + patience_s;
         // Should the controller's clock stand still, the count of polls ends the wait.
         for _ in 0..1000 + (1000.0 * patience_s / POLL.as_secs_f64()) as u64 {
-            if self.now_s() >= deadline_s {
+            if self.now_s() - self.absent_s() >= deadline_s {
                 break;
             }
             self.poll()?;
@@ -205,7 +216,7 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     /// Runs a long job while the controller goes on hearing from the host.
     pub fn meanwhile<T: Send>(&mut self, job: impl FnOnce() -> T + Send) -> Result<T, Halt> {
-        if self.stopped || !self.session.link().is_real_time() {
+        if self.stopped || self.session.link().waits_for_host() {
             return Ok(job());
         }
         thread::scope(|scope| {
@@ -254,6 +265,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     fn check_fault(&self) -> Result<(), Halt> {
+        self.blame_host().map_or(Ok(()), Err)?;
         let fault = self.status().fault;
         let as_latched = |fault| Halt::Rig(diagnose::fault(self.rig, self.wiring, &fault));
         fault.map_or(Ok(()), |fault| Err(self.explain_fault().unwrap_or_else(|| as_latched(fault))))

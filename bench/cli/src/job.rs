@@ -16,7 +16,7 @@ use crate::failure::Failure;
 use crate::hardware::Target;
 use crate::record;
 use crate::terminal::shown;
-use crate::twin::Loaded;
+use crate::twin::{self, Loaded};
 
 const CONFIRMATION_PATIENCE: Duration = Duration::from_secs(3600);
 
@@ -91,7 +91,8 @@ impl Job {
         let on = on.unwrap_or(ran_on.clone());
         let twin = match (&ran_on, &on) {
             (Target::Twin, Target::Twin) => {
-                Some(Loaded::new(kept("twin.toml")?, &suite.rig, run.seed, &run.faults)?)
+                let faults = twin::mend_faults(&mut run);
+                Some(Loaded::new(kept("twin.toml")?, &suite.rig, run.seed, &faults)?)
             }
             (Target::Twin, _) | (_, Target::Twin) => {
                 return refuse(&format!(
@@ -212,8 +213,8 @@ impl Job {
             (Ok(session), None) => suite.run(session, &mut host, &mut run)?,
             (Err(error), _) => suite.record_unreachable(error, &mut run),
         }
-        let starts_s = twin.map(|twin| twin.truth.fault_starts_s()).unwrap_or_default();
-        let late = run.faults.iter().zip(starts_s).filter(|(_, start_s)| *start_s > run.rig_time_s);
+        let faults = twin.iter().flat_map(|it| it.faults.iter().zip(it.truth.fault_starts_s()));
+        let late = faults.filter(|(_, start_s)| *start_s > run.rig_time_s);
         let notes = late.map(|(fault, _)| format!("The run ended before `{fault}` could strike."));
         run.notes.extend(notes);
         Ok((run, folder))

@@ -46,6 +46,7 @@ pub fn now() -> String {
 }
 
 pub fn make_folder(out: &Path, run: &mut Run) -> Result<RunFolder, Failure> {
+    twinbench_records::place_last(out, run);
     let folder = RunFolder::create(out, run.build.as_deref().unwrap_or_default(), &run.started)
         .map_err(|error| Failure::usage(format!("{error}, or give another --out")))?;
     run.folder = Some(folder.path().display().to_string());
@@ -103,6 +104,9 @@ pub fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
 /// Writes the reports and prints the result, which is printed even if the disk is full.
 pub fn finish(mut run: Run, folder: Option<&RunFolder>, as_json: bool) -> Outcome {
     let written = folder.map_or(Ok(()), |folder| write_reports(&mut run, folder));
+    if folder.is_some_and(|folder| !folder.is_in_place()) {
+        run.folder = None;
+    }
     let report = folder.filter(|_| written.is_ok()).map(|folder| folder.path().join("report.html"));
     let report = report.map(|path| format!("Report: {}", terminal::shown(&path)));
     if as_json {

@@ -7,6 +7,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
+use twinbench_results::{Diagnosis, Run};
 use twinbench_twin::{Expected, Fault, Truth, faults};
 
 use crate::failure::{Failure, Outcome};
@@ -74,6 +75,32 @@ impl Loaded {
     pub fn start(&self) -> twinbench_twin::Twin {
         twinbench_twin::Twin::new(&self.truth, self.seed)
     }
+}
+
+/// The faults that a resumed twin still has. One that cut a step off counts as mended, as it must
+/// be on hardware, and the run notes that.
+pub fn mend_faults(run: &mut Run) -> Vec<String> {
+    let mut left = Vec::new();
+    for fault in &run.faults {
+        let note = format!("`{fault}` was taken as mended when the run was resumed.");
+        let cut_off = run.steps.iter().filter(|step| step.unfinished);
+        let was_named = cut_off.flat_map(|step| &step.diagnoses).any(|it| names(it, fault));
+        match (run.notes.contains(&note), was_named) {
+            (true, _) => {}
+            (false, true) => run.notes.push(note),
+            (false, false) => left.push(fault.clone()),
+        }
+    }
+    left
+}
+
+/// `fault` is written as `NAME@DEVICE`, perhaps with settings.
+fn names(diagnosis: &Diagnosis, fault: &str) -> bool {
+    let mut parts = fault.split(['@', ',']);
+    let (name, device) = (parts.next(), parts.next());
+    let known = faults().iter().find(|known| Some(known.name) == name);
+    known.is_some_and(|it| matches!(it.expected, Expected::Named(code) if code == diagnosis.code))
+        && (diagnosis.device.is_none() || diagnosis.device.as_deref() == device)
 }
 
 pub fn speed(text: &str) -> Result<f64, &'static str> {

@@ -12,6 +12,8 @@ const REPLY_DEADLINE: Duration = Duration::from_secs(2);
 const REPEAT_AFTER: Duration = Duration::from_millis(15);
 const QUICK_REPEATS: u32 = 4;
 const SLOW_REPEAT_AFTER: Duration = Duration::from_millis(200);
+/// A host that is later than this was held up, and not merely scheduled behind something.
+const LEAST_HOLD_UP: Duration = Duration::from_millis(25);
 
 /// What the link's faults have cost so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +23,8 @@ pub struct Counts {
     pub lost_samples: u64,
     /// Requests that had to be sent again.
     pub repeated_requests: u64,
+    /// How long the host itself was not listening, such as while its computer slept.
+    pub held_up: Duration,
 }
 
 /// An open conversation. Dropping it turns the outputs off.
@@ -39,6 +43,8 @@ struct Exchange {
     next_sample: Option<u32>,
     counts: Counts,
     alive: bool,
+    /// When the host last looked at the link's clock.
+    looked: Duration,
 }
 
 impl Session {
@@ -48,6 +54,7 @@ impl Session {
         let number = RandomState::new().hash_one(std::process::id());
         let sequence = (number >> 32) as u16;
         let mut exchange = Exchange {
+            looked: link.now(),
             link,
             sequence,
             samples: Vec::new(),
@@ -115,7 +122,7 @@ impl Session {
 
     /// Gathers samples for `duration`. Keep it well below the controller's limit on silence.
     pub fn listen(&mut self, duration: Duration) -> Result<(), LinkError> {
-        let deadline = self.exchange.link.now() + duration;
+        let deadline = self.exchange.now() + duration;
         while self
             .exchange
             .next_reply(deadline)
@@ -145,6 +152,26 @@ impl Drop for Session {
 }
 
 impl Exchange {
+    fn now(&mut self) -> Duration {
+        self.now_after_wait(Duration::ZERO)
+    }
+
+    /// The link's time. What has passed beyond the `deadline` of a wait counts as a hold-up.
+    fn now_after_wait(&mut self, deadline: Duration) -> Duration {
+        let now = self.link.now();
+        let late = now.saturating_sub(self.looked.max(deadline));
+        if late > LEAST_HOLD_UP {
+            self.counts.held_up += late;
+        }
+        self.looked = now;
+        now
+    }
+
+    /// A clock that stands still while the host is held up, which is no fault of the controller.
+    fn attended(&mut self) -> Duration {
+        self.now().saturating_sub(self.counts.held_up)
+    }
+
     fn request(
         &mut self,
         command: Command,
@@ -153,12 +180,12 @@ impl Exchange {
     ) -> Result<Option<Reply>, LinkError> {
         self.sequence = self.sequence.wrapping_add(1);
         let request = Request { sequence: self.sequence, command };
-        let give_up = self.link.now() + patience;
+        let give_up = self.attended() + patience;
         let mut repeats = 0;
         loop {
             self.link.send(&request)?;
-            let repeat_at = self.link.now()
-                + if repeats < QUICK_REPEATS { REPEAT_AFTER } else { SLOW_REPEAT_AFTER };
+            let repeat_at =
+                self.now() + if repeats < QUICK_REPEATS { REPEAT_AFTER } else { SLOW_REPEAT_AFTER };
             while let Some(reply) = self.next_reply(repeat_at)? {
                 if boot_id.is_some_and(|boot_id| boot_id != reply.boot_id) {
                     return Err(LinkError::Restarted);
@@ -167,7 +194,7 @@ impl Exchange {
                     return Ok(Some(reply));
                 }
             }
-            if self.link.now() >= give_up {
+            if self.attended() >= give_up {
                 return Ok(None);
             }
             repeats += 1;
@@ -176,6 +203,12 @@ impl Exchange {
     }
 
     fn next_reply(&mut self, deadline: Duration) -> Result<Option<Reply>, LinkError> {
+        let reply = self.receive_until_reply(deadline);
+        self.now_after_wait(deadline);
+        reply
+    }
+
+    fn receive_until_reply(&mut self, deadline: Duration) -> Result<Option<Reply>, LinkError> {
         while let Some(message) = self.link.receive(deadline)? {
             let index = match &message {
                 Message::Reply(reply) => return Ok(Some(*reply)),

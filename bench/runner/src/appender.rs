@@ -3,19 +3,38 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender, TrySendError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender, TrySendError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
+use twinbench_link::Link;
 
-use crate::folder::{cannot_write, sync_name};
+use crate::folder::{cannot_write, is_same_file, sync_name, tampered};
 
 /// A minute of a live rig's samples. A twin that outruns the disk can simply wait for it.
 const MOST_WAITING_JOBS: usize = 240;
 const MOST_WAITING_JOBS_OF_A_TWIN: usize = 4;
 const DISK_PATIENCE: Duration = Duration::from_secs(60);
 const SYNC_EVERY: Duration = Duration::from_secs(1);
+/// A file that is given nothing is looked at this often.
+const IDLE_CHECK_EVERY: Duration = Duration::from_millis(250);
+
+/// How the samples come, which decides how they are written.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pace {
+    /// Someone follows the run and is told what is kept, so that must outlast a power cut.
+    is_followed: bool,
+    can_wait_for_disk: bool,
+}
+
+impl Pace {
+    pub fn of(link: &dyn Link) -> Self {
+        Self { is_followed: link.is_real_time(), can_wait_for_disk: link.waits_for_host() }
+    }
+}
 
 /// How much a file holds, and the CRC-32 of that.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,24 +74,28 @@ enum Job {
 
 pub struct Appender {
     path: PathBuf,
-    is_live: bool,
+    pace: Pace,
+    has_failed: Arc<AtomicBool>,
     running: Option<(SyncSender<Job>, JoinHandle<io::Result<Seal>>)>,
 }
 
 impl Appender {
-    /// `held` is what the file holds already. What a live rig gives cannot be had again, so it is
-    /// also guarded against a power cut as it comes.
-    pub fn open(path: &Path, held: Seal, is_live: bool) -> io::Result<Self> {
-        let (sender, jobs) = mpsc::sync_channel(if is_live {
-            MOST_WAITING_JOBS
-        } else {
+    /// `held` is what the file holds already.
+    pub fn open(path: &Path, held: Seal, pace: Pace) -> io::Result<Self> {
+        let (sender, jobs) = mpsc::sync_channel(if pace.can_wait_for_disk {
             MOST_WAITING_JOBS_OF_A_TWIN
+        } else {
+            MOST_WAITING_JOBS
         });
         let own = path.to_owned();
+        let has_failed = Arc::new(AtomicBool::new(false));
+        let thread_has_failed = Arc::clone(&has_failed);
         let thread = thread::Builder::new().spawn(move || {
-            let sealed = append(&own, held, is_live, &jobs).map_err(|e| cannot_write(&own, &e));
+            let sealed = append(&own, held, pace, &jobs);
+            // Until it is closed, so that no receipt is left without the reason.
             if let Err(error) = &sealed {
-                for job in jobs.try_iter() {
+                thread_has_failed.store(true, Ordering::Relaxed);
+                for job in jobs {
                     if let Job::Seal(answer) = job {
                         let _ = answer.send(Err(io::Error::other(error.to_string())));
                     }
@@ -80,7 +103,7 @@ impl Appender {
             }
             sealed
         })?;
-        Ok(Self { path: path.to_owned(), is_live, running: Some((sender, thread)) })
+        Ok(Self { path: path.to_owned(), pace, has_failed, running: Some((sender, thread)) })
     }
 
     /// `writing` makes the bytes, on the thread. An error may be that of an earlier write.
@@ -93,6 +116,11 @@ impl Appender {
         self.send(Job::Seal(answer)).map(|()| Receipt(Err(coming)))
     }
 
+    /// Reports if a write has failed, or the file is no longer in its place.
+    pub fn check(&mut self) -> io::Result<()> {
+        if self.has_failed.load(Ordering::Relaxed) { self.close().map(drop) } else { Ok(()) }
+    }
+
     /// Waits until everything is on the disk.
     pub fn close(&mut self) -> io::Result<Seal> {
         let failed = || cannot_write(&self.path, &io::Error::other("an earlier write failed"));
@@ -102,8 +130,9 @@ impl Appender {
     }
 
     fn send(&mut self, job: Job) -> io::Result<()> {
+        self.check()?;
         let sent = self.running.as_ref().map(|(sender, _)| match sender.try_send(job) {
-            Err(TrySendError::Full(job)) if !self.is_live => {
+            Err(TrySendError::Full(job)) if self.pace.can_wait_for_disk => {
                 sender.send(job).map_err(|e| TrySendError::Disconnected(e.0))
             }
             tried => tried,
@@ -118,29 +147,57 @@ impl Appender {
     }
 }
 
-fn append(path: &Path, mut seal: Seal, is_live: bool, jobs: &Receiver<Job>) -> io::Result<Seal> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut file = File::options().create(true).append(true).open(path)?;
-    if is_live {
+/// An open file, which goes on taking bytes even when its name has been deleted.
+struct Growing<'a> {
+    path: &'a Path,
+    file: File,
+    seal: Seal,
+}
+
+impl Growing<'_> {
+    fn check_in_place(&self) -> io::Result<()> {
+        let is_ours = |found: fs::Metadata| {
+            found.len() == self.seal.bytes && is_same_file(&found, &self.file)
+        };
+        if fs::metadata(self.path).is_ok_and(is_ours) { Ok(()) } else { Err(tampered(self.path)) }
+    }
+}
+
+fn append(path: &Path, held: Seal, pace: Pace, jobs: &Receiver<Job>) -> io::Result<Seal> {
+    let failed = |error| cannot_write(path, &error);
+    // One level only: a run's folder that has gone must not come back half empty.
+    let _ = path.parent().map(fs::create_dir);
+    let file = File::options().create(true).append(true).open(path).map_err(failed)?;
+    let mut growing = Growing { path, file, seal: held };
+    if pace.is_followed {
         path.ancestors().take(2).for_each(sync_name);
     }
     let (mut bytes, mut synced) = (Vec::new(), Instant::now());
-    for job in jobs {
-        let answer = match job {
-            Job::Write(writing) => {
+    loop {
+        growing.check_in_place()?;
+        match jobs.recv_timeout(IDLE_CHECK_EVERY) {
+            Ok(Job::Write(writing)) => {
                 bytes.clear();
                 writing(&mut bytes);
-                file.write_all(&bytes)?;
-                seal.add(&bytes);
-                None
+                growing.file.write_all(&bytes).map_err(failed)?;
+                growing.seal.add(&bytes);
+                if pace.is_followed && synced.elapsed() > SYNC_EVERY {
+                    growing.file.sync_data().map_err(failed)?;
+                    synced = Instant::now();
+                }
             }
-            Job::Seal(answer) => Some(answer),
-        };
-        if is_live && (answer.is_some() || synced.elapsed() > SYNC_EVERY) {
-            file.sync_data()?;
-            synced = Instant::now();
+            Ok(Job::Seal(answer)) => {
+                let on_disk = if pace.is_followed { growing.file.sync_data() } else { Ok(()) };
+                let sound = on_disk.map_err(failed).and_then(|()| growing.check_in_place());
+                let copy = |error: &io::Error| io::Error::other(error.to_string());
+                let _ = answer.send(sound.as_ref().map(|()| growing.seal).map_err(copy));
+                sound?;
+                synced = Instant::now();
+            }
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => break,
         }
-        let _ = answer.map(|answer| answer.send(Ok(seal)));
     }
-    file.sync_data().map(|()| seal)
+    growing.file.sync_data().map_err(failed)?;
+    growing.check_in_place().map(|()| growing.seal)
 }

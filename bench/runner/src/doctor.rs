@@ -7,11 +7,11 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::rig::{Mechanism, Rig};
 use twinbench_protocol::config::{GaugeConfig, SupplyConfig};
-use twinbench_protocol::{Action, Answer, Command, FaultKind, Signal, Status};
+use twinbench_protocol::{Action, Answer, Command, FaultKind, Signal, Status, TICK_US};
 use twinbench_results::{Diagnosis, Rule, Step, significant};
 
 use crate::assess::{Measurand, measure};
-use crate::bench::{Bench, CURRENT, Halt, READING, SUPPLY};
+use crate::bench::{Bench, CURRENT, Halt, READING, SUPPLY, is_other_rate, wrong_rate};
 use crate::flow::Flow;
 use crate::limits::Limits;
 use crate::procedures::{Context, Procedure};
@@ -28,6 +28,9 @@ const SUPPLY_SHARE: f64 = 0.15;
 const ZERO_SHARE: f64 = 0.1;
 /// The noise above which a gauge's wiring is in doubt, in % of its rated output.
 const NOISY_PERCENT: f64 = 0.5;
+const TICK_S: f64 = TICK_US as f64 * 1e-6;
+/// A time between samples that is this many times the usual one has a lost sample in it.
+const LOST_SAMPLE_FACTOR: f64 = 1.75;
 const EVENT: &str = "value";
 
 #[derive(Clone, Copy)]
@@ -105,7 +108,7 @@ impl Procedure for Check {
                 return listen(bench);
             }
             Self::Gauge(gauge) => {
-                bench.record_gauge(gauge)?;
+                bench.record_gauge_at_any_rate(gauge)?;
                 bench.note_load(Some(f64::NAN));
                 return listen(bench);
             }
@@ -143,6 +146,13 @@ impl Procedure for Check {
                     "The controller answers, with the {}'s wiring.",
                     wiring.home.name()
                 ));
+                if let Some(tick_s) = tick.value().filter(|tick_s| *tick_s > TICK_S) {
+                    let message = format!(
+                        "the longest tick took {:.2} ms, and each must end within 1 ms; allow the loop real-time priority, raise the I2C bus's speed, or put fewer devices on it",
+                        tick_s * 1e3
+                    );
+                    step.diagnoses.push(Diagnosis::new("loop-late", message));
+                }
             }
             Self::Supply => {
                 let found = steady(trace.column(SUPPLY))?;
@@ -151,7 +161,7 @@ impl Procedure for Check {
                 measure(
                     step,
                     [("voltage", "V"), ("noise", "V"), ("sample_rate", "Hz")],
-                    [&volts, &found.noise, &rate(trace.column(TIME))],
+                    [&volts, &found.noise, &rate(trace.column(TIME), rig)],
                 );
                 let volts = volts.value().unwrap_or(0.0);
                 if let SupplyConfig::Assumed { .. } = wiring.bench.supply {
@@ -204,10 +214,19 @@ impl Procedure for Check {
     }
 }
 
-fn rate(time_s: &[f64]) -> Estimate {
-    let periods_s: Vec<f64> = time_s.windows(2).map(|pair| pair[1] - pair[0]).collect();
-    let period = Estimate::mean_of(&periods_s);
-    period.value().map_or(period.clone(), |period_s| period.scaled(1.0 / (period_s * period_s)))
+/// The samples in a second, leaving out the gaps that lost samples make.
+fn rate(time_s: &[f64], rig: &Rig) -> Estimate {
+    let mut periods_s: Vec<f64> = time_s.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    periods_s.sort_by(f64::total_cmp);
+    let usual_s = periods_s.get(periods_s.len() / 2).copied().unwrap_or(0.0);
+    let (whole_s, broken_s) =
+        periods_s.split_at(periods_s.partition_point(|it| *it <= LOST_SAMPLE_FACTOR * usual_s));
+    let span_s: f64 = whole_s.iter().sum();
+    // Samples are stamped by the tick, so each unbroken stretch may be a tick longer or shorter.
+    let stretches = (broken_s.len() + 1) as f64;
+    Estimate::new(whole_s.len() as f64 / span_s)
+        .with_relative_tolerance("tick", stretches.sqrt() * TICK_S / span_s)
+        .with_relative_tolerance("time base", rig.clock_tolerance)
 }
 
 fn assess_gauge(
@@ -218,7 +237,8 @@ fn assess_gauge(
 ) -> Result<(), Error> {
     let (gauge, time_s) = (&context.rig.gauges[index], traces.samples.column(TIME));
     let found = plateau(time_s, traces.samples.column(READING))?;
-    let (rate, noise) = (rate(time_s), found.noise.scaled(100.0 / gauge.rated_output.abs()));
+    let (rate, noise) =
+        (rate(time_s, context.rig), found.noise.scaled(100.0 / gauge.rated_output.abs()));
     measure(
         step,
         [("sample_rate", "Hz"), ("reading", "V/V"), ("noise", "%")],
@@ -226,27 +246,15 @@ fn assess_gauge(
     );
     let chip = place(context.wiring, Signal::Gauge, index);
     let is_hx711 = matches!(context.wiring.gauges[index], GaugeConfig::Hx711 { .. });
-    let mut warn =
-        |code, message: String| step.warnings.push(Diagnosis::new(code, message).of(&gauge.name));
-    if let Some(hz) =
-        rate.value().filter(|hz| is_hx711 && !(0.5..2.0).contains(&(hz / gauge.rate_hz)))
-    {
-        warn(
-            "gauge-rate",
-            format!(
-                "{chip} gives {hz:.0} samples a second, and the rig file says {}; check its RATE pin",
-                gauge.rate_hz
-            ),
-        );
+    if let Some(hz) = rate.value().filter(|hz| is_hx711 && is_other_rate(*hz, gauge.rate_hz)) {
+        step.diagnoses.push(wrong_rate(context.rig, context.wiring, index, hz));
     }
     if let Some(percent) = noise.value().filter(|percent| *percent > NOISY_PERCENT) {
         let percent = significant(percent, 2);
-        warn(
-            "gauge-noisy",
-            format!(
-                "the noise is {percent} % of the rated output; check the bridge's wires to {chip}, and their shield"
-            ),
+        let message = format!(
+            "the noise is {percent} % of the rated output; check the bridge's wires to {chip}, and their shield"
         );
+        step.warnings.push(Diagnosis::new("gauge-noisy", message).of(&gauge.name));
     }
     Ok(())
 }

@@ -1,8 +1,11 @@
 //! The folder in which a run is kept.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use twinbench_files::plain;
 use twinbench_results::Run;
@@ -32,6 +35,40 @@ pub(crate) fn cannot_write(path: &Path, error: &io::Error) -> io::Error {
     io::Error::new(error.kind(), message)
 }
 
+/// The error for a part of a run's record that is no longer as the run left it.
+pub(crate) fn tampered(path: &Path) -> io::Error {
+    let path = plain(&path.display().to_string());
+    io::Error::other(format!(
+        "{path} was deleted, moved or changed during the run; put it back and resume, or start a new run"
+    ))
+}
+
+/// Whether `found` describes the file that is `open`, as far as this system tells.
+pub(crate) fn is_same_file(found: &fs::Metadata, open: &fs::File) -> bool {
+    #[cfg(unix)]
+    let identity = |file: &fs::Metadata| {
+        use std::os::unix::fs::MetadataExt;
+        (file.dev(), file.ino())
+    };
+    #[cfg(not(unix))]
+    let identity = |file: &fs::Metadata| file.is_dir();
+    open.metadata().is_ok_and(|own| identity(&own) == identity(found))
+}
+
+/// What tells a closed file from another in its place.
+#[derive(Debug, PartialEq)]
+struct Mark {
+    bytes: u64,
+    modified: Option<SystemTime>,
+}
+
+impl Mark {
+    fn of(path: &Path) -> io::Result<Self> {
+        let found = fs::metadata(path).map_err(|_| tampered(path))?;
+        Ok(Self { bytes: found.len(), modified: found.modified().ok() })
+    }
+}
+
 /// Makes a new name outlast a power cut, where the system can.
 pub(crate) fn sync_name(path: &Path) {
     let _ = path.parent().map(|parent| fs::File::open(parent)?.sync_all());
@@ -57,7 +94,9 @@ pub(crate) fn write_whole(path: &Path, text: &str) -> io::Result<()> {
 pub struct RunFolder {
     path: PathBuf,
     /// The system lets go of it when the program dies.
-    _lock: Option<fs::File>,
+    lock: Option<fs::File>,
+    /// The files that are complete, and must stay as they are while the run goes on.
+    watched: Mutex<BTreeMap<PathBuf, Mark>>,
 }
 
 impl RunFolder {
@@ -71,7 +110,7 @@ impl RunFolder {
                 "the run in {shown} is still going on; stop it first"
             )));
         }
-        Ok(Self { path: path.to_owned(), _lock: lock })
+        Ok(Self { path: path.to_owned(), lock, watched: Mutex::default() })
     }
 
     /// Writes `result.json`, whole or not at all.
@@ -108,6 +147,36 @@ impl RunFolder {
         &self.path
     }
 
+    /// Whether its path still leads to it.
+    pub fn is_in_place(&self) -> bool {
+        let is_ours = |found| self.lock.as_ref().is_none_or(|open| is_same_file(&found, open));
+        fs::metadata(&self.path).is_ok_and(is_ours)
+    }
+
+    /// Reports if it, or a complete file in it, has been deleted, moved or changed.
+    pub(crate) fn check(&self) -> io::Result<()> {
+        self.check_in_place()?;
+        self.watched().iter().try_for_each(|(path, mark)| {
+            if Mark::of(path)? == *mark { Ok(()) } else { Err(tampered(path)) }
+        })
+    }
+
+    fn check_in_place(&self) -> io::Result<()> {
+        if self.is_in_place() { Ok(()) } else { Err(tampered(&self.path)) }
+    }
+
+    /// Has [`Self::check`] look after one of its files, unless it does so already.
+    pub(crate) fn watch(&self, relative: &str) -> io::Result<()> {
+        let path = self.path.join(relative);
+        let mark = Mark::of(&path)?;
+        self.watched().entry(path).or_insert(mark);
+        Ok(())
+    }
+
+    fn watched(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Mark>> {
+        self.watched.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Copies a file into it.
     pub fn copy(&self, from: &Path, relative: &str) -> io::Result<()> {
         let path = self.path.join(relative);
@@ -118,7 +187,11 @@ impl RunFolder {
 
     /// Writes one of its files, whole or not at all.
     pub fn write(&self, relative: &str, text: &str) -> io::Result<()> {
-        write_whole(&self.path.join(relative), text)
+        self.check_in_place()?;
+        let path = self.path.join(relative);
+        self.watched().remove(&path);
+        write_whole(&path, text)?;
+        self.watch(relative)
     }
 }
 

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use twinbench_results::FORMAT;
 
-use crate::appender::{Appender, Receipt, Seal};
+use crate::appender::{Appender, Pace, Receipt, Seal};
 
 const NAME: &str = "journal.jsonl";
 
@@ -40,12 +40,14 @@ struct Line<'a> {
 pub struct Journal(Appender);
 
 impl Journal {
-    pub fn open(folder: &Path, is_live: bool) -> io::Result<Self> {
+    pub fn open(folder: &Path, pace: Pace) -> io::Result<Self> {
         let path = folder.join(NAME);
+        let old = std::fs::read(&path).unwrap_or_default();
         // The last line may have been cut short.
-        let is_torn =
-            std::fs::read(&path).is_ok_and(|old| old.last().is_some_and(|end| *end != b'\n'));
-        let mut journal = Self(Appender::open(&path, Seal::default(), is_live)?);
+        let is_torn = old.last().is_some_and(|end| *end != b'\n');
+        let mut held = Seal::default();
+        held.add(&old);
+        let mut journal = Self(Appender::open(&path, held, pace)?);
         journal.0.add(move |bytes| bytes.extend(is_torn.then_some(b'\n')))?;
         journal.add(&Entry::Opened { format: FORMAT }).map(|_| journal)
     }
@@ -55,6 +57,11 @@ impl Journal {
             serde_json::to_string(&Line { time: format!("{:.3}", Timestamp::now()), entry })?;
         self.0.add(move |bytes| bytes.extend(line.bytes().chain([b'\n'])))?;
         self.0.seal()
+    }
+
+    /// Reports if a write has failed, or the file is no longer in its place.
+    pub fn check(&mut self) -> io::Result<()> {
+        self.0.check()
     }
 
     pub fn close(mut self) -> io::Result<()> {

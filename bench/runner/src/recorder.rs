@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::appender::{Appender, Receipt, Seal};
+use crate::appender::{Appender, Pace, Receipt, Seal};
 use crate::cells::write_rows;
 use crate::trace::{PART, Trace};
 
@@ -13,7 +13,7 @@ pub struct Recorder {
     /// Rows that the file has not been given yet.
     unsent: Vec<f64>,
     path: Option<PathBuf>,
-    is_live: bool,
+    pace: Pace,
     /// What the file held when this recorder took it over.
     held: Seal,
     file: Option<Appender>,
@@ -21,8 +21,8 @@ pub struct Recorder {
 
 impl Recorder {
     /// Goes on from a trace, which may be empty. A new file is made when there are rows for it.
-    pub fn new(path: Option<PathBuf>, (trace, held): (Trace, Seal), is_live: bool) -> Self {
-        Self { trace, path, is_live, held, ..Self::default() }
+    pub fn new(path: Option<PathBuf>, (trace, held): (Trace, Seal), pace: Pace) -> Self {
+        Self { trace, path, pace, held, ..Self::default() }
     }
 
     /// Names the columns, before the first row.
@@ -48,12 +48,12 @@ impl Recorder {
     /// Hands the new rows to the file, and reports if that has failed.
     pub fn flush(&mut self) -> io::Result<()> {
         let Some(path) = self.path.as_ref().filter(|_| !self.unsent.is_empty()) else {
-            return Ok(());
+            return self.file.as_mut().map_or(Ok(()), Appender::check);
         };
         let file = match &mut self.file {
             Some(file) => file,
             none => {
-                let file = none.insert(Appender::open(path, self.held, self.is_live)?);
+                let file = none.insert(Appender::open(path, self.held, self.pace)?);
                 if self.held.bytes == 0 {
                     let header = header(&self.trace.heads);
                     file.add(move |bytes| bytes.extend(header.bytes()))?;

@@ -1,6 +1,8 @@
 //! Takes a rig through a suite's steps.
 
-use twinbench_files::FileError;
+use std::collections::BTreeMap;
+
+use twinbench_files::{FileError, plain};
 use twinbench_link::{LinkError, Session};
 use twinbench_results::{Diagnosis, Run, Step, Verdict};
 
@@ -10,15 +12,18 @@ use crate::recover::Begun;
 use crate::store::Calibrations;
 use crate::{Host, PlannedStep, Recovered, Suite, diagnose, flow};
 
-/// These say nothing of the unit under test, so a step that they end can be resumed.
-const INTERRUPTIONS: [&str; 6] = [
-    "cannot-write",
-    "link-lost",
-    "controller-restarted",
-    "host-silent",
-    "emergency-stop",
-    "needs-operator",
-];
+/// Any other diagnosis is trouble of the bench, and the step that it ends can be resumed once that
+/// is mended. These may be the unit's own doing, which a second go would hide, or lie in the samples
+/// that are kept.
+const FINAL_DIAGNOSES: [&str; 6] =
+    ["stall", "over-current", "overheating", "following-error", "travel-limit", "cannot-analyse"];
+
+/// How an attempt at a step ended.
+struct Ending {
+    stops_the_rig: bool,
+    /// Of its traces.
+    checksums: BTreeMap<String, u32>,
+}
 
 impl Suite {
     /// Runs every step, and adds them to `run`. The outputs are off when it returns.
@@ -70,7 +75,10 @@ impl Suite {
             if let Some((note, resumable)) =
                 stop.or_else(|| planned.flow.obstacle(&run.steps[first..index]))
             {
-                (run.steps[index].notes, run.steps[index].unfinished) = (vec![note], resumable);
+                let step = &mut run.steps[index];
+                step.notes = vec![note];
+                // One that was begun earlier still has its points to go on from.
+                step.unfinished = resumable || step.verdict != Verdict::Skipped;
                 continue;
             }
             let mut attempts = std::mem::take(&mut run.steps[index].attempts);
@@ -81,11 +89,20 @@ impl Suite {
                 run.steps[index] = step.clone();
                 (run.steps[index].verdict, run.steps[index].unfinished) = (Verdict::Aborted, true);
                 let begun = recovered.steps.remove(&planned.name).unwrap_or_default();
-                let ends_run = self.run_step(planned, begun, &mut bench, &mut book, run, &mut step);
-                stopped = ends_run.then_some(step.unfinished);
+                let ending = self.run_step(planned, begun, &mut bench, &mut book, run, &mut step);
+                self.excuse_if_uncalibrated(planned, &run.steps[first..index], &mut step);
+                bench.announce(&step);
+                stopped = ending.stops_the_rig.then_some(step.unfinished);
                 attempts = std::mem::take(&mut step.attempts);
-                let may_retry = attempts.len() < planned.flow.retries as usize;
-                if ends_run || step.unfinished || step.verdict == Verdict::Pass || !may_retry {
+                let is_retried = attempts.len() < planned.flow.retries as usize
+                    && !ending.stops_the_rig
+                    && step.verdict > Verdict::Pass
+                    && step.diagnoses.iter().all(|it| it.code != "needs-operator");
+                step.unfinished &= !is_retried;
+                if !step.unfinished {
+                    run.checksums.extend(ending.checksums);
+                }
+                if !is_retried {
                     flow::record_attempts(&mut step, attempts);
                     run.steps[index] = step;
                     break;
@@ -140,7 +157,22 @@ impl Suite {
             .map_err(|error| Halt::Device(Diagnosis::new("cannot-analyse", error.to_string())))
     }
 
-    /// Returns whether the run must end here.
+    /// A step that lacks a calibration because an earlier step did not pass is no error of the bench.
+    fn excuse_if_uncalibrated(&self, planned: &PlannedStep, done: &[Step], step: &mut Step) {
+        let lacking = step.diagnoses.iter().find(|it| it.code == "not-calibrated");
+        let Some(gauge) = lacking.and_then(|it| it.device.as_ref()) else { return };
+        let calibrates_it = |(earlier, _): &(&PlannedStep, &Step)| {
+            earlier.procedure_name == "calibrate-gauge"
+                && earlier.outline().gauges.iter().any(|own| self.rig.gauges[*own].name == *gauge)
+        };
+        let Some((_, cause)) = self.steps.iter().zip(done).rfind(calibrates_it) else { return };
+        let attempts = std::mem::take(&mut step.attempts);
+        *step = self.blank_step(planned);
+        step.attempts = attempts;
+        step.unfinished = cause.unfinished;
+        step.notes.push(format!("Not run, because `{}` did not pass.", plain(&cause.name)));
+    }
+
     fn run_step(
         &self,
         planned: &PlannedStep,
@@ -149,7 +181,7 @@ impl Suite {
         book: &mut Calibrations,
         run: &mut Run,
         step: &mut Step,
-    ) -> bool {
+    ) -> Ending {
         step.count("resumed_runs", (begun.parts > 0).into());
         let outcome = bench
             .begin_step(planned, step.attempts.len() + 1, begun, run)
@@ -163,17 +195,16 @@ impl Suite {
         halt = halt.or(kept.err());
         match &halt {
             Some(Halt::Device(diagnosis) | Halt::Rig(diagnosis)) => {
-                step.unfinished = INTERRUPTIONS.contains(&diagnosis.code.as_str());
+                // The doctor keeps no suite to resume, and is simply run again.
+                step.unfinished = !FINAL_DIAGNOSES.contains(&diagnosis.code.as_str())
+                    && planned.procedure_name != "doctor";
                 step.diagnoses.push(diagnosis.clone());
                 step.judge(self.rule);
             }
             Some(_) => (step.verdict, step.unfinished) = (Verdict::Aborted, true),
             None => {}
         }
-        if !step.unfinished {
-            run.checksums.extend(checksums);
-        }
-        bench.announce(step);
-        bench.is_stopped() || !matches!(halt, None | Some(Halt::Device(_)))
+        let stops_the_rig = bench.is_stopped() || !matches!(halt, None | Some(Halt::Device(_)));
+        Ending { stops_the_rig, checksums }
     }
 }

@@ -1,151 +1,79 @@
 //! Reads gauges: their readings, their silences, and when they have settled.
 
-use std::collections::BTreeMap;
-
-use twinbench_analysis::calibration::{Settling, SettlingRule, load_from_reading};
+use twinbench_analysis::calibration::load_from_reading;
 use twinbench_files::rig::{Rig, Wiring};
-use twinbench_protocol::config::GaugeConfig;
-use twinbench_protocol::{Command, GaugeError, GaugeSample, Set, TICK_US};
-use twinbench_results::{Diagnosis, Step};
+use twinbench_protocol::{Command, GaugeError, Set, Signal};
+use twinbench_results::Diagnosis;
 
+use super::gauge_log::{GaugeLog, SILENCE_S, Trouble};
 use super::{Bench, Halt};
-use crate::recorder::Recorder;
 use crate::trace::{PART, TIME, rounded};
+use crate::wires::place;
 use crate::{LiveGauge, diagnose};
 
 pub const LOAD: &str = "load";
 pub const READING: &str = "reading";
 
-/// A converter may give no sound sample for this long, and for as many periods as a reset takes.
-const SILENCE_S: f64 = 1.0;
-const RESET_PERIODS: f64 = 6.0;
-/// It holds a whole swing of a weight on a short hanger.
-const SETTLING_WINDOW_S: f64 = 1.0;
-
 /// A weight that takes longer than this to settle is counted.
 const USUAL_SETTLING_S: f64 = 5.0;
-/// An HX711 further than this from its nominal rate is counted, once there are enough samples to say.
-const RATE_SHARE: f64 = 0.05;
-const FEWEST_GAPS: f64 = 50.0;
-const TICK_S: f64 = TICK_US as f64 * 1e-6;
 
-pub struct GaugeLog {
-    index: usize,
-    output_per_count: f64,
-    /// What hangs on it, unless the operator is changing that.
-    load_n: Option<f64>,
-    /// Whether its samples are the trace's rows, and not only a column beside the motion's.
-    has_own_trace: bool,
-    settling: Option<Settling>,
-    settled: bool,
-    pub reading: f64,
-    first_s: f64,
-    samples: u64,
-    /// The sum and the number of the times between samples that had no error between them.
-    gaps_s: [f64; 2],
-    heard_s: f64,
-    last_error: Option<GaugeError>,
-    dropped: BTreeMap<GaugeError, u64>,
-}
-
-impl GaugeLog {
-    pub fn take(
-        &mut self,
-        sample: &GaugeSample,
-        began_us: i64,
-        part: usize,
-        recorder: &mut Recorder,
-    ) {
-        let time_s = (sample.time_us.cast_signed() - began_us).max(0) as f64 / 1e6;
-        match sample.counts {
-            _ if usize::from(sample.gauge) != self.index => {}
-            Ok(counts) => {
-                self.reading = rounded(f64::from(counts) * self.output_per_count, 13);
-                if self.samples > 0 && self.last_error.is_none() {
-                    self.gaps_s = [self.gaps_s[0] + time_s - self.heard_s, self.gaps_s[1] + 1.0];
-                }
-                (self.heard_s, self.last_error) = (time_s, None);
-                self.samples += 1;
-                if self.samples == 1 {
-                    self.first_s = time_s;
-                }
-                if let Some(settling) = &mut self.settling {
-                    self.settled = settling.push(time_s, self.reading);
-                }
-                if let Some(load_n) = self.load_n.filter(|_| self.has_own_trace) {
-                    recorder.push(&[time_s, part as f64, load_n, self.reading]);
-                }
-            }
-            // It follows every reset, and would hide the cause.
-            Err(GaugeError::Unsettled) => {}
-            Err(error) => {
-                self.last_error = Some(error);
-                *self.dropped.entry(error).or_default() += 1;
-            }
-        }
-    }
-
-    /// Whether its samples come as the converter's nominal rate would have them.
-    fn keeps_its_rate(&self, rig: &Rig, wiring: &Wiring) -> bool {
-        let (nominal_s, [sum_s, gaps]) = (1.0 / rig.gauges[self.index].rate_hz, self.gaps_s);
-        let is_polled = |gauge: &GaugeConfig| matches!(gauge, GaugeConfig::Ads1115 { .. });
-        match sum_s / gaps {
-            _ if gaps < FEWEST_GAPS => true,
-            period_s if !is_polled(&wiring.gauges[self.index]) => {
-                (period_s / nominal_s - 1.0).abs() < RATE_SHARE
-            }
-            // A conversion is fetched in one tick and started in the next, and later on a shared bus.
-            period_s => {
-                period_s < nominal_s + 2.0 * TICK_S
-                    || wiring.gauges.iter().filter(|it| is_polled(it)).count() > 1
-            }
-        }
-    }
-
-    pub fn count_into(&self, rig: &Rig, wiring: &Wiring, step: &mut Step) {
-        step.count("converters_off_rate", (!self.keeps_its_rate(rig, wiring)).into());
-        for (error, times) in &self.dropped {
-            let what = match error {
-                GaugeError::ClockPulseTooLong => "spoiled_reads",
-                GaugeError::ChipReset => "converter_resets",
-                GaugeError::Saturated => "saturated_samples",
-                _ => "failed_reads",
-            };
-            step.count(what, *times);
-        }
-    }
+/// For an HX711 that gives `measured_hz`, which is not the rig file's rate.
+pub fn wrong_rate(rig: &Rig, wiring: &Wiring, index: usize, measured_hz: f64) -> Diagnosis {
+    let (gauge, chip) = (&rig.gauges[index], place(wiring, Signal::Gauge, index));
+    let message = format!(
+        "{chip} gives {measured_hz:.0} samples a second, and the rig file says {}; its RATE pin must be low for 10 and high for 80, so rewire that or change `rate`",
+        gauge.rate_hz
+    );
+    Diagnosis::new("gauge-rate", message).of(&gauge.name)
 }
 
 impl Bench<'_, '_> {
-    /// Listens to some gauges, and waits for the first sample of each.
+    /// Listens to some gauges, and waits until each has shown that it converts at its rate.
     pub(super) fn listen_to(&mut self, gauges: &[usize], axes: Set) -> Result<(), Halt> {
-        let log = |index: &usize| GaugeLog {
-            index: *index,
-            output_per_count: self.rig.gauges[*index].output_per_count,
-            load_n: None,
-            has_own_trace: axes == Set::EMPTY,
-            settling: None,
-            settled: false,
-            reading: f64::NAN,
-            heard_s: self.now_s(),
-            first_s: 0.0,
-            samples: 0,
-            gaps_s: [0.0; 2],
-            last_error: None,
-            dropped: BTreeMap::new(),
+        self.open_logs(gauges, axes)?;
+        self.await_samples()
+    }
+
+    fn open_logs(&mut self, gauges: &[usize], axes: Set) -> Result<(), Halt> {
+        let log = |index: &usize| {
+            GaugeLog::new(self.rig, self.wiring, *index, axes == Set::EMPTY, self.now_s())
         };
         self.gauges = gauges.iter().map(log).collect();
-        self.command(Command::Record { axes, gauges: gauges.iter().copied().collect() })?;
-        // A silent gauge ends this wait with its diagnosis.
-        self.wait_for(10.0 * SILENCE_S, |bench| bench.gauges.iter().all(|gauge| gauge.samples > 0))
+        self.command(Command::Record { axes, gauges: gauges.iter().copied().collect() }).map(drop)
+    }
+
+    fn await_samples(&mut self) -> Result<(), Halt> {
+        // A gauge that is silent or off its rate ends this wait with its diagnosis.
+        self.wait_for(10.0 * SILENCE_S, |bench| bench.gauges.iter().all(GaugeLog::is_proved))
             .map(drop)
     }
 
     /// Chooses the gauge whose samples make up the step's trace.
     pub fn record_gauge(&mut self, index: usize) -> Result<(), Halt> {
+        self.name_gauge_columns();
+        self.listen_to(&[index], Set::EMPTY)
+    }
+
+    /// The same, for a step that measures the converter's rate and judges that itself.
+    pub fn record_gauge_at_any_rate(&mut self, index: usize) -> Result<(), Halt> {
+        self.name_gauge_columns();
+        self.open_logs(&[index], Set::EMPTY)?;
+        self.gauges.iter_mut().for_each(GaugeLog::allow_any_rate);
+        self.await_samples()
+    }
+
+    fn name_gauge_columns(&mut self) {
         let heads = [(TIME, "s"), (PART, ""), (LOAD, "N"), (READING, "V/V")];
         self.samples.begin(heads.map(|(name, unit)| (name.to_owned(), unit)).to_vec());
-        self.listen_to(&[index], Set::EMPTY)
+    }
+
+    pub(super) fn is_recording_a_gauge(&self) -> bool {
+        self.gauges.iter().any(|gauge| gauge.has_own_trace)
+    }
+
+    /// How many sound samples the first gauge has given.
+    pub fn readings_so_far(&self) -> u64 {
+        self.gauges.first().map_or(0, |gauge| gauge.samples)
     }
 
     /// The first gauge's newest reading, in V/V.
@@ -153,12 +81,9 @@ impl Bench<'_, '_> {
         self.gauges.first().map_or(f64::NAN, |gauge| gauge.reading)
     }
 
-    /// Each gauge's mean time from one sound sample to the next.
+    /// Each gauge's mean time from one sample to the next, in the stretch where that was longest.
     pub fn gauge_periods_s(&self) -> Vec<f64> {
-        self.gauges
-            .iter()
-            .map(|gauge| rounded((gauge.heard_s - gauge.first_s) / (gauge.samples as f64 - 1.0), 7))
-            .collect()
+        self.gauges.iter().map(|gauge| rounded(gauge.slowest_period_s(), 7)).collect()
     }
 
     /// Samples are recorded under this load from now on, or not at all.
@@ -200,9 +125,7 @@ impl Bench<'_, '_> {
     /// drifts by less than that in a second.
     pub fn watch_settling(&mut self, share: f64) {
         for gauge in &mut self.gauges {
-            let band = share * self.rig.gauges[gauge.index].rated_output.abs();
-            (gauge.settling, gauge.settled) =
-                (Settling::new(SettlingRule::new(SETTLING_WINDOW_S, band, band)).ok(), false);
+            gauge.watch_settling(share * self.rig.gauges[gauge.index].rated_output.abs());
         }
     }
 
@@ -218,7 +141,7 @@ impl Bench<'_, '_> {
     /// Waits until every reading has been at rest.
     pub fn settle(&mut self, share: f64, patience_s: f64) -> Result<(), Halt> {
         self.watch_settling(share);
-        let began_s = self.now_s();
+        let began_s = self.now_s() - self.absent_s();
         self.wait_for(patience_s, |bench| {
             bench
                 .gauges
@@ -226,7 +149,7 @@ impl Bench<'_, '_> {
                 .for_each(|gauge| drop(gauge.settling.take_if(|_| gauge.settled)));
             bench.gauges.iter().all(|gauge| gauge.settled)
         })?;
-        if self.now_s() - began_s > USUAL_SETTLING_S {
+        if self.now_s() - self.absent_s() - began_s > USUAL_SETTLING_S {
             self.tally("slow_settlings");
         }
         let Some(restless) = self.gauges.iter().find(|gauge| !gauge.settled) else { return Ok(()) };
@@ -239,17 +162,16 @@ impl Bench<'_, '_> {
     }
 
     pub(super) fn check_gauges(&self) -> Result<(), Halt> {
-        let patience_s =
-            |gauge: &GaugeLog| SILENCE_S + RESET_PERIODS / self.rig.gauges[gauge.index].rate_hz;
-        let silent =
-            self.gauges.iter().find(|gauge| self.now_s() - gauge.heard_s > patience_s(gauge));
-        silent.map_or(Ok(()), |gauge| {
-            Err(Halt::Device(diagnose::silent_gauge(
-                self.rig,
-                self.wiring,
-                gauge.index,
-                gauge.last_error,
-            )))
-        })
+        let (rig, wiring) = (self.rig, self.wiring);
+        for gauge in &self.gauges {
+            let silent = |last| diagnose::silent_gauge(rig, wiring, gauge.index, last);
+            return Err(Halt::Device(match gauge.trouble(self.now_s()) {
+                None => continue,
+                Some(Trouble::Clipped) => silent(Some(GaugeError::Saturated)),
+                Some(Trouble::Silent(last)) => silent(last),
+                Some(Trouble::Rate { hz }) => wrong_rate(rig, wiring, gauge.index, hz),
+            }));
+        }
+        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use twinbench_protocol::{Answer, Command, Set};
 use twinbench_results::{Run, Step, Verdict};
 
 use super::{Bench, Halt};
-use crate::appender::{Receipt, Seal};
+use crate::appender::{Pace, Receipt, Seal};
 use crate::journal::{Entry, Journal};
 use crate::recorder::Recorder;
 use crate::recover::Begun;
@@ -21,7 +21,9 @@ const RESUME_GAP_S: f64 = 1.0;
 fn keep_unfinished(folder: Option<&RunFolder>, run: &mut Run) -> io::Result<()> {
     run.conclude();
     (run.verdict, run.unfinished) = (Verdict::Aborted, true);
-    folder.map_or(Ok(()), |folder| folder.write_result(run))
+    let Some(folder) = folder else { return Ok(()) };
+    folder.write_result(run)?;
+    run.checksums.keys().try_for_each(|name| folder.watch(name))
 }
 
 impl Bench<'_, '_> {
@@ -69,15 +71,27 @@ impl Bench<'_, '_> {
 
     fn recorder(&self, name: &str, begun: (Trace, Seal)) -> Recorder {
         let path = self.host.folder.map(|folder| folder.path().join(name));
-        Recorder::new(path, begun, self.session.link().is_real_time())
+        Recorder::new(path, begun, Pace::of(self.session.link()))
+    }
+
+    /// Hands the new rows to the disk, and reports if any part of the record has failed or gone.
+    pub(super) fn flush(&mut self) -> io::Result<()> {
+        self.check_folder()?;
+        self.samples.flush().and(self.events.flush())
+    }
+
+    fn check_folder(&mut self) -> io::Result<()> {
+        self.host.folder.map_or(Ok(()), RunFolder::check)?;
+        self.journal.as_mut().map_or(Ok(()), Journal::check)
     }
 
     /// Adds to the journal, which is made when it is first needed.
     pub(super) fn note(&mut self, entry: &Entry) -> io::Result<Receipt> {
         let Some(folder) = self.host.folder else { return Ok(Receipt::ready(Seal::default())) };
+        folder.check()?;
         match &mut self.journal {
             Some(journal) => journal,
-            none => none.insert(Journal::open(folder.path(), self.session.link().is_real_time())?),
+            none => none.insert(Journal::open(folder.path(), Pace::of(self.session.link()))?),
         }
         .add(entry)
     }
@@ -113,7 +127,7 @@ impl Bench<'_, '_> {
             }
             None => {}
         }
-        self.gauges.drain(..).for_each(|gauge| gauge.count_into(self.rig, self.wiring, step));
+        self.gauges.drain(..).for_each(|gauge| gauge.count_into(self.wiring, step));
         self.load_unit = None;
         self.count_into(step);
         self.motion.select(&[]);
@@ -128,7 +142,12 @@ impl Bench<'_, '_> {
         let close = |(name, mut recorder): (String, Recorder)| Ok((name, recorder.close()?.crc));
         let closed: Vec<io::Result<_>> =
             self.meanwhile(|| files.into_iter().map(close).collect())?;
-        Ok(closed.into_iter().collect::<Result<_, _>>()?)
+        self.check_folder()?;
+        let checksums: BTreeMap<_, _> = closed.into_iter().collect::<Result<_, _>>()?;
+        if let Some(folder) = self.host.folder {
+            checksums.keys().try_for_each(|name| folder.watch(name))?;
+        }
+        Ok(checksums)
     }
 
     pub fn announce(&mut self, step: &Step) {

@@ -1,10 +1,11 @@
 //! Takes a gauge through its stages, reaching every point from its own side.
 
-use twinbench_protocol::{Action, Signal};
+use twinbench_protocol::{Action, GaugeError, Signal};
 use twinbench_results::Diagnosis;
 
-use super::{CalibrateGauge, Direction, Load, Role, Stage};
-use crate::bench::{Approach, Bench, Halt, Taken};
+use super::{CalibrateGauge, Direction, FEWEST_READINGS, Load, Role, Stage};
+use crate::bench::{Approach, Bench, Halt, Taken, held_up};
+use crate::diagnose;
 use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right, unit_of};
 use crate::wires::place;
 
@@ -12,6 +13,8 @@ use crate::wires::place;
 const LEAST_RESPONSE: f64 = 0.05;
 /// A change of less than this share of the capacity is not held against the operator.
 const LEAST_NOTICED: f64 = 0.01;
+/// A controller goes on sending samples for this long after its host has fallen silent.
+const BRIDGED_ABSENCE_S: f64 = 2.0;
 
 struct Hands<'a> {
     plan: &'a CalibrateGauge,
@@ -57,25 +60,53 @@ impl Hands<'_> {
             Role::Point { .. } | Role::Creep => &zero,
             Role::WarmUp | Role::Passing => {
                 self.change(bench, load, "")?;
-                bench.in_part(index + 1, |bench| bench.wait(*hold_s))?;
+                let spoiled = self.hold(bench, index)?;
+                if spoiled.is_some() && *role == Role::WarmUp {
+                    self.hold(bench, index)?.map_or(Ok(()), Err)?;
+                }
                 self.weighing.accept(bench, load.force_n);
                 return Ok(Taken::Passing);
             }
         };
+        let mut spoiled = None;
         for tried in 0..MOST_TRIES {
             if tried > 0 || approach != Approach::InOrder {
                 self.change(bench, turn, ", to keep the loading direction")?;
             }
+            // A gauge that has just crept would creep less.
+            if *role == Role::Creep && (tried > 0 || approach == Approach::Redone) {
+                bench.wait(*hold_s)?;
+            }
             if self.change(bench, load, "")? {
                 continue;
             }
-            bench.in_part(index + 1, |bench| bench.wait(*hold_s))?;
+            spoiled = self.hold(bench, index)?;
+            if spoiled.is_some() {
+                continue;
+            }
             if !self.weighing.is_disturbed(bench) {
                 return Ok(Taken::Point(self.plan.name_point(index)));
             }
             bench.tally("disturbed_points");
         }
-        Err(never_right(&bench.rig.gauges[self.plan.gauge].name))
+        Err(spoiled.unwrap_or_else(|| never_right(&bench.rig.gauges[self.plan.gauge].name)))
+    }
+
+    /// Reads the gauge for a stage's time. Returns why that must be done again, if it must.
+    fn hold(&self, bench: &mut Bench<'_, '_>, index: usize) -> Result<Option<Halt>, Halt> {
+        let (absent_before_s, readings_before) = (bench.absent_s(), bench.readings_so_far());
+        bench.in_part(index + 1, |bench| bench.wait(self.plan.stages[index].hold_s))?;
+        let absent_s = bench.absent_s() - absent_before_s;
+        let readings = (bench.readings_so_far() - readings_before) as f64;
+        let trouble = if absent_s > BRIDGED_ABSENCE_S {
+            Some(held_up(absent_s, "a point could not be read"))
+        } else if readings < FEWEST_READINGS / 2.0 {
+            let (rig, wiring, gauge) = (bench.rig, bench.wiring, self.plan.gauge);
+            Some(diagnose::silent_gauge(rig, wiring, gauge, Some(GaugeError::ChipReset)))
+        } else {
+            None
+        };
+        Ok(trouble.map(Halt::Device))
     }
 
     /// The gauge may have been switched off, or have stood for hours.

@@ -17,7 +17,9 @@ use crate::folder::{cannot_write, is_same_file, sync_name, tampered};
 /// A minute of a live rig's samples. A twin that outruns the disk can simply wait for it.
 const MOST_WAITING_JOBS: usize = 240;
 const MOST_WAITING_JOBS_OF_A_TWIN: usize = 4;
-const DISK_PATIENCE: Duration = Duration::from_secs(60);
+/// The disk is waited for in many short turns, so that a pause of the whole program uses up only one.
+const DISK_PATIENCE_TURNS: u32 = 60_000;
+const TURN: Duration = Duration::from_millis(1);
 const SYNC_EVERY: Duration = Duration::from_secs(1);
 /// A file that is given nothing is looked at this often.
 const IDLE_CHECK_EVERY: Duration = Duration::from_millis(250);
@@ -60,9 +62,16 @@ impl Receipt {
     }
 
     pub fn wait(self) -> io::Result<Seal> {
-        let late = |_| Err(io::Error::other("the disk takes no more; check it and its free space"));
-        self.0.or_else(|coming| coming.recv_timeout(DISK_PATIENCE).unwrap_or_else(late))
+        self.0.or_else(|coming| {
+            let mut turns = (0..DISK_PATIENCE_TURNS).map(|_| coming.recv_timeout(TURN));
+            let answer = turns.find(|turn| !matches!(turn, Err(RecvTimeoutError::Timeout)));
+            answer.and_then(Result::ok).unwrap_or_else(|| Err(stalled()))
+        })
     }
+}
+
+fn stalled() -> io::Error {
+    io::Error::other("the disk takes no more; check it and its free space")
 }
 
 type Writing = Box<dyn FnOnce(&mut Vec<u8>) + Send>;
@@ -126,24 +135,28 @@ impl Appender {
         let failed = || cannot_write(&self.path, &io::Error::other("an earlier write failed"));
         let (sender, thread) = self.running.take().ok_or_else(failed)?;
         drop(sender);
+        let mut turns = 0..DISK_PATIENCE_TURNS;
+        while !thread.is_finished() {
+            turns.next().ok_or_else(stalled)?;
+            thread::sleep(TURN);
+        }
         thread.join().unwrap_or_else(|_| Err(failed()))
     }
 
-    fn send(&mut self, job: Job) -> io::Result<()> {
+    fn send(&mut self, mut job: Job) -> io::Result<()> {
         self.check()?;
-        let sent = self.running.as_ref().map(|(sender, _)| match sender.try_send(job) {
-            Err(TrySendError::Full(job)) if self.pace.can_wait_for_disk => {
-                sender.send(job).map_err(|e| TrySendError::Disconnected(e.0))
+        let mut turns = 0..if self.pace.can_wait_for_disk { DISK_PATIENCE_TURNS } else { 0 };
+        while let Some((sender, _)) = &self.running {
+            match sender.try_send(job) {
+                Ok(()) => return Ok(()),
+                Err(TrySendError::Full(refused)) => job = refused,
+                Err(TrySendError::Disconnected(_)) => break,
             }
-            tried => tried,
-        });
-        match sent {
-            Some(Ok(())) => Ok(()),
-            Some(Err(TrySendError::Full(_))) => {
-                Err(cannot_write(&self.path, &io::Error::other("the disk is a minute behind")))
-            }
-            _ => self.close().map(drop),
+            let behind = io::Error::other("the disk is a minute behind");
+            turns.next().ok_or_else(|| cannot_write(&self.path, &behind))?;
+            thread::sleep(TURN);
         }
+        self.close().map(drop)
     }
 }
 

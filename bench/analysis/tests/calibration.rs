@@ -6,7 +6,7 @@ use common::{Coverage, Random, assert_near, assert_within};
 use twinbench_analysis::Error;
 use twinbench_analysis::calibration::{
     Calibration, Class, Direction, Options, Point, Zero, calibrate, indication_error,
-    load_from_reading, local_gravity_m_s2,
+    load_from_reading, local_gravity_m_s2, noise_under_load, repeats,
 };
 
 /// From no load to 1 in quarters, and back. `reading` is told whether the load is falling.
@@ -206,4 +206,61 @@ fn gravity_matches_the_reference_ellipsoid() {
     let by_inverse_square = 9.780_326_8 * (6378.0 / 6379.0) * (6378.0 / 6379.0);
     assert!((local_gravity_m_s2(0.0, 1000.0).unwrap() - by_inverse_square).abs() < 5e-5);
     assert!(local_gravity_m_s2(45.0, 0.0).is_err());
+}
+
+fn numbered(series: impl IntoIterator<Item = Vec<Point>>) -> Vec<Point> {
+    let number = |(points, series): (Vec<Point>, u32)| {
+        points.into_iter().map(move |point| point.in_series(series))
+    };
+    series.into_iter().zip(1..).flat_map(number).collect()
+}
+
+#[test]
+fn each_sign_has_its_own_sensitivity_and_zero_return() {
+    let pulled = cycle(|load, _| 1000.0 * load);
+    let pushed = cycle(|load, _| -1100.0 * load);
+    let mut points =
+        numbered([pulled, pushed.iter().map(|p| Point::new(-p.load, p.reading)).collect()]);
+    let found = repeats(&points, &Options::default()).unwrap();
+    assert_within(&found.cycles[0].sensitivity, 1000.0, 1e-12);
+    assert_within(&found.cycles[1].sensitivity, 1100.0, 1e-12);
+
+    // Each keeps a set the way that it was loaded, and the mean shows none.
+    points[8].reading += 2.0;
+    points[17].reading -= 2.0;
+    assert_near(&fit(&points, 1).zero_return, 0.0, 1e-12);
+    let found = repeats(&points, &Options::default()).unwrap();
+    assert_near(&found.cycles[0].zero_return, 0.2, 1e-12);
+    assert_near(&found.cycles[1].zero_return, -0.2, 1e-12);
+}
+
+#[test]
+fn a_series_that_changes_is_found_and_the_placing_of_weights_is_not() {
+    let worn = |load, falling| gauge(load, falling) + 6.0 * f64::from(falling) * bow(load);
+    let points = numbered([cycle(gauge), cycle(gauge), cycle(worn)]);
+    let found = repeats(&points, &Options::default()).unwrap();
+    assert_near(&found.cycles[2].hysteresis, 0.9, 1e-12);
+    assert_near(&found.rounds[2].combined_error, 1.3, 1e-12);
+    let change = found.change.unwrap();
+    assert!(change.cycle == 2 && change.load == 0.5 && (change.percent - 0.6).abs() < 1e-12);
+
+    let mut random = Random::new(2);
+    let alarms = (0..1000).filter(|_| {
+        let mut read = |load, falling| gauge(load, falling) + 3.0 * load * random.normal();
+        let points = numbered([0; 3].map(|_| cycle(&mut read)));
+        repeats(&points, &Options::default()).unwrap().change.is_some()
+    });
+    assert!(alarms.count() <= 5);
+}
+
+#[test]
+fn noise_under_load_is_not_swing_or_creep() {
+    let (mut random, mut coverage) = (Random::new(3), Coverage::default());
+    for _ in 0..500 {
+        let swing = |time_s: f64| 20.0 * (std::f64::consts::TAU * 2.0 * time_s).sin();
+        let times_s = (0..160).map(|k| f64::from(k) / 80.0);
+        let readings: Vec<f64> = times_s.map(|t| swing(t) + 30.0 * t + random.normal()).collect();
+        coverage.count("noise", &noise_under_load(&[&readings], 14.2, 80.0), 1.0);
+    }
+    coverage.assert_between(0.92, 0.98);
 }

@@ -10,13 +10,15 @@ mod iso376;
 mod noise;
 mod plateau;
 mod polynomial;
+mod repeats;
 mod runs;
 mod settling;
 
 pub use gravity::local_gravity_m_s2;
 pub use indication::{Zero, indication_error, load_from_reading};
 pub use iso376::{Class, Iso376, Iso376Load};
-pub use plateau::{Plateau, creep, glitches, plateau};
+pub use plateau::{Plateau, creep, glitches, noise_under_load, plateau};
+pub use repeats::{Change, Cycle, Repeats, repeats};
 pub use settling::{Settling, SettlingRule};
 
 use crate::error::{check_count, check_fraction, check_numbers, check_size, require};
@@ -205,6 +207,15 @@ fn check(points: &[Point], fewest: usize, options: &Options) -> Result<(), Error
 /// Refuses unusable numbers, too few different loads for the degree, a reading that never
 /// changes, and options that are out of range.
 pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Error> {
+    calibrate_with(points, options, noise::Noise::new)
+}
+
+/// `noise_of` says how far each reading scatters.
+fn calibrate_with(
+    points: &[Point],
+    options: &Options,
+    noise_of: impl FnOnce(&runs::Survey<'_>) -> noise::Noise,
+) -> Result<Calibration, Error> {
     require((1..=3).contains(&options.degree), "the degree", "1, 2 or 3")?;
     check(points, options.degree + 1, options)?;
     if range(points.iter().map(|p| p.reading)) < 1e-30 {
@@ -214,7 +225,7 @@ pub fn calibrate(points: &[Point], options: &Options) -> Result<Calibration, Err
     check_count("different loads", fit.terms(), options.degree + 1)?;
 
     let survey = runs::Survey::new(points);
-    let noise = noise::Noise::new(&survey);
+    let noise = noise_of(&survey);
     let coefficient = |power: usize| fit.coefficient(power, &survey, &noise, options);
     let figures = figures::Figures::new(&survey, &noise, options);
     let [nonlinearity, nonlinearity_end_point, nonlinearity_through_zero] = figures.nonlinearity();

@@ -1,5 +1,7 @@
 //! The mean, noise and drift of readings under a constant load.
 
+use std::f64::consts::PI;
+
 use crate::error::{check_column, check_count, check_positive, check_time, require};
 use crate::stats::{Line, dot, long_run_variance, mean, quantile, resolution, square, white_noise};
 use crate::uncertainty::{Contribution, Pooled};
@@ -9,6 +11,12 @@ use crate::{Error, Estimate};
 const NEIGHBOURS: usize = 5;
 /// A glitch is this many standard deviations from its neighbours; real knocks reach half of it.
 const GLITCH: f64 = 25.0;
+/// A weight swings no faster than this, even on a hanger of 3 cm.
+const FASTEST_SWING_HZ: f64 = 3.0;
+/// Third differences of white noise have this many times its variance.
+const THIRD_DIFFERENCE_GAIN: f64 = 20.0;
+/// They overlap, so it takes this many to make one degree of freedom.
+const THIRD_DIFFERENCES_PER_DOF: f64 = 2.31;
 
 /// A stretch of readings under one load.
 #[derive(Debug, Clone, PartialEq)]
@@ -104,6 +112,28 @@ fn noise(about_trend: &[f64]) -> Estimate {
     } else {
         Estimate::from_sd(sd, effective_dof)
     }
+}
+
+/// The noise of one reading, over stretches that each have a constant load which may still swing.
+///
+/// It comes from third differences, which creep and a swing hardly reach. What a swing of RMS size
+/// `swing` could add at `rate_hz` is taken off, so at a low rate the figure errs on the small side.
+pub fn noise_under_load(stretches: &[&[f64]], swing: f64, rate_hz: f64) -> Estimate {
+    let (mut squares, mut count) = (0.0, 0.0);
+    for readings in stretches {
+        let glitches = glitches(readings);
+        let kept = (0..readings.len()).filter(|k| glitches.binary_search(k).is_err());
+        for w in kept.map(|k| readings[k]).collect::<Vec<_>>().windows(4) {
+            squares += square(w[3] - 3.0 * (w[2] - w[1]) - w[0]);
+            count += 1.0;
+        }
+    }
+    let per_difference = 2.0 * libm::sin(PI * (FASTEST_SWING_HZ / rate_hz).min(0.5));
+    let of_swing = square(swing * per_difference * square(per_difference));
+    let sd_of = |mean_square: f64| (mean_square.max(0.0) / THIRD_DIFFERENCE_GAIN).sqrt();
+    let seen = sd_of(squares / count);
+    Estimate::from_sd(seen, count / THIRD_DIFFERENCES_PER_DOF)
+        .shifted(sd_of(squares / count - of_swing) - seen)
 }
 
 /// The change of reading under a constant load, in % of `full_scale`.

@@ -2,6 +2,7 @@
 //! its stored calibration in the same way.
 
 mod acquire;
+mod cases;
 mod judge;
 mod learn;
 
@@ -30,6 +31,8 @@ const DAY_S: f64 = 86_400.0;
 const OVERLOAD: f64 = 1.05;
 /// A mean needs this many readings.
 const FEWEST_READINGS: f64 = 8.0;
+/// The events' only column: when the step went on after an interruption.
+const RESUMED_AT: &str = "resumed at";
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -179,9 +182,12 @@ fn plan_either(planner: &Planner<'_>, verifying: bool) -> Planned {
             }
         }
     }
-    if let Some(largest) = sides[0].last().filter(|_| creep_s > 0.0) {
+    for (index, side) in sides.iter().enumerate().filter(|_| creep_s > 0.0) {
+        let largest = &side[side.len() - 1];
         add(Role::Creep, largest, largest, creep_s);
-        add(Role::Passing, zero, largest, 0.0);
+        // It recovers from one sign before it is held at the other.
+        let rest_s = if index + 1 < sides.len() { creep_s } else { 0.0 };
+        add(Role::Passing, zero, largest, rest_s);
     }
     let valid_s = planner.seconds(&settings.valid_for, 365.0 * DAY_S, DAY_S..=3660.0 * DAY_S)?;
     Ok(Box::new(CalibrateGauge {
@@ -235,6 +241,6 @@ impl Procedure for CalibrateGauge {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        self.judge(context, &traces.samples, step)
+        self.judge(context, traces, step)
     }
 }

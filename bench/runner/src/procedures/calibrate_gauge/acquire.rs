@@ -3,10 +3,11 @@
 use twinbench_protocol::{Action, GaugeError, Signal};
 use twinbench_results::Diagnosis;
 
-use super::{CalibrateGauge, Direction, FEWEST_READINGS, Load, Role, Stage};
+use super::{CalibrateGauge, Direction, FEWEST_READINGS, Load, RESUMED_AT, Role, Stage};
 use crate::bench::{Approach, Bench, Halt, Taken, held_up};
 use crate::diagnose;
 use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right, unit_of};
+use crate::trace::rounded;
 use crate::wires::place;
 
 /// A gauge that gives less than this share of its nominal output is not measuring.
@@ -52,6 +53,9 @@ impl Hands<'_> {
         let (stages, zero) = (&self.plan.stages, Load::default());
         let stage @ Stage { role, load, largest, hold_s } = &stages[index];
         if approach == Approach::Resumed {
+            let now_s = rounded(bench.now_s(), 3);
+            bench.events.begin(vec![(RESUMED_AT.to_owned(), "s")]);
+            bench.events.push(&[now_s]);
             self.warm_up_again(bench, stage)?;
         }
         // Loading from zero, or unloading from the top, wipes out whatever came between.

@@ -3,15 +3,17 @@
 use jiff::ToSpan;
 use twinbench_analysis::calibration::{self, Calibration, Options, Point, Zero};
 use twinbench_analysis::{Error, Estimate};
-use twinbench_files::rig::Gravity;
-use twinbench_results::{self as results, FORMAT, Figure, Step, Stroke};
+use twinbench_files::rig::{Gauge, Gravity, Rig};
+use twinbench_protocol::Signal;
+use twinbench_results::{self as results, Diagnosis, FORMAT, Figure, Step, Stroke, significant};
 
-use super::{CalibrateGauge, Role, gravity_m_s2};
+use super::{CalibrateGauge, Load, RESUMED_AT, Role, gravity_m_s2};
 use crate::assess::gauge::{self, Units};
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{LOAD, READING};
 use crate::procedures::Context;
-use crate::trace::{TIME, Trace};
+use crate::trace::{TIME, Traces};
+use crate::wires::place;
 
 const AT_REST: [Measurand; 2] = [("drift", "%/s"), ("noise", "%")];
 const ERRORS: [Measurand; 2] = [("as_found_error", "%"), ("as_left_error", "%")];
@@ -20,9 +22,23 @@ const COEFFICIENT_UNITS: [&str; 4] = ["V/V", "V/V/N", "V/V/N^2", "V/V/N^3"];
 const UNKNOWN_GRAVITY: f64 = 0.003;
 /// How far the gravity formula is from it.
 const RECKONED_GRAVITY: f64 = 1e-4;
+/// A gauge whose sensitivity is off by more than this factor is not the one that it is said to be.
+const MOST_OFF_FACTOR: f64 = 2.0;
 
 /// The times and readings of one stage.
-type Stretch<'a> = (&'a [f64], &'a [f64]);
+pub(super) type Stretch<'a> = (&'a [f64], &'a [f64]);
+
+/// A trace, sorted by stage.
+#[derive(Default)]
+pub(super) struct Readings<'a> {
+    pub warm_up: Stretch<'a>,
+    pub points: Vec<Point>,
+    /// What each of the points is the mean of.
+    pub dwells: Vec<Stretch<'a>>,
+    /// For creep, one under the largest load of each sign.
+    pub holds: Vec<(&'a Load, Stretch<'a>)>,
+    pub resumed_at_s: &'a [f64],
+}
 
 impl CalibrateGauge {
     pub(super) fn measurable(&self) -> Vec<Measurand> {
@@ -41,18 +57,20 @@ impl CalibrateGauge {
             .collect()
     }
 
-    pub(super) fn judge(
-        &self,
-        context: &Context<'_>,
-        trace: &Trace,
+    fn read<'a>(
+        &'a self,
+        gauge: &Gauge,
+        traces: &'a Traces,
         step: &mut Step,
-    ) -> Result<(), Error> {
-        let (rig, gauge) = (context.rig, &context.rig.gauges[self.gauge]);
-        let (mut points, mut warm_up, mut creeping) = (Vec::new(), None, None);
+    ) -> Result<Readings<'a>, Error> {
+        let trace = &traces.samples;
+        let resumed_at_s = traces.events.column(RESUMED_AT);
+        let mut readings = Readings { resumed_at_s, ..Readings::default() };
         for (part, rows) in trace.parts() {
+            let Some(stage) = self.stages.get(part - 1) else { continue };
             let stretch = (&trace.column(TIME)[rows.clone()], &trace.column(READING)[rows.clone()]);
-            match self.stages.get(part - 1).map(|stage| stage.role) {
-                Some(Role::Point { series, direction }) => {
+            match stage.role {
+                Role::Point { series, direction } => {
                     let found = calibration::plateau(stretch.0, stretch.1)?;
                     step.count("read_glitches", found.glitches.len() as u64);
                     let point = Point::new(
@@ -63,56 +81,112 @@ impl CalibrateGauge {
                     let noise = found.noise.value().unwrap_or(0.0);
                     let rounding = (gauge.output_per_count / 12_f64.sqrt() - noise).max(0.0);
                     let standard_error = libm::hypot(found.mean.sd().unwrap_or(0.0), rounding);
-                    points.push(
+                    readings.points.push(
                         point
                             .with_standard_error(standard_error)
                             .with_direction(direction)
                             .in_series(series),
                     );
+                    readings.dwells.push(stretch);
                 }
-                Some(Role::WarmUp) => warm_up = Some(stretch),
-                Some(Role::Creep) => creeping = Some(stretch),
-                _ => {}
+                Role::WarmUp => readings.warm_up = stretch,
+                Role::Creep => readings.holds.push((&stage.load, stretch)),
+                Role::Passing => {}
             }
         }
+        Ok(readings)
+    }
+
+    pub(super) fn judge(
+        &self,
+        context: &Context<'_>,
+        traces: &Traces,
+        step: &mut Step,
+    ) -> Result<(), Error> {
+        let (rig, gauge) = (context.rig, &context.rig.gauges[self.gauge]);
+        let readings = self.read(gauge, traces, step)?;
+        let points = &readings.points;
         let mut options = Options::default();
-        (options.degree, options.weight_tolerance) = (self.degree, rig.weights.tolerance);
-        (options.gain_tolerance, options.resolution) =
-            (gauge.gain_tolerance, gauge.output_per_count);
-        let mut found = calibration::calibrate(&points, &options)?;
-        let gravity_tolerance = match rig.gravity {
-            Gravity::Given { .. } => 0.0,
-            Gravity::AtSite { .. } => RECKONED_GRAVITY,
-            _ => UNKNOWN_GRAVITY,
-        };
+        options.degree = self.degree;
+        options.weight_tolerance = rig.weights.tolerance;
+        options.gain_tolerance = gauge.gain_tolerance;
+        options.resolution = gauge.output_per_count;
+        let mut found = calibration::calibrate(points, &options)?;
         let terms = [Some(&mut found.sensitivity), found.quadratic.as_mut(), found.cubic.as_mut()];
         for (power, term) in (1..).zip(terms.into_iter().flatten()) {
-            *term = term
-                .clone()
-                .with_relative_tolerance("local gravity", f64::from(power) * gravity_tolerance);
+            *term = with_gravity(rig, power, term);
         }
 
         let nominal = vec![points[0].reading, gauge.rated_output / gauge.capacity_n];
         let earlier = &context
             .calibration(self.gauge)
             .map_or(nominal, |earlier| earlier.tared(points[0].reading));
-        let as_found = calibration::indication_error(&points, earlier, Zero::Offset, &options)?;
+        let as_found = calibration::indication_error(points, earlier, Zero::Offset, &options)?;
         if self.verifying {
             measure(step, [ERRORS[0]], [&as_found]);
-            step.figures.push(indication_figure(&points, earlier));
+            step.figures.push(indication_figure(points, earlier));
         } else {
-            let creep =
-                creep(creeping, &found, self.stages.iter().map(|stage| stage.load.force_n), step)?;
-            gauge::assess(&found, &creep, &Units::BRIDGE, step);
+            let creeps = creeps(&readings.holds, &found, step)?;
+            let unheld = Estimate::undetermined("set `creep_time` to hold the largest load");
+            gauge::assess(&found, creeps.first().map_or(&unheld, |it| &it.1), &Units::BRIDGE, step);
+            if creeps.len() > 1 {
+                hold_each(step, "creep", creeps.iter().map(|(name, it)| (name.clone(), it)));
+            }
             let coefficients = found.coefficients();
             let as_left =
-                calibration::indication_error(&points, &coefficients, Zero::Offset, &options)?;
+                calibration::indication_error(points, &coefficients, Zero::Offset, &options)?;
             measure(step, ERRORS, [&as_found, &as_left]);
-            step.calibration = Some(self.record(context, &step.name, coefficients, &points));
+            step.calibration = Some(self.record(context, &step.name, coefficients, points));
         }
-        at_rest(warm_up.unwrap_or_default(), found.full_scale, step)?;
+        at_rest(readings.warm_up, found.full_scale, step)?;
+        let repeats = calibration::repeats(points, &options)?;
+        self.hold_cases(rig, &readings, &found, &repeats, step);
+        self.check_rating(context, &found, earlier[1], step);
         self.name_sources(context, step);
         Ok(())
+    }
+
+    /// A curve fits a reversed bridge or the wrong sensor as well as any, so those fail even where
+    /// the suite has no limit that would see them.
+    fn check_rating(
+        &self,
+        context: &Context<'_>,
+        found: &Calibration,
+        earlier: f64,
+        step: &mut Step,
+    ) {
+        let gauge = &context.rig.gauges[self.gauge];
+        let (expected, source) = if self.verifying {
+            (earlier, "its calibration")
+        } else {
+            (gauge.rated_output / gauge.capacity_n, "the rig file's `rated_output` and `capacity`")
+        };
+        let times = found.sensitivity.value().map_or(1.0, |sensitivity| sensitivity / expected);
+        if (1.0 / MOST_OFF_FACTOR..=MOST_OFF_FACTOR).contains(&times) {
+            return;
+        }
+        let chip = place(context.wiring, Signal::Gauge, self.gauge);
+        if times < 0.0 {
+            let message = format!(
+                "the reading goes the other way than {source} would have it; swap the bridge's two signal wires at {chip}, or check which way the weights act"
+            );
+            step.doubt(Diagnosis::new("gauge-reversed", message).of(&gauge.name));
+        } else {
+            let message = format!(
+                "the gauge gives {} times what {source} would have it give, and must be within a factor of {MOST_OFF_FACTOR}; check which sensor is fitted, and the gain of {chip}",
+                significant(times, 2)
+            );
+            step.warnings.push(Diagnosis::new("gauge-off-rating", message).of(&gauge.name));
+        }
+        for measurement in &mut step.measurements {
+            if measurement.name == "sensitivity" {
+                let (weak, strong) = (expected / MOST_OFF_FACTOR, expected * MOST_OFF_FACTOR);
+                measurement.min = Some(weak.min(strong));
+                measurement.max = Some(weak.max(strong));
+            } else if self.verifying && measurement.name == "as_found_error" {
+                measurement.max = Some(100.0 * (1.0 - 1.0 / MOST_OFF_FACTOR));
+            }
+        }
     }
 
     fn record(
@@ -159,6 +233,16 @@ impl CalibrateGauge {
     }
 }
 
+/// Adds the doubt in local gravity to the factor of a power of the load.
+pub(super) fn with_gravity(rig: &Rig, power: u32, factor: &Estimate) -> Estimate {
+    let tolerance = match rig.gravity {
+        Gravity::Given { .. } => 0.0,
+        Gravity::AtSite { .. } => RECKONED_GRAVITY,
+        _ => UNKNOWN_GRAVITY,
+    };
+    factor.clone().with_relative_tolerance("local gravity", f64::from(power) * tolerance)
+}
+
 fn trend(title: &str, (time_s, readings): Stretch<'_>, full_scale: f64) -> Figure {
     let first = &readings[..readings.len().min(16)];
     let start = first.iter().sum::<f64>() / first.len() as f64;
@@ -169,23 +253,30 @@ fn trend(title: &str, (time_s, readings): Stretch<'_>, full_scale: f64) -> Figur
     Figure::new(title, "time (s)", "change (% of full scale)").with("reading", Stroke::Line, points)
 }
 
-fn creep(
-    stretch: Option<Stretch<'_>>,
+/// The creep in each hold, with the hold's name.
+fn creeps(
+    holds: &[(&Load, Stretch<'_>)],
     found: &Calibration,
-    loads_n: impl Iterator<Item = f64>,
     step: &mut Step,
-) -> Result<Estimate, Error> {
-    let Some((time_s, readings)) = stretch else {
-        return Ok(Estimate::undetermined("set `creep_time` to hold the largest load"));
-    };
-    let held_n = loads_n.filter(|load_n| *load_n != 0.0).last().unwrap_or(0.0);
-    let deflection = found.full_scale.copysign(found.reading_at(held_n) - found.reading_at(0.0));
-    let span_s = time_s[time_s.len() - 1] - time_s[0];
-    step.notes.push(format!(
-        "Creep is over {span_s:.0} s under the largest load, from when it had settled."
-    ));
-    step.figures.push(trend("Creep", (time_s, readings), deflection));
-    calibration::creep(time_s, readings, (span_s / 30.0).max(1.0).min(span_s / 3.0), deflection)
+) -> Result<Vec<(String, Estimate)>, Error> {
+    let mut creeps = Vec::new();
+    for (load, (time_s, readings)) in holds {
+        let name = format!("under {}", load.text);
+        let deflection =
+            found.full_scale.copysign(found.reading_at(load.force_n) - found.reading_at(0.0));
+        let span_s = time_s[time_s.len() - 1] - time_s[0];
+        if creeps.is_empty() {
+            let signs = if holds.len() > 1 { " of each sign" } else { "" };
+            step.notes.push(format!(
+                "Creep is over {span_s:.0} s under the largest load{signs}, from when it had settled."
+            ));
+        }
+        let title = if holds.len() > 1 { format!("Creep {name}") } else { "Creep".to_owned() };
+        step.figures.push(trend(&title, (time_s, readings), deflection));
+        let window_s = (span_s / 30.0).max(1.0).min(span_s / 3.0);
+        creeps.push((name, calibration::creep(time_s, readings, window_s, deflection)?));
+    }
+    Ok(creeps)
 }
 
 /// Drift and noise, from the second half of the warm-up.

@@ -7,7 +7,7 @@ use twinbench_mechanics::planar;
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::{Forces, PERIOD, Series, Way};
-use crate::assess::{Measurand, measure};
+use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{POSITION, READING};
 use crate::pictures;
 use crate::procedures::Context;
@@ -25,6 +25,21 @@ struct Level {
     rods_n: [f64; 4],
     /// What the rods show of the load, and what the endplate's gauge does.
     shown: [f64; 2],
+}
+
+/// Measures the highest of the series' figures, or with a `sign` of -1 the lowest. Any other series
+/// that may truly lie further out, being less certain or undetermined, is held to the limits too.
+fn measure_extreme(step: &mut Step, measurand: Measurand, sign: f64, all: &[(String, Estimate)]) {
+    let outwards = |it: &Estimate| it.value().map_or(f64::MIN, |value| sign * value);
+    let reach = |it: &Estimate| it.half_width_95().map_or(f64::MAX, |width| outwards(it) + width);
+    let estimates = all.iter().map(|(_, estimate)| estimate);
+    let Some(extreme) = estimates.max_by(|a, b| outwards(a).total_cmp(&outwards(b))) else {
+        return;
+    };
+    measure(step, [measurand], [extreme]);
+    let own_reach = reach(extreme);
+    let rivals = all.iter().filter(|(_, estimate)| reach(estimate) > own_reach);
+    hold_each(step, measurand.0, rivals.map(|(name, estimate)| (name.clone(), estimate)));
 }
 
 impl Way {
@@ -155,8 +170,9 @@ impl Forces {
             rows.push(
                 [(pose + 1).to_string(), way.name().to_owned()].into_iter().chain(cells).collect(),
             );
-            slopes.push(slope);
-            bends.push(line.nonlinearity);
+            let name = format!("pose {}, {}", pose + 1, way.name());
+            slopes.push((name.clone(), slope));
+            bends.push((name, line.nonlinearity));
 
             let place = figures.iter().position(|(own, _)| own == way).unwrap_or_else(|| {
                 let (name, unit) = (way.name(), way.unit());
@@ -197,17 +213,15 @@ impl Forces {
             }
         }
         step.figures.extend(figures.into_iter().map(|(_, figure)| figure));
-        for estimates in [&mut slopes, &mut bends] {
-            estimates.sort_by(|a, b| {
-                a.value().unwrap_or(f64::NAN).total_cmp(&b.value().unwrap_or(f64::NAN))
-            });
-        }
         let (measurands, heading) = if self.is_internal() {
             (INTERNAL, "deviation (%)")
         } else {
             (EXTERNAL, "sensitivity (%)")
         };
-        measure(step, measurands, [&slopes[0], &slopes[slopes.len() - 1], &bends[bends.len() - 1]]);
+        let [lowest, highest, nonlinearity] = measurands;
+        measure_extreme(step, lowest, -1.0, &slopes);
+        measure_extreme(step, highest, 1.0, &slopes);
+        measure_extreme(step, nonlinearity, 1.0, &bends);
         let period_s = traces.events.column(PERIOD).iter().copied().fold(f64::NAN, f64::max);
         let period = Estimate::new(period_s)
             .with(Contribution::rectangular("time base", period_s * context.rig.clock_tolerance));

@@ -1,0 +1,148 @@
+//! Holds a calibration's limits for every series, every sign and the whole of the step.
+
+use twinbench_analysis::Estimate;
+use twinbench_analysis::calibration::{Calibration, Cycle, Repeats, noise_under_load};
+use twinbench_analysis::uncertainty::Contribution;
+use twinbench_files::rig::Rig;
+use twinbench_results::{Diagnosis, Step, significant};
+
+use super::CalibrateGauge;
+use super::judge::{Readings, with_gravity};
+use crate::assess::gauge::RESIDUAL;
+use crate::assess::hold_each;
+
+/// Among many short stretches one is always noisier by chance, though not by this many standard
+/// deviations.
+const NOISIER_SDS: f64 = 4.5;
+
+fn series_name(cycle: usize) -> String {
+    format!("series {}", cycle + 1)
+}
+
+fn hold(step: &mut Step, name: &str, cases: impl IntoIterator<Item = (String, Estimate)>) {
+    let cases: Vec<_> = cases.into_iter().collect();
+    hold_each(step, name, cases.iter().map(|(name, estimate)| (name.clone(), estimate)));
+}
+
+impl CalibrateGauge {
+    pub(super) fn hold_cases(
+        &self,
+        rig: &Rig,
+        readings: &Readings<'_>,
+        found: &Calibration,
+        repeats: &Repeats,
+        step: &mut Step,
+    ) {
+        if repeats.cycles.len() > 1 {
+            hold_cycles(rig, &repeats.cycles, step);
+        }
+        if repeats.rounds.len() > 1 {
+            hold_rounds(rig, repeats, step);
+        }
+        hold(step, "drift", drifts(readings, &repeats.cycles, found.full_scale));
+        self.hold_noise(rig, readings, &repeats.cycles, found.full_scale, step);
+        if let Some(change) = repeats.change {
+            let message = format!(
+                "at {} N, {} reads {} % of full scale away from the series before, which their scatter does not explain; look for a loose mounting or a wrong weight, and run it again",
+                significant(change.load, 3),
+                series_name(change.cycle),
+                significant(change.percent, 2)
+            );
+            step.doubt(
+                Diagnosis::new("repeats-disagree", message).of(&rig.gauges[self.gauge].name),
+            );
+        }
+    }
+
+    /// Adds each series and hold that is noisier than the warm-up, and the noisiest dwell if it stands out.
+    fn hold_noise(
+        &self,
+        rig: &Rig,
+        readings: &Readings<'_>,
+        cycles: &[Cycle],
+        full_scale: f64,
+        step: &mut Step,
+    ) {
+        let Some(at_rest) = step.measurement("noise").and_then(|it| it.value) else { return };
+        let gauge = &rig.gauges[self.gauge];
+        let swing = self.settling * gauge.rated_output.abs();
+        let noise = |stretches: &[&[f64]]| {
+            noise_under_load(stretches, swing, gauge.rate_hz).scaled(100.0 / full_scale)
+        };
+        let mut groups: Vec<(String, Vec<&[f64]>)> = Vec::new();
+        for (index, cycle) in cycles.iter().enumerate() {
+            let dwells = readings.dwells[cycle.points.clone()].iter().map(|(_, dwell)| *dwell);
+            groups.push((series_name(index), dwells.collect()));
+        }
+        let dwell_rows = readings.dwells.first().map_or(1, |(_, dwell)| dwell.len());
+        for (load, (_, hold)) in &readings.holds {
+            groups.push((format!("creep under {}", load.text), hold.rchunks(dwell_rows).collect()));
+        }
+
+        let size = |estimate: &Estimate| estimate.value().unwrap_or(0.0);
+        let mut cases = Vec::new();
+        for (name, stretches) in groups {
+            let whole = noise(&stretches);
+            let usual = size(&whole).max(at_rest);
+            let stands_out = |own: &Estimate| {
+                let relative_sd = own.sd().unwrap_or(0.0) / size(own);
+                libm::log(size(own) / usual) > NOISIER_SDS * relative_sd
+            };
+            let alone = stretches.iter().map(|stretch| noise(&[stretch])).filter(stands_out);
+            let noisiest = alone.max_by(|a, b| size(a).total_cmp(&size(b)));
+            cases.extend(noisiest.map(|noisiest| (format!("part of {name}"), noisiest)));
+            cases.extend((size(&whole) > at_rest).then_some((name, whole)));
+        }
+        hold(step, "noise", cases);
+    }
+}
+
+fn hold_cycles(rig: &Rig, cycles: &[Cycle], step: &mut Step) {
+    let mut hold_figure = |name: &str, figure: &dyn Fn(&Cycle) -> Estimate| {
+        hold(step, name, cycles.iter().enumerate().map(|(k, it)| (series_name(k), figure(it))));
+    };
+    hold_figure("sensitivity", &|cycle| with_gravity(rig, 1, &cycle.sensitivity));
+    hold_figure("hysteresis", &|cycle| cycle.hysteresis.clone());
+    hold_figure("zero_return", &|cycle| cycle.zero_return.clone());
+}
+
+/// These figures belong to the curve through both signs, so they take a series of each.
+fn hold_rounds(rig: &Rig, repeats: &Repeats, step: &mut Step) {
+    let rounds = repeats.rounds.len();
+    let round_name = |round: usize| match repeats.cycles.len() {
+        cycles if cycles == rounds => series_name(round),
+        _ => format!("{} and {}", series_name(round), round + rounds + 1),
+    };
+    let mut hold_figure = |name: &str, figure: &dyn Fn(&Calibration) -> Option<Estimate>| {
+        let case = |(round, own)| Some((round_name(round), figure(own)?));
+        hold(step, name, repeats.rounds.iter().enumerate().filter_map(case));
+    };
+    hold_figure("offset", &|it| Some(it.offset.clone()));
+    hold_figure("quadratic", &|it| Some(with_gravity(rig, 2, it.quadratic.as_ref()?)));
+    hold_figure("cubic", &|it| Some(with_gravity(rig, 3, it.cubic.as_ref()?)));
+    hold_figure(RESIDUAL, &|it| Some(it.residual_sd.clone()));
+    hold_figure("nonlinearity", &|it| Some(it.nonlinearity.clone()));
+    hold_figure("nonlinearity_end_point", &|it| Some(it.nonlinearity_end_point.clone()));
+    hold_figure("nonlinearity_through_zero", &|it| Some(it.nonlinearity_through_zero.clone()));
+    hold_figure("combined_error", &|it| Some(it.combined_error.clone()));
+}
+
+/// The drift from the zero that ends one series to the next of its sign. Both have the same loads
+/// behind them, so creep and hysteresis cancel.
+fn drifts(readings: &Readings<'_>, cycles: &[Cycle], full_scale: f64) -> Vec<(String, Estimate)> {
+    let drift = |(index, cycle): (usize, &Cycle)| {
+        let (from, to) = (cycles[cycle.previous?].points.end - 1, cycle.points.end - 1);
+        let (before, after) = (readings.points[from], readings.points[to]);
+        let between_s = readings.dwells[from].0[0]..readings.dwells[to].0[0];
+        // The trace does not say how long an interruption lasted, and the zero drifted meanwhile.
+        if readings.resumed_at_s.iter().any(|at_s| between_s.contains(at_s)) {
+            return None;
+        }
+        let span_s = between_s.end - between_s.start;
+        let sd = libm::hypot(before.standard_error?, after.standard_error?);
+        let scatter = Contribution::normal("scatter", sd, f64::INFINITY);
+        let change = Estimate::new(after.reading - before.reading).with(scatter);
+        Some((series_name(index), change.scaled(100.0 / full_scale / span_s)))
+    };
+    cycles.iter().enumerate().filter_map(drift).collect()
+}

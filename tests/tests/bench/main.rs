@@ -9,6 +9,8 @@ mod coverage;
 mod faults;
 mod files;
 mod flow;
+mod gauge_signals;
+mod gauge_verdicts;
 mod gauges;
 mod harness;
 mod kinematics;
@@ -19,6 +21,7 @@ mod records;
 mod reference;
 mod reports;
 mod stored;
+mod trouble;
 mod twin;
 
 use twinbench_tests::Desk;

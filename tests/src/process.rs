@@ -13,6 +13,14 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 
 /// Only a hang takes this long, however busy the machine is.
 const PATIENCE: Duration = Duration::from_secs(240);
+/// No machine disturbs a scenario this often in a row, so the product is then at fault.
+const MOST_GOES: usize = 20;
+
+/// Repeats a scenario in real time that gives `None` when the machine's timing has spoiled it.
+#[track_caller]
+pub fn until_undisturbed<T>(mut scenario: impl FnMut() -> Option<T>) -> T {
+    (0..MOST_GOES).find_map(|_| scenario()).expect("every go was disturbed")
+}
 
 /// Polls until there is a value.
 #[track_caller]

@@ -13,7 +13,10 @@ impl Device for Recorder {
     fn tick(&mut self, _: &mut dyn FnMut(Message)) {}
 
     fn handle(&mut self, request: &Request) -> Message {
-        assert_ne!(request.command, Command::Follow, "the planted bug");
+        if request.command == Command::Follow {
+            // Not `panic!`, whose backtrace can take longer to print than the host waits for a reply.
+            std::panic::resume_unwind(Box::new("the planted bug"));
+        }
         let identity = Identity { home: Home::Pi, simulated: true, version: [0; 3] };
         let (sequence, status) = (request.sequence, self.status());
         Message::Reply(Reply {

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use rustix::process::Signal;
+use serde_json::Value;
 use twinbench_link::{Link, LinkError};
 use twinbench_protocol::{Command, Message, Request, Set};
 use twinbench_serial::SerialLink;
+use twinbench_tests::process::until_undisturbed;
 use twinbench_tests::{Desk, assert_within, value};
 
-use crate::support::{Process, attend, configure, desk, read_rig, spin};
+use crate::support::{Process, attend, configure, desk, read_rig, serve, spin};
 
 const MOTOR_STEP: &str = r#"
 [[step]]
@@ -21,19 +23,31 @@ duration = "0.4 s"
 limits.resistance = { min = "2.0 ohm", max = "2.5 ohm" }
 "#;
 
-/// The server, and its port.
-fn serve(desk: &Desk) -> (Process, String) {
-    let mut server = Process::start(&mut desk.command(&["twin", "serve", "rig.toml"]));
-    let port = server.line_where(|_| true);
-    (server, port)
+/// Runs the suite on the port. There is no result if this machine held the host up, for which the
+/// controller rightly stops its motors.
+fn run_on(desk: &Desk, port: &str, status: i32) -> Option<Value> {
+    let on = format!("serial:{port}");
+    let outcome = desk.run(&["run", "suite.toml", "--on", &on, "--yes", "--json"]);
+    if outcome.stdout.contains("\"host-silent\"") {
+        return None;
+    }
+    assert_eq!(outcome.status, status, "{outcome:?}");
+    Some(serde_json::from_str(&outcome.stdout).unwrap())
+}
+
+/// A new server, and a run on it that this machine did not disturb.
+fn run_served(desk: &Desk, flags: &[&str], status: i32) -> (Process, Value) {
+    until_undisturbed(|| {
+        let (server, port) = serve(desk, flags);
+        Some((server, run_on(desk, &port, status)?))
+    })
 }
 
 #[test]
 fn a_suite_passes_over_the_port_with_the_twins_own_figures() {
     let desk = desk().with_rig("motor-stand");
     desk.suite(MOTOR_STEP);
-    let (mut server, port) = serve(&desk);
-    let served = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}"), "--yes"], 0);
+    let (mut server, served) = run_served(&desk, &[], 0);
     assert_eq!(served["simulated"], true);
     let direct = desk.result(&["run", "suite.toml"], 0);
     for name in ["resistance", "torque_constant", "inertia"] {
@@ -66,8 +80,7 @@ dwell = "1 s"
 limits.sensitivity = { min = "0.19 mV/V/N", max = "0.22 mV/V/N" }
 "#,
     );
-    let (_server, port) = serve(&desk);
-    let served = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}"), "--yes"], 0);
+    let (_server, served) = run_served(&desk, &[], 0);
     let direct = desk.result(&["run", "suite.toml"], 0);
     assert_within(
         &served["steps"][0],
@@ -101,7 +114,7 @@ impl Link for Abrupt {
 fn closing_the_port_stops_the_motor_and_the_next_host_finds_it_stopped() {
     let desk = desk().with_rig("motor-stand");
     let rig = read_rig(&desk.path("rig.toml"));
-    let (mut server, port) = serve(&desk);
+    let (mut server, port) = serve(&desk, &[]);
     let mut first = configure(Abrupt(SerialLink::open(&port).unwrap()), &rig);
     first.command(Command::Record { axes: Set(0b111), gauges: Set::EMPTY }).unwrap();
     first.command(spin(0, 12.0)).unwrap();
@@ -126,57 +139,43 @@ fn closing_the_port_stops_the_motor_and_the_next_host_finds_it_stopped() {
 #[test]
 fn a_host_whose_board_vanishes_exits_3() {
     let desk = desk().with_rig("motor-stand");
-    let (mut server, port) = serve(&desk);
-    let outcome = std::thread::scope(|scope| {
-        let host = scope
-            .spawn(|| desk.run(&["run", "suite.toml", "--on", &format!("serial:{port}"), "--yes"]));
-        server.line_where(|line| line == "outputs on");
-        drop(server);
-        host.join().unwrap()
+    let run = until_undisturbed(|| {
+        let (mut server, port) = serve(&desk, &[]);
+        std::thread::scope(|scope| {
+            let host = scope.spawn(|| run_on(&desk, &port, 3));
+            server.line_where(|line| line == "outputs on");
+            drop(server);
+            host.join().unwrap()
+        })
     });
-    assert_eq!(outcome.status, 3, "{outcome:?}");
-    assert!(format!("{outcome:?}").contains("unplugged"), "{outcome:?}");
+    assert!(run.to_string().contains("unplugged"), "{run}");
 }
 
 #[test]
 fn a_served_twin_has_its_link_faults_and_stays_stopped_after_them() {
     let desk = desk().with_rig("motor-stand");
-    desk.suite(&MOTOR_STEP.replace("0.4 s", "1.5 s"));
+    // The first voltage is on from the end of the nudge until long after the fault, however slow the host.
+    desk.suite(&MOTOR_STEP.replace("0.4 s", "8 s"));
     for (fault, code, cause) in [
-        ("link-drop,start=1.5s", "link-lost", "the host fell silent"),
-        ("controller-reboot,start=1.5s", "controller-restarted", "the controller restarted"),
+        ("link-drop,start=4s", "link-lost", "the host fell silent"),
+        ("controller-reboot,start=4s", "controller-restarted", "the controller restarted"),
     ] {
-        let mut server =
-            Process::start(&mut desk.command(&["twin", "serve", "rig.toml", "--fault", fault]));
-        let on = format!("serial:{}", server.line_where(|_| true));
-        assert_eq!(
-            desk.result(&["run", "suite.toml", "--on", &on], 3)["steps"][0]["diagnoses"][0]["code"],
-            code
-        );
+        let (mut server, run) = run_served(&desk, &["--fault", fault], 3);
+        assert_eq!(run["steps"][0]["diagnoses"][0]["code"], code);
         let stopped = server.expect(&format!("outputs off: {cause}")).seen.len();
         server.signal(Signal::TERM);
         server.finish();
         assert!(!server.seen[stopped..].contains(&"outputs on".to_owned()));
     }
-    let mut server = Process::start(&mut desk.suite(MOTOR_STEP).command(&[
-        "twin",
-        "serve",
-        "rig.toml",
-        "--fault",
-        "link-corrupt,size=0.02%",
-    ]));
-    let run = desk.result(
-        &["run", "suite.toml", "--on", &format!("serial:{}", server.line_where(|_| true))],
-        0,
-    );
+    let (_server, run) =
+        run_served(desk.suite(MOTOR_STEP), &["--fault", "link-corrupt,size=0.02%"], 0);
     assert!(run["notes"].to_string().contains("damaged frames"), "{run}");
 }
 
 #[test]
 fn a_lines_delay_is_not_taken_for_a_difference_of_twin_and_rig() {
     let desk = desk().with_rig("motor-stand");
-    let (_server, port) = serve(desk.suite(MOTOR_STEP));
-    let run = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}")], 0);
+    let (_server, run) = run_served(desk.suite(MOTOR_STEP), &[], 0);
     let fit = ["twin", "fit", run["folder"].as_str().unwrap(), "--twin", "twin.toml"];
     // The sensor's 20 mA of noise leave 0.1 % of the inrush in a mean of 20 samples.
     assert!(value(&desk.result(&fit, 0)["steps"][0], "joint1_current") < 0.3);
@@ -199,9 +198,8 @@ fn a_twin_that_is_fitted_to_a_served_rig_matches_it_on_an_unseen_path() {
     ] {
         desk.edit("twin.toml", old, new);
     }
-    let (_server, port) = serve(&desk);
-    desk.write("twin.toml", nominal);
-    let run = desk.result(&["run", "suite.toml", "--on", &format!("serial:{port}")], 0);
+    desk.write("true.toml", desk.read("twin.toml")).write("twin.toml", nominal);
+    let (_server, run) = run_served(&desk, &["--twin", "true.toml"], 0);
     let compared = desk.result(
         &[
             "twin",

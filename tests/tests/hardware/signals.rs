@@ -16,12 +16,16 @@ use crate::support::{Process, desk, read_rig};
 const DRIVEN_TICKS_BEFORE_SIGNAL: u32 = 200;
 const WATCH_S: f64 = 1.5;
 const GIVE_UP_S: f64 = 120.0;
+/// The twin's clock waits for a living host that is this late, so a busy machine is no silence.
+const MOST_TICKS_UNHEARD: u32 = 20;
+const MOST_TICKS_WAITED: u32 = 60_000;
 
 struct Watched<'a> {
     twin: Twin,
     host: &'a OnceCell<Process>,
     signal: Signal,
     driven_ticks: u32,
+    unheard_ticks: u32,
     signalled_s: Option<f64>,
     last_driven_s: f64,
     done: &'a AtomicBool,
@@ -29,6 +33,12 @@ struct Watched<'a> {
 
 impl Device for Watched<'_> {
     fn tick(&mut self, emit: &mut dyn FnMut(Message)) {
+        self.unheard_ticks += 1;
+        let is_killed = self.signal == Signal::KILL && self.signalled_s.is_some();
+        let is_late = (MOST_TICKS_UNHEARD..MOST_TICKS_WAITED).contains(&self.unheard_ticks);
+        if is_late && !is_killed && self.twin.probe().is_driving() {
+            return;
+        }
         self.twin.tick(emit);
         let probe = self.twin.probe();
         let now_s = probe.time_s();
@@ -49,7 +59,7 @@ impl Device for Watched<'_> {
     }
 
     fn receive(&mut self, byte: u8) -> Option<Message> {
-        self.twin.receive(byte)
+        self.twin.receive(byte).inspect(|_| self.unheard_ticks = 0)
     }
 
     fn stop(&mut self) {
@@ -72,6 +82,7 @@ fn assert_stops(signal: Signal, exit_code: Option<i32>) {
         host: &host,
         signal,
         driven_ticks: 0,
+        unheard_ticks: 0,
         signalled_s: None,
         last_driven_s: 0.0,
         done: &done,

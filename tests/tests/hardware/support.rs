@@ -14,6 +14,14 @@ pub fn desk() -> Desk {
     Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test"))
 }
 
+/// `twin serve` on the desk's rig, and its port.
+pub fn serve(desk: &Desk, flags: &[&str]) -> (Process, String) {
+    let arguments = [&["twin", "serve", "rig.toml"], flags].concat();
+    let mut server = Process::start(&mut desk.command(&arguments));
+    let port = server.line_where(|_| true);
+    (server, port)
+}
+
 /// A path from the repository's root.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 use serde_json::Value;
-use twinbench_tests::process::Process;
+use twinbench_tests::process::{Process, until_undisturbed};
 use twinbench_tests::{Desk, assert_near, assert_within, value};
 
 use crate::{HYSTERESIS_PERCENT, SHORT, desk, newest_result, newest_run};
@@ -16,6 +16,25 @@ const POINTS: usize = 7;
 
 fn start(desk: &Desk, speed: &str, flags: &[&str]) -> Process {
     Process::in_terminal(desk.command(&[&["run", "suite.toml", "--speed", speed], flags].concat()))
+}
+
+/// Sends a run `signal` when it shows `cue`, and repeats that if `step` ended before the signal came.
+fn cut_off(
+    desk: &Desk,
+    speed: &str,
+    flags: &[&str],
+    cue: &str,
+    step: &str,
+    signal: Signal,
+) -> Process {
+    until_undisturbed(|| {
+        let _ = fs::remove_dir_all(desk.path("results"));
+        let mut run = start(desk, speed, flags);
+        run.expect(cue).signal(signal);
+        run.finish();
+        let is_cut_off = |own: &Value| own["name"] == step && own["verdict"] == "aborted";
+        newest_result(desk)["steps"].as_array().unwrap().iter().any(is_cut_off).then_some(run)
+    })
 }
 
 fn resume(desk: &Desk, status: i32) -> Value {
@@ -116,9 +135,7 @@ fn a_run_killed_at_fifty_points_keeps_every_acknowledged_one_and_its_verdict() {
 #[test]
 fn a_damaged_trace_is_named_and_a_judged_copy_points_to_its_original() {
     let desk = desk("gauge-stand");
-    let mut first = start(desk.suite(SHORT), "20", &[]);
-    first.expect("kept point 2").signal(Signal::KILL);
-    first.finish();
+    cut_off(desk.suite(SHORT), "20", &[], "kept point 2", "link1", Signal::KILL);
     let folder = newest_run(&desk);
     let trace = folder.join("traces/link1.csv");
     fs::write(&trace, up_to(&trace, |row| row.split(',').nth(1) == Some("2"))).unwrap();
@@ -135,8 +152,7 @@ fn a_damaged_trace_is_named_and_a_judged_copy_points_to_its_original() {
 #[test]
 fn an_interrupted_arm_is_homed_again_and_its_finished_steps_stand() {
     let (desk, only) = (desk("parallelogram-arm"), ["--only", "home-joint1", "--only", "circle"]);
-    let mut first = start(&desk, "10", &only);
-    first.expect("home-joint1: pass").expect("circle").signal(Signal::INT);
+    let mut first = cut_off(&desk, "10", &only, "circle", "circle", Signal::INT);
     assert_eq!(first.finish().code(), Some(130));
     let cut_off = newest_result(&desk);
     assert!(desk.run(&["history"]).stdout.contains(" unfinished "));
@@ -154,14 +170,12 @@ fn an_interrupted_arm_is_homed_again_and_its_finished_steps_stand() {
 
 #[test]
 fn picks_and_forces_go_on_from_their_last_point() {
-    for (rig, only, cut_after) in
-        [("bud-roller", &["picking"][..], "cycle 5 of"), ("redundant-planar", &[], "point 3 of 72")]
-    {
+    for (rig, flags, step, cue) in [
+        ("bud-roller", &["--only", "picking"][..], "picking", "cycle 5 of"),
+        ("redundant-planar", &[], "external", "point 3 of 72"),
+    ] {
         let desk = desk(rig);
-        let flags: Vec<_> = only.iter().flat_map(|step| ["--only", step]).collect();
-        let mut first = start(&desk, "300", &flags);
-        first.expect(cut_after).signal(Signal::KILL);
-        first.finish();
+        cut_off(&desk, "300", flags, cue, step, Signal::KILL);
         let run = resume(&desk, 0);
         let resumed = run["steps"]
             .as_array()
@@ -206,7 +220,8 @@ fn two_runs_cannot_take_one_rig_or_one_folder() {
     let mut server = Process::start(&mut desk.suite(SHORT).command(&["twin", "serve", "rig.toml"]));
     let on = format!("serial:{}", server.line_where(|_| true));
     let mut first = Process::in_terminal(desk.command(&["run", "suite.toml", "--on", &on]));
-    first.expect("kept point 1");
+    // It stands still meanwhile, so that it cannot end before the others have been refused.
+    first.expect("kept point 1").signal(Signal::STOP);
     assert!(
         desk.refusal(&["resume", newest_run(&desk).to_str().unwrap()]).contains("still going on")
     );
@@ -217,7 +232,8 @@ fn two_runs_cannot_take_one_rig_or_one_folder() {
     );
 
     // The first is undisturbed, and when its cable is pulled it can go on at another port.
-    first.expect("kept point 5");
+    first.signal(Signal::CONT);
+    first.expect("kept point 3");
     drop(server);
     assert_eq!(first.finish().code(), Some(3));
     let mut server = Process::start(&mut desk.command(&["twin", "serve", "rig.toml"]));

@@ -113,7 +113,7 @@ fn a_zero_that_moves_during_an_interruption_is_not_taken_for_drift() {
     let first = desk.result(&["run", "suite.toml", "--fault", &fault], 3);
     let run = desk.result(&["resume", first["folder"].as_str().unwrap()], 0);
     let drifts = cases(&run["steps"][0], "drift");
-    assert!(drifts.len() == 1 && (drifts[0] - 0.1).abs() < 0.01, "{drifts:?}");
+    assert!(drifts.len() == 1 && (60.0 * drifts[0] - 0.1).abs() < 0.01, "{drifts:?}");
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn hold_rounds(rig: &Rig, repeats: &Repeats, step: &mut Step) {
 }
 
 /// The drift from the zero that ends one series to the next of its sign. Both have the same loads
-/// behind them, so creep and hysteresis cancel.
+/// behind them, so hysteresis cancels, and so does creep unless it is slower than a series.
 fn drifts(readings: &Readings<'_>, cycles: &[Cycle], full_scale: f64) -> Vec<(String, Estimate)> {
     let drift = |(index, cycle): (usize, &Cycle)| {
         let (from, to) = (cycles[cycle.previous?].points.end - 1, cycle.points.end - 1);

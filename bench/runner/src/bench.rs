@@ -1,7 +1,9 @@
 //! The rig as a procedure sees it: commands, waits that keep the link alive, and the record.
 
+mod absence;
 mod clearance;
 mod gauge;
+mod gauge_log;
 mod motion;
 mod motion_log;
 mod nudge;
@@ -17,8 +19,11 @@ use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
 
-use gauge::GaugeLog;
-pub use gauge::{LOAD, READING};
+use absence::Absences;
+pub use absence::held_up;
+pub use gauge::{LOAD, READING, wrong_rate};
+use gauge_log::GaugeLog;
+pub use gauge_log::is_other_rate;
 use motion_log::MotionLog;
 pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY, VOLTAGE};
 pub use points::{Approach, Taken};
@@ -82,6 +87,7 @@ pub struct Bench<'a, 'host> {
     samples: Recorder,
     motion: MotionLog<'a>,
     gauges: Vec<GaugeLog>,
+    absences: Absences,
 
     /// The polynomial through which each of the rig's gauges is shown.
     scales: Vec<Vec<f64>>,
@@ -127,6 +133,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             samples: Recorder::default(),
             motion: MotionLog::new(rig, wiring.bench.auxiliary.is_some()),
             gauges: Vec::new(),
+            absences: Absences::default(),
             scales: vec![Vec::new(); rig.gauges.len()],
             load_unit: None,
             inbox: Vec::new(),
@@ -156,8 +163,12 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     pub fn command(&mut self, command: Command) -> Result<Answer, Halt> {
         self.await_clearance(&command)?;
+        self.absences.note_command(&command);
         let answer = self.session.command(command);
         self.take_samples();
+        if let Ok(_) | Err(LinkError::Refused(_)) = answer {
+            self.bridge_absence()?;
+        }
         if let Err(LinkError::Refused(_)) = answer {
             // A refusal is most often the echo of a fault, which says more.
             self.check_fault()?;
@@ -185,7 +196,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             if !self.is_off_the_clock {
                 self.host.watcher.progress(self.now_s() - self.operator_s);
             }
-            self.samples.flush().and(self.events.flush())?;
+            self.flush()?;
         }
         Ok(())
     }
@@ -200,10 +211,10 @@ impl<'a, 'host> Bench<'a, 'host> {
         patience_s: f64,
         mut done: impl FnMut(&mut Self) -> bool,
     ) -> Result<bool, Halt> {
-        let deadline_s = self.now_s() + patience_s;
+        let deadline_s = self.now_s() - self.absent_s() + patience_s;
         // Should the controller's clock stand still, the count of polls ends the wait.
         for _ in 0..1000 + (1000.0 * patience_s / POLL.as_secs_f64()) as u64 {
-            if self.now_s() >= deadline_s {
+            if self.now_s() - self.absent_s() >= deadline_s {
                 break;
             }
             self.poll()?;
@@ -216,7 +227,7 @@ impl<'a, 'host> Bench<'a, 'host> {
 
     /// Runs a long job while the controller goes on hearing from the host.
     pub fn meanwhile<T: Send>(&mut self, job: impl FnOnce() -> T + Send) -> Result<T, Halt> {
-        if self.stopped || !self.session.link().is_real_time() {
+        if self.stopped || self.session.link().waits_for_host() {
             return Ok(job());
         }
         thread::scope(|scope| {
@@ -265,6 +276,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     fn check_fault(&self) -> Result<(), Halt> {
+        self.blame_host().map_or(Ok(()), Err)?;
         self.status().fault.map_or(Ok(()), |fault| Err(Halt::Rig(self.explain_fault(&fault))))
     }
 

@@ -10,6 +10,7 @@ mod nudge;
 mod operator;
 mod points;
 mod record;
+mod roll_call;
 mod second_look;
 mod validity;
 mod watch;

@@ -152,7 +152,7 @@ impl Suite {
         }
         planned.procedure.acquire(&context, bench)?;
         let traces = bench.take_traces();
-        bench.vouch_for_sensors()?;
+        bench.call_the_roll(&planned.outline().axes)?;
         step.warnings.extend(planned.blind_limit(&self.rig, bench.wiring));
         bench
             .meanwhile(|| planned.procedure.assess(&context, &traces, step))?

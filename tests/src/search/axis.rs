@@ -124,7 +124,7 @@ impl Axis {
         let bandwidth = dice.within(0.12..0.22) / (nominal.henry / nominal.ohm + 0.003);
         let kp = nominal.per_amp * bandwidth * (duty.time_constant_s * bandwidth).max(1.0);
         let following_error = dice.scale(duty.error_share.clone()) * duty.supply_v / kp;
-        let per_count = (duty.free_speed / dice.scale(8e3..3e5)).min(following_error / 100.0);
+        let per_count = (duty.free_speed / dice.scale(1.5e3..3e5)).min(following_error / 40.0);
         let mut axis = Self {
             name: duty.name.clone(),
             nominal,
@@ -143,7 +143,7 @@ impl Axis {
         };
         axis.write_rig(duty, dice);
         axis.write_gains(duty, kp, bandwidth, dice);
-        axis.write_twin(dice);
+        axis.write_twin(duty, dice);
         axis.write_origin(duty.origin, dice);
         axis
     }
@@ -213,10 +213,13 @@ impl Axis {
         }
     }
 
-    fn write_twin(&mut self, dice: &mut Dice) {
+    fn write_twin(&mut self, duty: &Duty, dice: &mut Dice) {
         let (units, unit) = (Units::of(self.slides), self.unit);
+        let load_share = if matches!(duty.origin, Origin::Free) { 0.0 } else { dice.within(0.2..0.4) };
+        let rotor = Motor { inertia: (1.0 - load_share) * unit.inertia, ..unit };
         let lines = [
-            units.constants(&unit, "\n"),
+            units.constants(&rotor, "\n"),
+            format!("load_inertia = \"{:.5e} {}\"", load_share * unit.inertia, units.inertia),
             format!("inductance = \"{:.5e} H\"", unit.henry),
             format!(
                 "static_friction = \"{:.5e} {}\"",

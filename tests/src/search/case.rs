@@ -66,9 +66,8 @@ pub struct Case {
     pub gauges: Vec<Gauge>,
     pub steps: Vec<Step>,
     pub faults: Vec<Fault>,
-    /// The true supply over the nominal one, and whether a sensor reads it.
+    /// The true supply over the nominal one.
     pub supply_share: f64,
-    pub reads_supply: bool,
 }
 
 impl Case {
@@ -140,7 +139,6 @@ impl Case {
             steps,
             faults: Vec::new(),
             supply_share,
-            reads_supply: wiring.reads_supply,
         }
     }
 

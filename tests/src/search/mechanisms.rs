@@ -270,9 +270,11 @@ pub fn roller(dice: &mut Dice) -> Design {
         torque(1.0),
         torque(0.15),
     );
+    // The housing rolls, so its equation has one and a half times its mass.
+    let moving_kg = 1.5 * kg;
     let ring = Kind::Ring {
-        frequency_hz: (stiffness / kg).sqrt() / (2.0 * PI),
-        damping_percent: 50.0 * damping / (stiffness * kg).sqrt(),
+        frequency_hz: (stiffness / moving_kg).sqrt() / (2.0 * PI),
+        damping_percent: 50.0 * damping / (stiffness * moving_kg).sqrt(),
     };
     let steps = match dice.count(0, 3) {
         0 => vec![Step::new(ring, "ring-down", "duration = \"40 s\"")],

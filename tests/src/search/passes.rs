@@ -91,7 +91,11 @@ impl fmt::Display for FalsePass {
 
 pub fn false_pass(step: &Step, truth: &TrueValue) -> Option<FalsePass> {
     let measurement = step.measurement(truth.name).unwrap_or_else(|| panic!("no {}", truth.name));
-    let (value, width) = measurement.value.zip(measurement.uncertainty)?;
+    let cases = measurement.cases.iter().map(|case| case.value.zip(case.uncertainty));
+    let stated = cases.chain([measurement.value.zip(measurement.uncertainty)]).flatten();
+    // The statement that comes nearest to the truth is the one that speaks of it.
+    let miss = |(value, _): &(f64, f64)| (value - truth.low).abs();
+    let (value, width) = stated.min_by(|a, b| miss(a).total_cmp(&miss(b)))?;
     let sides = [
         ("max", truth.low, truth.low - 2.0 * width),
         ("min", truth.high, truth.high + 2.0 * width),

@@ -58,7 +58,7 @@ pub fn bounded(dice: &mut Dice) -> Design {
     };
     let axis = Axis::draw(&duty, dice);
     let room = [low + 0.15 * span, low + 0.85 * span];
-    let mut step = |dice: &mut Dice| match dice.count(0, 9) {
+    let step = |dice: &mut Dice| match dice.count(0, 9) {
         0 | 1 if is_homed => {
             let excursion = format!("excursion = [{}, {}]", axis.at(room[0]), axis.at(room[1]));
             let settings = format!("axis = \"stage\"\nrepeats = 2\n{}", dice.optional(excursion));

@@ -5,6 +5,7 @@ use super::case::Design;
 use super::dice::Dice;
 
 const PWM_CHANNELS: usize = 4;
+const PI_EDGES_PER_S: f64 = 2000.0;
 
 pub struct Wiring {
     pub tables: String,
@@ -77,6 +78,13 @@ impl Board {
         }
     }
 
+    fn encoder(&mut self, axis: &Axis) -> String {
+        if self.name == "pi" && axis.max_speed / axis.per_count < PI_EDGES_PER_S {
+            return format!("edges = [\"{}\", \"{}\"]", take(&mut self.digital), take(&mut self.digital));
+        }
+        self.counter()
+    }
+
     fn counter(&mut self) -> String {
         match self.name {
             "nucleo" => format!("timer = \"{}\"", take(&mut self.timers)),
@@ -141,7 +149,7 @@ pub fn draw(design: &Design, dice: &mut Dice) -> Wiring {
         let mut lines = vec![
             format!("\n[wiring.{home}.axis.{}]", axis.name),
             board.bridge(axis, 2 * design.axes.len() <= PWM_CHANNELS, dice),
-            format!("encoder.{}", board.counter()),
+            format!("encoder.{}", board.encoder(axis)),
             board.current(axis, dice),
         ];
         if axis.has_reference {

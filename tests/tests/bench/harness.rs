@@ -5,7 +5,7 @@ use std::time::Duration;
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
 use twinbench_link::{Link, Session};
-use twinbench_protocol::{Command, Fault, Home, Segment};
+use twinbench_protocol::{Command, Fault, Segment};
 use twinbench_twin::{Probe, Truth, Twin, TwinLink};
 
 /// A built-in rig and its twin, after replacing every `old` by `new` in both files.
@@ -32,7 +32,7 @@ impl Rigged {
     pub fn through((rig, truth): (Rig, Truth), link: impl FnOnce(Twin) -> Box<dyn Link>) -> Self {
         let twin = Twin::new(&truth, 1);
         let mut rigged = Self { probe: twin.probe(), session: Session::open(link(twin)).unwrap() };
-        let wiring = rig.wiring(Home::Nucleo).unwrap();
+        let wiring = rig.wiring(truth.home()).unwrap();
         rigged.send(Command::Configure(wiring.bench));
         wiring.axes.iter().for_each(|axis| rigged.send(Command::AddAxis(*axis)));
         rigged.poll_for(0.01);

@@ -53,6 +53,14 @@ impl Evidence {
         self.lasted = self.lasted.saturating_add(1);
         self.unseen_counts += winding.counts_in(volt_ticks).unwrap_or(0.0);
     }
+
+    /// Takes back one tick's share.
+    fn fade(&mut self) {
+        if self.lasted > 0 {
+            self.unseen_counts -= self.unseen_counts / self.lasted as f32;
+            self.lasted -= 1;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -101,7 +109,8 @@ impl CountWatch {
         if is_sure {
             self.still.sure.add(self.emf_v, winding);
         } else {
-            self.still.sure = Evidence::default();
+            // A chirp or a probe may dip under the threshold for a moment.
+            self.still.sure.fade();
         }
         false
     }

@@ -22,22 +22,7 @@ pub fn hold_each<'a>(
     measurement.cases.extend(cases.into_iter().map(case));
 }
 
-/// The same for repeats, which should also agree, or the step is in doubt.
-///
-/// A repeat may differ from their median by their scatter, by `noise_sd` where they are too few to
-/// show one, and in any case by `harmless`. Both are in the measurement's unit.
-pub fn hold_repeats(
-    step: &mut Step,
-    name: &str,
-    repeats: &[(String, Estimate)],
-    noise_sd: f64,
-    harmless: f64,
-) {
-    hold_each(step, name, repeats.iter().map(|(name, estimate)| (name.clone(), estimate)));
-    compare_repeats(step, name, repeats, harmless.max(DISAGREEING_SDS * noise_sd));
-}
-
-/// Only doubts the step if repeats disagree, for a figure that a standard defines as their mean.
+/// Doubts the step if a repeat is further from the others than their scatter, and than `harmless`.
 pub fn compare_repeats(step: &mut Step, name: &str, repeats: &[(String, Estimate)], harmless: f64) {
     let Some(spread) = Spread::of(repeats) else { return };
     let allowed = (DISAGREEING_SDS * spread.scatter_sd).max(harmless);
@@ -139,26 +124,25 @@ mod tests {
 
     use super::*;
 
-    fn doubts(values: &[f64], noise_sd: f64, harmless: f64) -> Vec<String> {
+    fn doubts(values: &[f64], harmless: f64) -> Vec<String> {
         let mut step = Step::default();
         step.measurements.push(Measurement::new("resistance", "ohm"));
         let repeats = values.iter().zip(1..);
         let repeats = repeats.map(|(value, k)| (format!("repeat {k}"), Estimate::new(*value)));
-        hold_repeats(&mut step, "resistance", &Vec::from_iter(repeats), noise_sd, harmless);
+        compare_repeats(&mut step, "resistance", &Vec::from_iter(repeats), harmless);
         step.warnings.into_iter().map(|warning| warning.message).collect()
     }
 
     #[test]
     fn a_change_in_mid_step_is_named_and_scatter_is_not() {
-        let changed = doubts(&[2.01, 1.99, 2.0, 3.0, 3.01, 2.99], 0.0, 0.0);
+        let changed = doubts(&[2.01, 1.99, 2.0, 3.0, 3.01, 2.99], 0.0);
         assert!(changed[0].contains("in repeat 4") && changed[0].contains("2 more"), "{changed:?}");
-        assert_eq!(doubts(&[2.3, 1.8, 2.1, 1.7, 2.2, 1.9], 0.0, 0.0), [""; 0]);
+        assert_eq!(doubts(&[2.3, 1.8, 2.1, 1.7, 2.2, 1.9], 0.0), [""; 0]);
     }
 
     #[test]
-    fn two_repeats_are_held_against_their_noise() {
-        assert_eq!(doubts(&[2.0, 2.5], 0.01, 0.1).len(), 1);
-        assert_eq!(doubts(&[2.0, 2.5], 0.1, 0.1).len(), 0);
-        assert_eq!(doubts(&[2.0, 2.05], 0.001, 0.1).len(), 0);
+    fn two_repeats_show_no_scatter_and_may_differ_by_what_is_harmless() {
+        assert_eq!(doubts(&[2.0, 2.5], 0.1).len(), 1);
+        assert_eq!(doubts(&[2.0, 2.05], 0.1).len(), 0);
     }
 }

@@ -6,7 +6,7 @@ use twinbench_analysis::{Error, Estimate};
 use twinbench_files::quantity::Motion;
 use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
-use super::{counted, hold_each, hold_repeats, measure};
+use super::{compare_repeats, counted, hold_each, measure};
 
 const MOST_PASSES_DRAWN: usize = 5;
 /// Friction makes one pass's error differ from another's by up to this many times the least, and by
@@ -66,19 +66,7 @@ pub fn assess_tracking(
         [&found.rms_error, &found.max_error, &found.path_accuracy, &found.lag],
     );
     if runs.len() > 1 {
-        let named = |each: &[Estimate]| -> Vec<(String, Estimate)> {
-            (1..).zip(each).map(|(k, it)| (format!("pass {k}"), it.clone())).collect()
-        };
-        let least_rms =
-            found.rms_error_of_runs.iter().filter_map(Estimate::value).fold(f64::MAX, f64::min);
-        let harmless =
-            HARMLESS_TIMES * least_rms + HARMLESS_COUNTS * (servo_count + options.tolerance);
-        hold_repeats(step, "rms_error", &named(&found.rms_error_of_runs), 0.0, harmless);
-        hold_each(
-            step,
-            "lag",
-            named(&found.lag_of_runs).iter().map(|(name, it)| (name.clone(), it)),
-        );
+        hold_passes(&found, servo_count + options.tolerance, step);
     }
     let mut errors = Figure::new("Distance from the target", "time (s)", &scale.label("error"));
     for (index, run) in runs.iter().take(MOST_PASSES_DRAWN).enumerate() {
@@ -91,6 +79,17 @@ pub fn assess_tracking(
     step.figures
         .extend([path_figure(&runs[0], found.max_error.value().unwrap_or(0.0), scale), errors]);
     Ok(())
+}
+
+/// `count` is the least change of position that the rig can tell.
+fn hold_passes(found: &motion::Tracking, count: f64, step: &mut Step) {
+    let names = || (1..).map(|k| format!("pass {k}"));
+    hold_each(step, "rms_error", names().zip(&found.rms_error_of_runs));
+    hold_each(step, "lag", names().zip(&found.lag_of_runs));
+    let errors = found.rms_error_of_runs.iter();
+    let least = errors.clone().filter_map(Estimate::value).fold(f64::MAX, f64::min);
+    let harmless = HARMLESS_TIMES * least + HARMLESS_COUNTS * count;
+    compare_repeats(step, "rms_error", &Vec::from_iter(names().zip(errors.cloned())), harmless);
 }
 
 /// The path in the plane where it is widest, with its error enlarged until it can be seen.

@@ -73,7 +73,7 @@ impl Bench<'_, '_> {
         Some((trouble, last))
     }
 
-    fn name_symptom(&self, axis: usize, wanted: &[Trouble]) -> Option<Diagnosis> {
+    pub(super) fn name_symptom(&self, axis: usize, wanted: &[Trouble]) -> Option<Diagnosis> {
         let (trouble, last) = self.symptom(axis).filter(|(it, _)| wanted.contains(it))?;
         Some(self.name_trouble(axis, trouble, [last.volts, last.amps].map(f64::abs)))
     }
@@ -141,7 +141,7 @@ impl Bench<'_, '_> {
     }
 
     /// In a closed chain, whatever holds one joint back strains them all.
-    fn with_fellows(&self, axis: usize, mut diagnosis: Diagnosis) -> Diagnosis {
+    pub(super) fn with_fellows(&self, axis: usize, mut diagnosis: Diagnosis) -> Diagnosis {
         if let Some(Mechanism::RedundantPlanar(_) | Mechanism::FiveBar(_)) = self.rig.mechanism {
             let fellows = machine::linked_axes(self.rig, axis).into_iter().filter(|it| *it != axis);
             diagnosis.other_suspects = fellows.map(|it| self.rig.axes[it].name.clone()).collect();

@@ -2,7 +2,7 @@
 
 use twinbench_files::quantity::Motion;
 use twinbench_files::rig::Rig;
-use twinbench_protocol::{AxisSample, MotionSample, SENSOR_SILENCE_US, Set, Signal};
+use twinbench_protocol::{AxisSample, MotionSample, Set, Signal};
 use twinbench_results::{Diagnosis, significant};
 
 use super::{Bench, Halt};
@@ -19,7 +19,7 @@ const SUPPLY_TICKS: usize = 10;
 const DELIVERED_SHARE: f64 = 0.95;
 /// A servo may want more than the supply gives for this long, which an inrush does not outlast.
 const STARVED_SERVO_TICKS: u32 = 100;
-/// No gear has this much play, in radians or metres.
+/// No gear has this much play, unless its following error is larger still.
 const MOST_PLAY_RAD: f64 = 0.2;
 const MOST_PLAY_M: f64 = 0.01;
 /// A reference encoder must move after this many of its own counts, too.
@@ -109,6 +109,7 @@ impl Bench<'_, '_> {
         let own = &self.rig.axes[axis];
         let moved = (f64::from(newest.axes[axis].counts.wrapping_sub(then)) * own.per_count).abs();
         let play = if own.motion == Motion::Turns { MOST_PLAY_RAD } else { MOST_PLAY_M };
+        let play = play.max(own.max_following_error);
         if moved < play + UNSEEN_COUNTS * own.reference_per_count.unwrap_or(0.0).abs() {
             return Ok(());
         }
@@ -168,13 +169,5 @@ impl Bench<'_, '_> {
             significant(wanted_v, 3),
         );
         Halt::Rig(Diagnosis::new("supply-low", message))
-    }
-
-    /// Holds on until the controller would have missed a sensor that died in a step's last moments.
-    pub fn vouch_for_sensors(&mut self) -> Result<(), Halt> {
-        if self.status().driving == Set::EMPTY {
-            return Ok(());
-        }
-        self.wait(f64::from(SENSOR_SILENCE_US) / 1e6)
     }
 }

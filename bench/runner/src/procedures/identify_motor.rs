@@ -1,22 +1,23 @@
 //! `identify-motor`: drives the motor, and fits its equations to the whole response.
 
+mod allowances;
 mod free;
 mod learn;
 mod repeats;
 mod sweep;
 
+use allowances::{allow_for_monitor, allow_for_sag, allow_for_weak_drive, allow_for_zero};
 use free::{Free, Waveform};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sweep::Sweep;
-use twinbench_analysis::motor::{self, Identification, Input, Motion, Recording, Tolerances};
+use twinbench_analysis::motor::{self, Input, Motion, Recording, Tolerances};
 use twinbench_analysis::tuning;
-use twinbench_analysis::uncertainty::Contribution;
-use twinbench_analysis::{Error, Estimate};
+use twinbench_analysis::Error;
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{self, NonNegative, Positive, Signed, Temperature, Time, Voltage};
 use twinbench_files::rig::{Rig, Wiring};
-use twinbench_protocol::TICK_US;
+use twinbench_protocol::config::CurrentConfig;
 use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure, Unseen};
@@ -127,40 +128,6 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
     }))
 }
 
-/// The supply is read once a tick, but it sags along with the current, within the tick. That bends
-/// the first few samples of each step, which is where L and the delay are read from.
-fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
-    let [Some(ohm), Some(henry)] = [&found.resistance, &found.inductance].map(Estimate::value)
-    else {
-        return;
-    };
-    let mean_v = supply_v.iter().sum::<f64>() / supply_v.len() as f64;
-    let sag = 1.0 - supply_v.iter().copied().fold(mean_v, f64::min) / mean_v;
-    let tick_s = f64::from(TICK_US) * 1e-6;
-    // How much of its rise the current makes in a tick.
-    let rise = (tick_s * ohm / henry).min(2.0);
-    // These are the errors' usual sizes, not their bounds.
-    let line = |sd| Contribution::normal("supply between samples", sd, f64::INFINITY);
-    found.inductance = found.inductance.clone().with(line(henry * sag * rise * rise / 3.0));
-    found.delay = found.delay.clone().with(line(tick_s * sag * rise / 4.0));
-    // The score is of the residuals against the speed's own swing, and a sag changes that swing.
-    let unexplained = found.fit.value().map_or(0.0, |fit| 100.0 - fit);
-    found.fit = found.fit.clone().with(Contribution::rectangular("supply sag", unexplained * sag));
-}
-
-/// Coulomb friction and the current sensor's zero trade against each other, and a coarse encoder can
-/// pull the fitted zero away from what the sensor read at rest.
-fn allow_for_zero(found: &mut Identification, at_rest_a: &[f64]) {
-    let at_rest = Estimate::mean_of(at_rest_a);
-    if let [Some(read_a), Some(fitted_a), Some(constant)] =
-        [&at_rest, &found.current_offset, &found.torque_constant].map(Estimate::value)
-    {
-        let line =
-            Contribution::normal("current zero", constant * (fitted_a - read_a), f64::INFINITY);
-        found.coulomb_friction = found.coulomb_friction.clone().with(line);
-    }
-}
-
 impl Procedure for IdentifyMotor {
     fn measurands(&self) -> Vec<Measurand> {
         let mut all = assess::motor::measurands(self.slides).to_vec();
@@ -239,11 +206,17 @@ impl Procedure for IdentifyMotor {
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         let mut found = motor::identify(&recordings, &options)?;
         allow_for_sag(&mut found, trace.column(SUPPLY));
-        if let Drive::Free(_) = self.drive {
+        let is_monitor = matches!(context.wiring.axes[self.axis].current, CurrentConfig::Monitor { .. });
+        // The winding's equation of a sweep has no lag of its own for the current.
+        if is_monitor && (options.backlash || found.current_lag.is_none()) {
+            allow_for_monitor(&mut found);
+        }
+        if let Drive::Free(free) = &self.drive {
+            allow_for_weak_drive(&mut found, volts.iter().fold(0.0, |most, v| v.abs().max(most)));
             let waits = parts
                 .iter()
                 .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
-            allow_for_zero(&mut found, &waits.map(|row| amps[row]).collect::<Vec<_>>());
+            allow_for_zero(&mut found, &waits.map(|row| amps[row]).collect::<Vec<_>>(), &free.voltages_v);
         }
 
         assess::motor::measure_all(&found, assess::motor::measurands(self.slides), step);

@@ -190,6 +190,7 @@ impl Track {
         let mut figure = Figure::new("Motor current, first pass", "time (s)", "current (A)");
         let (mut peaks_a, mut tolerance, mut step_a) =
             (vec![0.0_f64; passes.len()], 0.0_f64, 0.0_f64);
+        let (mut noise_a, mut smoothed_a) = (0.0_f64, 0.0_f64);
         for &axis in &self.trajectory.axes {
             let name = &context.rig.axes[axis].name;
             let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(name, CURRENT));
@@ -199,6 +200,13 @@ impl Track {
             tolerance = tolerance.max(context.wiring.current_tolerances[axis]);
             step_a = step_a.max(current_step_a(context.wiring.axes[axis].current));
             let first = passes.first().map_or(&[][..], Vec::as_slice);
+            let jumps_a = first.windows(2).map(|rows| (current_a[rows[1]] - current_a[rows[0]]).abs());
+            let squares_a2: f64 = jumps_a.clone().map(|jump_a| jump_a * jump_a).sum();
+            noise_a = noise_a.max((squares_a2 / (2 * first.len().max(1)) as f64).sqrt());
+            // A monitor gives the mean of its conversion, and so cuts a brief peak.
+            if let CurrentConfig::Monitor { .. } = context.wiring.axes[axis].current {
+                smoothed_a = jumps_a.fold(smoothed_a, f64::max);
+            }
             figure = figure.with(
                 name,
                 Stroke::Line,
@@ -208,6 +216,8 @@ impl Track {
         let as_read = |peak: Estimate| {
             peak.with_relative_tolerance("current gain", tolerance)
                 .with(Contribution::rectangular("current resolution", step_a / 2.0))
+                .with(Contribution::normal("noise", noise_a, f64::INFINITY))
+                .with(Contribution::rectangular("the monitor's conversion time", smoothed_a / 2.0))
         };
         measure(step, PEAK_CURRENT, [&as_read(mean_of_passes(&peaks_a))]);
         for (k, peak_a) in (1..).zip(&peaks_a).filter(|_| peaks_a.len() > 1) {

@@ -97,7 +97,9 @@ fn try_case(seed: u64) -> (Vec<String>, Option<Failure>) {
     ];
     let mut breaches = seen.bounds.breaches();
     for (index, step) in run.steps.iter().enumerate() {
-        counted.extend(step.diagnoses.iter().map(|it| format!("diagnoses: {}", it.code)));
+        counted.extend(step.diagnoses.iter().map(|_| "diagnoses".to_owned()));
+        counted
+            .extend(step.diagnoses.iter().filter_map(|it| blame::naming(&case, it, seen.ended_s)));
         breaches.extend(blame::breaches(&case, step, seen.ended_s));
         if step.verdict == Verdict::Inconclusive && case.suspects(seen.ended_s).is_empty() {
             counted.push(format!("doubts of a sound rig: {}", step.procedure));

@@ -29,6 +29,8 @@ pub struct Watch {
     probe: Option<Probe>,
     /// The rung at which the current last answered a probe.
     answered_rung: usize,
+    /// Whether it has done so since the count was found to stand still under a large back-EMF.
+    is_current_proven: bool,
     verdict: Option<FaultKind>,
     /// Since the last tick, with the probe's share.
     applied_v: f32,
@@ -49,6 +51,7 @@ impl Watch {
             count: CountWatch::default(),
             probe: None,
             answered_rung: 0,
+            is_current_proven: false,
             verdict: None,
             applied_v: 0.0,
             last_a: 0.0,
@@ -69,12 +72,17 @@ impl Watch {
         if self.block.is_full() {
             self.end_block();
         }
+        if self.count.is_surely_blind(&self.check, &self.winding) {
+            self.judge_count();
+        } else {
+            self.is_current_proven = false;
+        }
     }
 
     /// The voltage to apply in place of `asked_v`, within ±`limit_v`.
     #[inline]
     pub fn permit(&mut self, asked_v: f32, limit_v: f32) -> Result<f32, Fault> {
-        if let Some(kind) = self.verdict.or_else(|| self.verdict_on_count()) {
+        if let Some(kind) = self.verdict {
             return Err(Fault::new(kind, self.applied_v.abs(), self.check.least_v));
         }
         self.block.is_asked_for |= asked_v != 0.0;
@@ -95,13 +103,22 @@ impl Watch {
         self.current.trust();
     }
 
-    fn verdict_on_count(&self) -> Option<FaultKind> {
-        if !self.count.is_surely_blind(&self.check, &self.winding) {
-            return None;
+    /// An open winding leaves as much of the voltage unexplained as a shaft that turns unseen.
+    fn judge_count(&mut self) {
+        match &self.probe {
+            Some(probe) if probe.awaits_current() && !self.is_current_proven => {
+                self.verdict = probe.is_rocking().then_some(FaultKind::NoDrive).or(self.verdict);
+            }
+            None if self.current.is_near_zero() && !self.is_current_proven => {
+                self.start_probe(true, false);
+            }
+            _ => self.verdict = Some(FaultKind::NoFeedback),
         }
-        // An open winding leaves the same voltage unexplained, but lets the shaft coast to its stop.
-        let is_open = self.current.is_near_zero() && !self.count.stopped_dead();
-        Some(if is_open { FaultKind::NoDrive } else { FaultKind::NoFeedback })
+    }
+
+    fn start_probe(&mut self, asks_current: bool, asks_count: bool) {
+        let first_rung = asks_current.then(|| self.answered_rung.saturating_sub(1));
+        self.probe = Some(Probe::new(first_rung, asks_count, self.current.silence()));
     }
 
     fn listen_to_probe(&mut self, amps: f32, moved_counts: i32, has_moved: bool) {
@@ -116,6 +133,7 @@ impl Watch {
                 self.probe = None;
                 if let Some(rung) = current_rung {
                     self.answered_rung = rung;
+                    self.is_current_proven = true;
                     self.current.trust();
                 }
             }
@@ -134,12 +152,10 @@ impl Watch {
         }
         let doubts_count = self.count.is_in_doubt(&self.winding);
         // A dead current sensor makes a stuck shaft look like a turning one.
-        let doubts_current =
-            self.current.is_in_doubt() || (doubts_count && self.current.is_near_zero());
+        let doubts_current = self.current.is_in_doubt(self.check.least_v)
+            || (doubts_count && self.current.is_near_zero());
         if self.probe.is_none() && (doubts_count || doubts_current) {
-            let first_rung = doubts_current.then(|| self.answered_rung.saturating_sub(1));
-            let silence = self.current.silence();
-            self.probe = Some(Probe::new(first_rung, doubts_count, silence));
+            self.start_probe(doubts_current, doubts_count);
         }
     }
 }

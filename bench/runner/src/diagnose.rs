@@ -1,11 +1,12 @@
 //! Turns what the controller and the link report into what a technician should check.
 
-use twinbench_files::rig::{Rig, Wiring};
+use twinbench_files::rig::{Mechanism, Rig, Wiring};
 use twinbench_link::LinkError;
 use twinbench_protocol::config::GaugeConfig;
 use twinbench_protocol::{Fault, FaultKind, GaugeError, Signal};
 use twinbench_results::{Diagnosis, significant};
 
+use crate::machine;
 use crate::wires::place;
 
 pub fn link(error: &LinkError) -> Diagnosis {
@@ -144,6 +145,21 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         Some(axis) => diagnosis.of(&axis.name),
         None => diagnosis,
     }
+}
+
+/// In a closed chain, whatever holds one joint back strains them all.
+pub fn with_fellows(rig: &Rig, axis: usize, mut diagnosis: Diagnosis) -> Diagnosis {
+    let is_closed =
+        matches!(rig.mechanism, Some(Mechanism::RedundantPlanar(_) | Mechanism::FiveBar(_)));
+    let fellows = machine::linked_axes(rig, axis).into_iter().filter(|it| is_closed && *it != axis);
+    diagnosis.other_suspects = fellows.map(|it| rig.axes[it].name.clone()).collect();
+    if !diagnosis.other_suspects.is_empty() {
+        diagnosis.message += &format!(
+            ". The joints are tied together, so the cause may as well be in {}",
+            diagnosis.other_suspects.join(", ")
+        );
+    }
+    diagnosis
 }
 
 pub fn no_current(wiring: &Wiring, axis: usize) -> String {

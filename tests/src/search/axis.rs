@@ -215,7 +215,8 @@ impl Axis {
 
     fn write_twin(&mut self, duty: &Duty, dice: &mut Dice) {
         let (units, unit) = (Units::of(self.slides), self.unit);
-        let load_share = if matches!(duty.origin, Origin::Free) { 0.0 } else { dice.within(0.2..0.4) };
+        let load_share =
+            if matches!(duty.origin, Origin::Free) { 0.0 } else { dice.within(0.2..0.4) };
         let rotor = Motor { inertia: (1.0 - load_share) * unit.inertia, ..unit };
         let lines = [
             units.constants(&rotor, "\n"),

@@ -2,6 +2,8 @@
 
 use twinbench_results::{Diagnosis, Step};
 
+use twinbench_twin::Expected;
+
 use super::case::Case;
 
 /// The devices that a diagnosis points at. Those of the whole rig say so by their code.
@@ -28,4 +30,16 @@ pub fn breaches(case: &Case, step: &Step, ended_s: f64) -> Vec<String> {
         )
     };
     step.diagnoses.iter().filter(is_wrong).map(breach).collect()
+}
+
+/// For a run with one broken wire in a sound rig: what its diagnosis called that.
+pub fn naming(case: &Case, diagnosis: &Diagnosis, ended_s: f64) -> Option<String> {
+    let [_] = case.suspects(ended_s)[..] else { return None };
+    let fault = case.faults.iter().find(|fault| fault.start_s <= ended_s)?;
+    let Expected::Named(code) = fault.expected else { return None };
+    Some(if diagnosis.code == code {
+        "lone wires: named".to_owned()
+    } else {
+        format!("lone wires: {} as {}", fault.name, diagnosis.code)
+    })
 }

@@ -50,6 +50,7 @@ impl Step {
 pub struct Fault {
     pub name: &'static str,
     pub device: String,
+    pub expected: Expected,
     pub start_s: f64,
     /// In the unit of its default.
     pub size: f64,
@@ -166,6 +167,9 @@ impl Case {
         let sites: Vec<_> = weighted.collect();
         for _ in 0..dice.pick(&[0, 1, 1, 1, 2, 2]) {
             let site = dice.pick(&sites);
+            if self.faults_of(site.fault.name, &site.device).next().is_some() {
+                continue;
+            }
             // In mid-run, that fault would move the axis in no time.
             let is_at_start = site.fault.name == "start-on-switch" || dice.chance(0.15);
             let start_s =
@@ -181,6 +185,7 @@ impl Case {
             truth.inject(&text).unwrap();
             self.faults.push(Fault {
                 name: site.fault.name,
+                expected: site.fault.expected,
                 device: site.device,
                 start_s,
                 size,

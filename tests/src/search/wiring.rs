@@ -80,7 +80,11 @@ impl Board {
 
     fn encoder(&mut self, axis: &Axis) -> String {
         if self.name == "pi" && axis.max_speed / axis.per_count < PI_EDGES_PER_S {
-            return format!("edges = [\"{}\", \"{}\"]", take(&mut self.digital), take(&mut self.digital));
+            return format!(
+                "edges = [\"{}\", \"{}\"]",
+                take(&mut self.digital),
+                take(&mut self.digital)
+            );
         }
         self.counter()
     }

@@ -119,6 +119,9 @@ pub(super) fn refit(found: &mut Identification, recordings: &[Recording<'_>], op
     for load in found.weight.iter_mut().chain(found.gravity.iter_mut().flatten()) {
         *load = load.clone().with(Contribution::rectangular("friction near rest", unseen));
     }
+    // A coarse encoder's steps bend this fit too, through the servo's voltage.
+    let apart_ohm = resistance.value().unwrap_or(0.0) * bent;
+    let resistance = resistance.with(Contribution::rectangular(PLAY, apart_ohm));
     found.resistance_at_20c = at_20c(&resistance, options);
     found.resistance = resistance;
     found.torque_constant = estimate(1, Dimension::TORQUE_CONSTANT);

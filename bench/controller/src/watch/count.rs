@@ -22,6 +22,8 @@ const DOUBTFUL_SHARE: f32 = 0.15;
 /// A back-EMF under this share of `least_v`, or this many deviations of its noise, is none.
 const LEAST_SHARE: f32 = 1.0 / 128.0;
 const NOISE_SDS: f32 = 3.0;
+/// A back-EMF that grows this many times in a block will soon be large.
+const GROWING_TIMES: f32 = 1.15;
 /// While its count is in doubt, a motor may reach a back-EMF of this many times `least_v`.
 const ROOM_TIMES: f32 = 1.5;
 /// The share of a new tick that enters the voltages.
@@ -35,7 +37,7 @@ struct Stillness {
     /// The back-EMF and R·i as it began.
     from_emf_v: f32,
     from_drop_v: f32,
-    /// Whether the shaft turned briskly just before.
+    /// Whether the shaft turned briskly just before, by its count and its back-EMF alike.
     is_sudden: bool,
     sure: Evidence,
     doubtful: Evidence,
@@ -70,6 +72,7 @@ pub struct CountWatch {
     drop_v: f32,
     turned_briskly: bool,
     residual_v: f32,
+    is_growing: bool,
     /// What a shaft has left unexplained that then proved to be stuck, such as the brushes' drop.
     accepted_v: f32,
 }
@@ -123,13 +126,16 @@ impl CountWatch {
         noise_a: f32,
     ) {
         let ticks = BLOCK_TICKS as f32;
-        let brisk_counts = winding.counts_in(ticks * check.least_v / 2.0);
-        self.turned_briskly = brisk_counts.is_some_and(|least| block.driven.counts.abs() > least);
+        let drop_v = winding.resistance_ohm() * block.driven.amps / ticks;
+        let emf_v = block.driven.volts / ticks - drop_v;
+        let is_as_counted = |counts: f32| (block.driven.counts.abs() / counts - 1.0).abs() < 0.5;
+        self.turned_briskly = emf_v.abs() > check.least_v / 2.0
+            && winding.counts_in(ticks * emf_v).is_some_and(is_as_counted);
         if block.is_probed {
             return;
         }
-        let drop_v = winding.resistance_ohm() * block.driven.amps / ticks;
-        self.residual_v = (block.driven.volts / ticks - drop_v).abs();
+        self.is_growing = emf_v.abs() > GROWING_TIMES * self.residual_v;
+        self.residual_v = emf_v.abs();
         let allowed_v = DOUBTFUL_SHARE * drop_v.abs()
             + NOISE_SDS * winding.resistance_ohm() * noise_a
             + LEAST_SHARE * check.least_v;
@@ -167,15 +173,14 @@ impl CountWatch {
 
     pub fn is_in_doubt(&self, winding: &Winding) -> bool {
         let Evidence { lasted, unseen_counts } = self.still.doubtful;
-        if winding.knows_speed() {
+        // The servo is then putting the question itself, and a probe would only blur the answer.
+        if self.is_growing || self.still.sure.lasted > 0 {
+            false
+        } else if winding.knows_speed() {
             lasted >= DOUBTFUL_BLOCKS && unseen_counts >= UNSEEN_COUNTS
         } else {
             lasted >= DOUBTFUL_BLOCKS_AT_FIRST
         }
-    }
-
-    pub fn stopped_dead(&self) -> bool {
-        self.still.is_sudden
     }
 
     /// The count has answered a probe, so what raised the doubt was no back-EMF.

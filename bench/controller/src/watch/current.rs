@@ -3,9 +3,8 @@
 use super::block::{BLOCK_TICKS, Block};
 use super::probe::Silence;
 
-/// How many blocks a steady reading is trusted for: a dead sensor most often reads zero.
-const PATIENCE_AT_ZERO: u32 = 6;
-const PATIENCE_ELSEWHERE: u32 = 250;
+/// How many blocks a steady reading is trusted for.
+const PATIENCE_BLOCKS: u32 = 6;
 /// A mean has changed when it moves by this many of its standard deviations.
 const CHANGE_SDS: f32 = 8.0;
 /// A reading that is this many times as restless as it ever was at its quietest is alive.
@@ -13,7 +12,9 @@ const LIVELY_TIMES: f32 = 4.0;
 /// Shares of the peak current: less than the first is zero, and less than the second is no change.
 const ZERO_SHARE: f32 = 0.002;
 const CHANGE_SHARE: f32 = 0.0005;
-/// The share of a new block that enters the noise and the zero.
+/// The zero is a mean over about this many idle blocks.
+const ZERO_BLOCKS: u32 = 32;
+/// The share of a new block that enters the noise.
 const SMOOTHING: f32 = 0.25;
 
 pub struct CurrentWatch {
@@ -23,11 +24,15 @@ pub struct CurrentWatch {
     mean_a: f32,
     /// The mean when it last changed.
     changed_to_a: f32,
+    /// The voltage in the last block, and when the reading was last known to follow it.
+    volts: f32,
+    trusted_v: f32,
     noise_a2: Option<f32>,
     noise_a: f32,
     least_noise_a: f32,
     silent_blocks: u32,
     idle_blocks: u32,
+    zero_blocks: u32,
 }
 
 impl CurrentWatch {
@@ -37,11 +42,14 @@ impl CurrentWatch {
             zero_a: 0.0,
             mean_a: 0.0,
             changed_to_a: 0.0,
+            volts: 0.0,
+            trusted_v: 0.0,
             noise_a2: None,
             noise_a: 0.0,
             least_noise_a: f32::INFINITY,
             silent_blocks: 0,
             idle_blocks: 0,
+            zero_blocks: 0,
         }
     }
 
@@ -56,12 +64,15 @@ impl CurrentWatch {
 
     pub fn is_near_zero(&self) -> bool {
         let noise_a = self.noise_a.min(LIVELY_TIMES * self.least_noise_a);
-        self.mean_a.abs() < (2.0 * noise_a).max(ZERO_SHARE * self.peak_a)
+        // An idle axis that sags under a weight draws a current, which may have been taken for the zero.
+        let size_a = self.mean_a.abs().min((self.mean_a + self.zero_a).abs());
+        size_a < (2.0 * noise_a).max(ZERO_SHARE * self.peak_a)
     }
 
-    pub fn is_in_doubt(&self) -> bool {
-        let patience = if self.is_near_zero() { PATIENCE_AT_ZERO } else { PATIENCE_ELSEWHERE };
-        self.silent_blocks >= patience
+    /// A dead sensor most often reads zero. Any other reading may well be steady while the voltage is.
+    pub fn is_in_doubt(&self, least_v: f32) -> bool {
+        let should_change = (self.volts - self.trusted_v).abs() > least_v / 2.0;
+        self.silent_blocks >= PATIENCE_BLOCKS && (self.is_near_zero() || should_change)
     }
 
     /// What the sensor goes on reading if it is dead.
@@ -72,6 +83,7 @@ impl CurrentWatch {
 
     pub fn trust(&mut self) {
         self.silent_blocks = 0;
+        self.trusted_v = self.volts;
     }
 
     pub fn end_block(&mut self, block: &Block) {
@@ -79,6 +91,7 @@ impl CurrentWatch {
         if block.is_probed {
             return;
         }
+        self.volts = block.driven.volts / BLOCK_TICKS as f32;
         let noise_a2 = self.noise_a2.get_or_insert(block.noise_a2());
         // A jump in the reading must not pass for noise for long.
         *noise_a2 += (block.noise_a2() - *noise_a2) * SMOOTHING;
@@ -100,7 +113,8 @@ impl CurrentWatch {
         let is_idle = !block.is_asked_for && !block.has_moved;
         self.idle_blocks = if is_idle { self.idle_blocks.saturating_add(1) } else { 0 };
         if self.idle_blocks > 1 {
-            self.zero_a += self.mean_a * SMOOTHING.max(1.0 / (self.idle_blocks - 1) as f32);
+            self.zero_blocks = (self.zero_blocks + 1).min(ZERO_BLOCKS);
+            self.zero_a += self.mean_a / self.zero_blocks as f32;
         }
     }
 }

@@ -103,9 +103,17 @@ impl Probe {
         sign * rung.share
     }
 
+    pub fn awaits_current(&self) -> bool {
+        self.awaits_current
+    }
+
+    pub fn is_rocking(&self) -> bool {
+        self.rung >= FIRST_ROCK
+    }
+
     /// The count has changed. Returns whether that was asked for.
     pub fn hear_count(&mut self) -> bool {
-        core::mem::take(&mut self.awaits_count) && self.rung >= FIRST_ROCK
+        core::mem::take(&mut self.awaits_count) && self.is_rocking()
     }
 
     /// Takes what came of the last tick's voltage.
@@ -139,8 +147,7 @@ impl Probe {
             self.current_rung = Some(self.rung);
             next = next.max(FIRST_ROCK);
         }
-        let has_rocked =
-            self.rung >= FIRST_ROCK && echo.counts.iter().any(|sum| *sum > ANSWER_COUNTS);
+        let has_rocked = self.is_rocking() && echo.counts.iter().any(|sum| *sum > ANSWER_COUNTS);
         match self.progress() {
             Progress::Asking if self.awaits_current && has_rocked => {
                 Progress::Unanswered(FaultKind::NoCurrent)

@@ -123,7 +123,7 @@ impl Bench<'_, '_> {
             Trouble::Frozen => (
                 "no-feedback",
                 format!(
-                    "the count stood still while the other joints moved further than the links allow; check the encoder's power and wires ({})",
+                    "the count stood still while the other joints moved further than the links allow; check the encoder's power and wires ({}), then look for a jam",
                     at(Signal::Encoder)
                 ),
             ),

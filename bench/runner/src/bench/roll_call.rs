@@ -8,6 +8,7 @@ use twinbench_results::Diagnosis;
 
 use super::nudge::Trouble;
 use super::{Bench, Halt};
+use crate::diagnose;
 
 /// Each pulse is a share of the nudge's voltage and its ticks. The first that moves the count is the last.
 const PULSES: [(f64, u32); 8] =
@@ -17,20 +18,23 @@ const PUSH_SHARE: f64 = 0.5;
 
 impl Bench<'_, '_> {
     pub fn call_the_roll(&mut self, axes: &[usize]) -> Result<(), Halt> {
-        let held: Vec<_> = axes.iter().filter(|axis| self.status().driving.contains(**axis)).collect();
+        let held: Vec<_> =
+            axes.iter().filter(|axis| self.status().driving.contains(**axis)).collect();
         if held.is_empty() {
             return Ok(());
         }
         let since_us = self.status().time_us;
         self.wait(f64::from(SENSOR_SILENCE_US) / 1e6)?;
-        let silent: Vec<_> = held.into_iter().filter(|axis| !self.has_counted(**axis, since_us)).collect();
+        let silent: Vec<_> =
+            held.into_iter().filter(|axis| !self.has_counted(**axis, since_us)).collect();
         silent.into_iter().try_for_each(|axis| self.prove_encoder(*axis))
     }
 
     /// With one of its wires broken, an encoder still goes to and fro by a count.
     fn has_counted(&self, axis: usize, since_us: u64) -> bool {
         let newest_first = self.motion.recent.iter().rev().map(|(_, sample)| sample);
-        let counts = newest_first.take_while(|it| it.time_us >= since_us).map(|it| it.axes[axis].counts);
+        let counts =
+            newest_first.take_while(|it| it.time_us >= since_us).map(|it| it.axes[axis].counts);
         let [lowest, highest] = crate::machine::span(counts.map(f64::from));
         highest - lowest > 1.0
     }
@@ -38,8 +42,10 @@ impl Bench<'_, '_> {
     fn prove_encoder(&mut self, axis: usize) -> Result<(), Halt> {
         let (own, since_us) = (&self.rig.axes[axis], self.status().time_us);
         let position = self.positions(&[axis])?[0];
-        let inwards = own.travel.map_or(1.0, |[low, high]| ((low + high) / 2.0 - position).signum());
-        let most_v = PUSH_SHARE * f64::from(self.wiring.axes[axis].gains.kp) * own.max_following_error;
+        let inwards =
+            own.travel.map_or(1.0, |[low, high]| ((low + high) / 2.0 - position).signum());
+        let most_v =
+            PUSH_SHARE * f64::from(self.wiring.axes[axis].gains.kp) * own.max_following_error;
         for (share, ticks) in PULSES {
             for way in [inwards, -inwards] {
                 let volts = way * (share * own.nudge_v).min(most_v);
@@ -56,6 +62,10 @@ impl Bench<'_, '_> {
     fn name_silence(&self, axis: usize) -> Diagnosis {
         let troubles = [Trouble::NoFeedback, Trouble::Open, Trouble::Stall];
         let found = self.name_symptom(axis, &troubles);
-        self.with_fellows(axis, found.unwrap_or_else(|| self.name_trouble(axis, Trouble::NoFeedback, [0.0; 2])))
+        diagnose::with_fellows(
+            self.rig,
+            axis,
+            found.unwrap_or_else(|| self.name_trouble(axis, Trouble::NoFeedback, [0.0; 2])),
+        )
     }
 }

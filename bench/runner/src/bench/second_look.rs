@@ -17,8 +17,11 @@ const TERMS_SHARE: f64 = 0.35;
 /// A current within this many deviations of its noise, and this share of the peak, is none.
 const NOISE_SDS: f64 = 3.0;
 const NO_CURRENT_SHARE: f64 = 0.002;
-/// Rods do not stretch by this share of the following error, so a count that says so is wrong.
-const MISFIT_SHARE: f64 = 0.1;
+/// Before the nudge has found the sensor's zero, this share is.
+const UNPROVED_CURRENT_SHARE: f64 = 0.01;
+/// Shares of the following error. Rods that fight a jam seldom stretch by the first, and never by the second.
+const LIKELY_MISFIT_SHARE: f64 = 0.03;
+const SURE_MISFIT_SHARE: f64 = 0.1;
 
 impl Bench<'_, '_> {
     /// The newest samples, oldest first, up to the last in which the axis was driven.
@@ -50,20 +53,29 @@ impl Bench<'_, '_> {
 
     /// What the winding's equation says of the last stretch in which the axis was driven in earnest.
     fn symptom(&self, axis: usize) -> Option<(Trouble, Stretch)> {
-        let (winding, nudge_v) = (self.windings[axis]?, self.rig.axes[axis].nudge_v);
+        let own = &self.rig.axes[axis];
         let samples = self.until_last_drive(axis, LOOKED_BACK_TICKS);
-        let mut stretches =
+        let stretches =
             samples.rchunks(STRETCH_TICKS + 1).filter_map(|run| Stretch::of(self.rig, axis, run));
-        let last = stretches.find(|stretch| stretch.volts.abs() > nudge_v / 2.0)?;
+        let mut driven = stretches.filter(|stretch| stretch.volts.abs() > own.nudge_v / 2.0);
+        let Some(winding) = self.windings[axis] else {
+            // An axis that falls against its nudge must draw more than a stalled one.
+            let opposed = driven.find(|stretch| stretch.volts * stretch.speed < 0.0)?;
+            let is_open = opposed.amps.abs() < UNPROVED_CURRENT_SHARE * own.peak_current_a;
+            return is_open.then_some((Trouble::Open, opposed));
+        };
+        let last = driven.next()?;
+        // Every shaft stands still for a moment as it starts.
+        let is_stuck = last.is_still && driven.next().is_some_and(|before| before.is_still);
         let drop_v = winding.drop_v(&last);
         let (emf_v, counted_v) = (last.volts - drop_v, winding.volts_per_speed * last.speed);
-        let margin_v = NUDGE_SHARE * nudge_v + TERMS_SHARE * (drop_v.abs() + counted_v.abs());
+        let margin_v = NUDGE_SHARE * own.nudge_v + TERMS_SHARE * (drop_v.abs() + counted_v.abs());
         let trouble = match ((emf_v - counted_v).abs() < margin_v, last.is_still) {
-            (true, true) => Trouble::Stall,
-            (true, false) => return None,
+            (true, _) if is_stuck => Trouble::Stall,
+            (true, _) => return None,
             _ if !self.has_current(axis, &last) => Trouble::Open,
             // More current than the voltage can drive is no back-EMF.
-            (false, true) if emf_v * last.volts < 0.0 => Trouble::Stall,
+            (false, true) if emf_v * last.volts < 0.0 => is_stuck.then_some(Trouble::Stall)?,
             (false, true) => Trouble::NoFeedback,
             (false, false) if emf_v * counted_v < 0.0 && counted_v.abs() > emf_v.abs() / 2.0 => {
                 Trouble::Reversed
@@ -101,15 +113,17 @@ impl Bench<'_, '_> {
         };
         let (since, axis) = own.axes.map(|axis| (frozen_since(axis), axis)).into_iter().min()?;
         let gained_m = misfit_m(last) - misfit_m(samples[since]);
-        (gained_m > MISFIT_SHARE * self.rig.axes[axis].max_following_error)
-            .then(|| self.name_trouble(axis, Trouble::Frozen, [0.0; 2]))
+        let share = gained_m / self.rig.axes[axis].max_following_error;
+        let frozen = self.name_trouble(axis, Trouble::Frozen, [0.0; 2]);
+        if share > SURE_MISFIT_SHARE {
+            return Some(frozen);
+        }
+        (share > LIKELY_MISFIT_SHARE).then(|| diagnose::with_fellows(self.rig, axis, frozen))
     }
 
     /// An axis that lost its way may have lost a wire. The rig is stopped, so nothing is moved to find out.
     pub(super) fn explain_fault(&self, fault: &Fault) -> Diagnosis {
-        use FaultKind::{
-            FollowingError, NoFeedback, OverCurrent, Overheating, Stall, SupplyLow, TravelLimit,
-        };
+        use FaultKind::{FollowingError, OverCurrent, Overheating, Stall, SupplyLow, TravelLimit};
         let as_latched = diagnose::fault(self.rig, self.wiring, fault);
         let Some(axis) = fault.axis.map(usize::from).filter(|axis| *axis < self.rig.axes.len())
         else {
@@ -122,12 +136,11 @@ impl Bench<'_, '_> {
                 .unwrap_or(as_latched);
         };
         match fault.kind {
-            NoFeedback => self.name_symptom(axis, &[Trouble::Stall]).unwrap_or(as_latched),
             FollowingError | OverCurrent | Overheating | Stall | TravelLimit => {
                 self.name_broken_wire(axis).unwrap_or_else(|| {
                     let may_be_jam = matches!(fault.kind, FollowingError | OverCurrent);
                     let jam = self.name_symptom(axis, &[Trouble::Stall]).filter(|_| may_be_jam);
-                    self.with_fellows(axis, jam.unwrap_or(as_latched))
+                    diagnose::with_fellows(self.rig, axis, jam.unwrap_or(as_latched))
                 })
             }
             _ => as_latched,
@@ -138,20 +151,5 @@ impl Bench<'_, '_> {
         let last = self.until_last_drive(axis, 1);
         let stall_a = self.wiring.axes[axis].limits.stall_current_a;
         last.iter().any(|sample| sample.axes[axis].current_a.abs() > stall_a)
-    }
-
-    /// In a closed chain, whatever holds one joint back strains them all.
-    pub(super) fn with_fellows(&self, axis: usize, mut diagnosis: Diagnosis) -> Diagnosis {
-        if let Some(Mechanism::RedundantPlanar(_) | Mechanism::FiveBar(_)) = self.rig.mechanism {
-            let fellows = machine::linked_axes(self.rig, axis).into_iter().filter(|it| *it != axis);
-            diagnosis.other_suspects = fellows.map(|it| self.rig.axes[it].name.clone()).collect();
-        }
-        if !diagnosis.other_suspects.is_empty() {
-            diagnosis.message += &format!(
-                ". The joints are tied together, so the same goes for {}",
-                diagnosis.other_suspects.join(", ")
-            );
-        }
-        diagnosis
     }
 }

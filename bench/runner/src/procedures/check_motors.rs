@@ -10,7 +10,7 @@ use twinbench_files::Spanned;
 use twinbench_files::quantity::{Motion, Positive, Time};
 use twinbench_files::rig::Motor;
 use twinbench_mechanics::path::{QUINTIC_PEAK_SPEED, quintic};
-use twinbench_results::{Step, Table};
+use twinbench_results::{Diagnosis, Step, Table};
 
 use super::track::passes;
 use super::{Context, Planned, Planner, Procedure};
@@ -19,7 +19,7 @@ use crate::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
 use crate::learn::Findings;
 use crate::trace::{TIME, Trace, Traces};
 use crate::trajectory::{KNOT_S, Trajectory};
-use crate::{Outline, machine};
+use crate::{Outline, diagnose, machine};
 
 const MEASURANDS: [Measurand; 3] =
     [("resistance_error", "%"), ("torque_constant_error", "%"), ("friction_error", "%")];
@@ -194,10 +194,18 @@ impl Procedure for CheckMotors {
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
         let (trace, passes) = (&traces.samples, passes(&traces.samples));
         let names = self.trajectory.axes.iter().map(|axis| &context.rig.axes[*axis].name);
-        let each = names
-            .enumerate()
-            .map(|(place, name)| Ok((name, self.errors(context, trace, &passes, place)?)));
-        let each = each.collect::<Result<Vec<_>, Error>>()?;
+        let mut each = Vec::new();
+        for (place, name) in names.enumerate() {
+            match self.errors(context, trace, &passes, place) {
+                Ok(errors) => each.push((name, errors)),
+                Err(error) => {
+                    let found = Diagnosis::new("cannot-analyse", error.to_string()).of(name);
+                    let axis = self.trajectory.axes[place];
+                    step.diagnoses.push(diagnose::with_fellows(context.rig, axis, found));
+                    return Ok(());
+                }
+            }
+        }
         for (which, measurand) in MEASURANDS.into_iter().enumerate() {
             let size = |errors: &[Estimate; 3]| errors[which].value().map_or(-1.0, f64::abs);
             if let Some((name, errors)) =

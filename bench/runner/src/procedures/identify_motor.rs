@@ -6,14 +6,13 @@ mod learn;
 mod repeats;
 mod sweep;
 
-use allowances::{allow_for_monitor, allow_for_sag, allow_for_weak_drive, allow_for_zero};
 use free::{Free, Waveform};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sweep::Sweep;
+use twinbench_analysis::Error;
 use twinbench_analysis::motor::{self, Input, Motion, Recording, Tolerances};
 use twinbench_analysis::tuning;
-use twinbench_analysis::Error;
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{self, NonNegative, Positive, Signed, Temperature, Time, Voltage};
 use twinbench_files::rig::{Rig, Wiring};
@@ -205,18 +204,29 @@ impl Procedure for IdentifyMotor {
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         let mut found = motor::identify(&recordings, &options)?;
-        allow_for_sag(&mut found, trace.column(SUPPLY));
-        let is_monitor = matches!(context.wiring.axes[self.axis].current, CurrentConfig::Monitor { .. });
-        // The winding's equation of a sweep has no lag of its own for the current.
-        if is_monitor && (options.backlash || found.current_lag.is_none()) {
-            allow_for_monitor(&mut found);
+        allowances::for_sag(&mut found, trace.column(SUPPLY));
+        if let CurrentConfig::Monitor { .. } = context.wiring.axes[self.axis].current {
+            // The winding's equation of a sweep has no lag of its own for the current.
+            let is_lag_fitted = found.current_lag.is_some() && !options.backlash;
+            allowances::for_monitor(&mut found, is_lag_fitted);
+        }
+        if let Drive::Sweep(_) = self.drive {
+            allowances::for_coarse_counts(&mut found, axis);
+            allowances::for_play(&mut found, &recordings, self.slides);
         }
         if let Drive::Free(free) = &self.drive {
-            allow_for_weak_drive(&mut found, volts.iter().fold(0.0, |most, v| v.abs().max(most)));
+            allowances::for_weak_drive(
+                &mut found,
+                volts.iter().fold(0.0, |most, v| v.abs().max(most)),
+            );
             let waits = parts
                 .iter()
                 .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
-            allow_for_zero(&mut found, &waits.map(|row| amps[row]).collect::<Vec<_>>(), &free.voltages_v);
+            allowances::for_zero(
+                &mut found,
+                &waits.map(|row| amps[row]).collect::<Vec<_>>(),
+                &free.voltages_v,
+            );
         }
 
         assess::motor::measure_all(&found, assess::motor::measurands(self.slides), step);
@@ -232,7 +242,10 @@ impl Procedure for IdentifyMotor {
             }
             Drive::Sweep(sweep) => sweep.describe(axis.motion, step),
         };
-        let name = |recording: usize| format!("repeat {}", parts[recording].0);
+        let name = |recording: usize| match &self.drive {
+            Drive::Free(free) => free.name_part(parts[recording].0),
+            Drive::Sweep(_) => format!("sweep {}", parts[recording].0),
+        };
         repeats::hold(&found, &name, step);
         step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
         assess::motor::draw(

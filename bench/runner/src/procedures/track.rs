@@ -200,7 +200,8 @@ impl Track {
             tolerance = tolerance.max(context.wiring.current_tolerances[axis]);
             step_a = step_a.max(current_step_a(context.wiring.axes[axis].current));
             let first = passes.first().map_or(&[][..], Vec::as_slice);
-            let jumps_a = first.windows(2).map(|rows| (current_a[rows[1]] - current_a[rows[0]]).abs());
+            let jumps_a =
+                first.windows(2).map(|rows| (current_a[rows[1]] - current_a[rows[0]]).abs());
             let squares_a2: f64 = jumps_a.clone().map(|jump_a| jump_a * jump_a).sum();
             noise_a = noise_a.max((squares_a2 / (2 * first.len().max(1)) as f64).sqrt());
             // A monitor gives the mean of its conversion, and so cuts a brief peak.

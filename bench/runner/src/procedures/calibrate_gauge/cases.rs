@@ -54,7 +54,7 @@ impl CalibrateGauge {
         }
     }
 
-    /// Adds each series and hold that is noisier than the warm-up, and the noisiest dwell if it stands out.
+    /// Adds each series and hold that is noisier than the warm-up, and its noisiest dwells if they stand out.
     fn hold_noise(
         &self,
         rig: &Rig,
@@ -88,7 +88,9 @@ impl CalibrateGauge {
                 let relative_sd = own.sd().unwrap_or(0.0) / size(own);
                 libm::log(size(own) / usual) > NOISIER_SDS * relative_sd
             };
-            let alone = stretches.iter().map(|stretch| noise(&[stretch])).filter(stands_out);
+            // Several dwells together show a smaller rise than one does.
+            let runs = [1, 3, 9].into_iter().flat_map(|dwells| stretches.windows(dwells));
+            let alone = runs.map(noise).filter(stands_out);
             let noisiest = alone.max_by(|a, b| size(a).total_cmp(&size(b)));
             cases.extend(noisiest.map(|noisiest| (format!("part of {name}"), noisiest)));
             cases.extend((size(&whole) > at_rest).then_some((name, whole)));

@@ -1,14 +1,20 @@
 //! Lines for the budgets, for what the bench knows of its own rig and the fit does not.
 
 use twinbench_analysis::Estimate;
-use twinbench_analysis::motor::Identification;
+use twinbench_analysis::motor::{Identification, Motion, Recording};
+use twinbench_analysis::regression::regress;
 use twinbench_analysis::uncertainty::Contribution;
+use twinbench_files::rig::Axis;
 use twinbench_protocol::TICK_US;
 
 use crate::machine::span;
 
 /// On average, a monitor's reading is of a current this long ago.
 const MONITOR_AGE_S: f64 = 0.75e-3;
+/// What R is off by in a sweep, if a count in a tick stands for as much back-EMF as the nudge.
+const COARSE_SHARE: f64 = 0.01;
+/// Over this many samples, a chirp leaves little and the load moves with its motor.
+const SLOW_TICKS: usize = 100;
 /// A drive shows the resistance well if it draws this share of the stall current at its voltage.
 const STRONG_DRIVE: f64 = 0.4;
 /// The share of the voltage that the model may miss, at the moment when a shaft breaks free.
@@ -16,7 +22,7 @@ const UNMODELLED_SHARE: f64 = 0.015;
 
 /// The supply is read once a tick, but it sags along with the current, within the tick. That bends
 /// the first few samples of each step, which is where L and the delay are read from.
-pub fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
+pub fn for_sag(found: &mut Identification, supply_v: &[f64]) {
     let [Some(ohm), Some(henry)] = [&found.resistance, &found.inductance].map(Estimate::value)
     else {
         return;
@@ -38,7 +44,7 @@ pub fn allow_for_sag(found: &mut Identification, supply_v: &[f64]) {
 /// Coulomb friction and the current sensor's zero trade against each other, and a coarse encoder can
 /// pull the fitted zero away from what the sensor read at rest.
 /// With voltages of both signs, the zero also tilts the line through their currents.
-pub fn allow_for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64]) {
+pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64]) {
     let at_rest = Estimate::mean_of(at_rest_a);
     if let [Some(read_a), Some(fitted_a), Some(constant)] =
         [&at_rest, &found.current_offset, &found.torque_constant].map(Estimate::value)
@@ -64,15 +70,25 @@ fn widen(estimates: &mut [&mut Estimate], source: &str, share: f64) {
 }
 
 /// A current that is read late seems to lead the back-EMF by less, as a lower resistance would make it.
-pub fn allow_for_monitor(found: &mut Identification) {
+pub fn for_monitor(found: &mut Identification, is_lag_fitted: bool) {
     let Some(time_constant_s) = found.time_constant.value() else { return };
-    let share = MONITOR_AGE_S / time_constant_s / 2.0;
+    // A fitted lag leaves the part of the age that changes from reading to reading.
+    let share = MONITOR_AGE_S / time_constant_s / if is_lag_fitted { 6.0 } else { 2.0 };
     let Identification { resistance, resistance_at_20c, inertia, .. } = found;
     widen(&mut [resistance, resistance_at_20c, inertia], "the monitor's conversion time", share);
 }
 
+/// A servo turns each step of a coarse encoder into a voltage, which the fit then ties to that step.
+pub fn for_coarse_counts(found: &mut Identification, axis: &Axis) {
+    let Some(constant) = found.torque_constant.value() else { return };
+    let step_v = constant * axis.per_count.abs() / (f64::from(TICK_US) * 1e-6);
+    let Identification { resistance, resistance_at_20c, inertia, .. } = found;
+    let share = COARSE_SHARE * step_v / axis.nudge_v;
+    widen(&mut [resistance, resistance_at_20c, inertia], "the encoder's steps", share);
+}
+
 /// A slow ramp draws little current, so R·i is a small part of the voltage and takes up its errors.
-pub fn allow_for_weak_drive(found: &mut Identification, peak_v: f64) {
+pub fn for_weak_drive(found: &mut Identification, peak_v: f64) {
     let currents_a = found.traces.iter().flat_map(|trace| &trace.fitted_current_a);
     let peak_a = currents_a.fold(0.0, |most_a, amps| amps.abs().max(most_a));
     let drive = found.resistance.value().unwrap_or(f64::INFINITY) * peak_a / peak_v;
@@ -82,5 +98,60 @@ pub fn allow_for_weak_drive(found: &mut Identification, peak_v: f64) {
     let (source, share) = ("little current", UNMODELLED_SHARE * (1.0 / drive - 1.0 / STRONG_DRIVE));
     widen(&mut [&mut found.resistance, &mut found.resistance_at_20c], source, share);
     let Identification { torque_constant, inertia, viscous_friction, coulomb_friction, .. } = found;
-    widen(&mut [torque_constant, inertia, viscous_friction, coulomb_friction], source, share * drive);
+    widen(
+        &mut [torque_constant, inertia, viscous_friction, coulomb_friction],
+        source,
+        share * drive,
+    );
+}
+
+/// A chirp may shake the motor within the gear's play, and so leave the load out of the inertia.
+/// The sweep's slow accelerations carry the load along, so they bound the doubt.
+pub fn for_play(found: &mut Identification, recordings: &[Recording<'_>], slides: bool) {
+    let [Some(constant), Some(inertia)] =
+        [&found.torque_constant, &found.inertia].map(Estimate::value)
+    else {
+        return;
+    };
+    let rows: Vec<_> = recordings.iter().flat_map(slow_rows).collect();
+    let slow = if slides {
+        let level = |&([rate, speed, way, one, ..], amps): &([f64; 6], f64)| {
+            ([rate, speed, way, one], amps)
+        };
+        regress(&Vec::from_iter(rows.iter().map(level))).map(|[inertia, ..]| inertia)
+    } else {
+        regress(&rows).map(|[inertia, ..]| inertia)
+    };
+    if let Some(slow) = slow.ok().and_then(|slow| slow.value()) {
+        let line = Contribution::rectangular("the load behind the play", constant * slow - inertia);
+        found.inertia = found.inertia.clone().with(line);
+    }
+}
+
+/// The acceleration, the speed, its sign, one, and the angle's cosine and sine, with their current.
+fn slow_rows(recording: &Recording<'_>) -> Vec<([f64; 6], f64)> {
+    let (Motion::Position(at), Some(amps)) = (recording.motion, recording.current_a) else {
+        return Vec::new();
+    };
+    let row = |middle: usize| {
+        let [first, last] = [middle - SLOW_TICKS, middle + SLOW_TICKS];
+        let speed = |from: usize, to: usize| {
+            (at[to] - at[from]) / (recording.time_s[to] - recording.time_s[from])
+        };
+        let (before, after) = (speed(first, middle), speed(middle, last));
+        let half_s = (recording.time_s[last] - recording.time_s[first]) / 2.0;
+        // A second difference weighs the acceleration by a triangle, so the current is weighed alike.
+        let weighed = (first..last).map(|k| amps[k] * (SLOW_TICKS - k.abs_diff(middle)) as f64);
+        let mean_a = weighed.sum::<f64>() / (SLOW_TICKS * SLOW_TICKS) as f64;
+        let (sin, cos) = libm::sincos(at[middle]);
+        let terms =
+            [(after - before) / half_s, (before + after) / 2.0, after.signum(), 1.0, cos, sin];
+        // Near a turn the shaft may be sticking.
+        (before * after > 0.0 && before.abs().min(after.abs()) > (after - before).abs())
+            .then_some((terms, mean_a))
+    };
+    (SLOW_TICKS..at.len().saturating_sub(SLOW_TICKS))
+        .step_by(SLOW_TICKS / 4)
+        .filter_map(row)
+        .collect()
 }

@@ -73,6 +73,13 @@ impl Free {
             .collect()
     }
 
+    /// Such as "repeat 3 of 24 V". Parts count from 1, through each drive's repeats.
+    pub fn name_part(&self, part: usize) -> String {
+        let drive = self.drives().into_iter().nth((part - 1) / self.repeats);
+        let drive = drive.map(|(name, _)| name).unwrap_or_default();
+        format!("repeat {} of {drive}", (part - 1) % self.repeats + 1)
+    }
+
     pub fn has_two_voltages(&self) -> bool {
         self.waveform == Waveform::Step
             && self.voltages_v.iter().any(|volts| volts.abs() != self.voltages_v[0].abs())
@@ -88,8 +95,10 @@ impl Free {
         bench.come_to_rest(axis)?;
         bench.prove(axis)?;
         let most_speed = SPEED_MARGIN * bench.rig.axes[axis].max_speed;
-        for (index, (_, segments)) in self.drives().iter().enumerate() {
-            for repeat in 0..self.repeats {
+        let drives = self.drives();
+        // In turns, since a change in the motor between two voltages would pass for its curve.
+        for repeat in 0..self.repeats {
+            for (index, (_, segments)) in drives.iter().enumerate() {
                 bench.come_to_rest(axis)?;
                 let part = index * self.repeats + repeat + 1;
                 bench.in_part(part, |bench| {

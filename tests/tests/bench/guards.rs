@@ -33,7 +33,8 @@ fn stopped(desk: &Desk, only: Option<&str>, faults: &[&str]) -> (Value, f64) {
     arguments.extend(faults.iter().flat_map(|fault| ["--fault", fault]));
     let run = desk.result(&arguments, 3);
     let steps = run["steps"].as_array().unwrap();
-    let found: Vec<_> = steps.iter().flat_map(|step| step["diagnoses"].as_array().unwrap()).collect();
+    let found: Vec<_> =
+        steps.iter().flat_map(|step| step["diagnoses"].as_array().unwrap()).collect();
     assert_eq!(found.len(), 1, "{faults:?}: {found:?}");
     (found[0].clone(), run["rig_time_s"].as_f64().unwrap())
 }
@@ -52,7 +53,11 @@ fn a_dead_encoder_is_named_in_a_move_shorter_than_the_following_error() {
     assert_named(stopped(&desk, None, &["encoder-dead,start=48s"]), "no-feedback", "joint1", 49.0);
 
     // With no integrator the voltage stays low, and the motor turns slowly for ever.
-    desk.edit("rig.toml", "gains.ki = \"3000 V/(rad*s)\"\n", "").edit("suite.toml", "8 deg", "0.4 deg");
+    desk.edit("rig.toml", "gains.ki = \"3000 V/(rad*s)\"\n", "").edit(
+        "suite.toml",
+        "8 deg",
+        "0.4 deg",
+    );
     desk.result(&["run", "suite.toml"], 0);
     assert_named(stopped(&desk, None, &["encoder-dead,start=20s"]), "no-feedback", "joint1", 40.0);
 }
@@ -79,7 +84,12 @@ fn a_dead_current_sensor_is_named_within_a_second_in_every_procedure() {
         let fault = format!("current-dead@{axis},start={start_s}s");
         // A roller is off between its cycles, for up to half a second.
         let by_s = start_s + if axis == "rollers" { 2.5 } else { 1.0 };
-        assert_named(stopped(&desk().with_rig(rig), step, &[&fault]), "no-current-signal", axis, by_s);
+        assert_named(
+            stopped(&desk().with_rig(rig), step, &[&fault]),
+            "no-current-signal",
+            axis,
+            by_s,
+        );
     }
 }
 
@@ -99,11 +109,18 @@ fn a_jam_behind_a_dead_current_sensor_is_not_driven_on() {
 fn holding_a_weight_and_sticking_are_no_alarm_without_the_motors_constants() {
     let desk = desk().with_rig("parallelogram-arm");
     let bare = desk.read("rig.toml");
-    desk.write("rig.toml", Vec::from_iter(bare.lines().filter(|it| !it.starts_with("motor ="))).join("\n"));
+    desk.write(
+        "rig.toml",
+        Vec::from_iter(bare.lines().filter(|it| !it.starts_with("motor ="))).join("\n"),
+    );
     // A payload that takes over 3 V to hold, and a shaft that takes three times its friction to start.
     desk.edit("twin.toml", "\"100 g\"]", "\"1200 g\"]");
     desk.edit("twin.toml", "[axis.joint2]", "[axis.joint2]\nstatic_friction = \"1.2 N*m\"");
-    desk.suite(&LONG_DWELLS.replace("joint1", "joint2").replace("\"0 deg\", \"30 deg\"", "\"40 deg\", \"50 deg\""));
+    desk.suite(
+        &LONG_DWELLS
+            .replace("joint1", "joint2")
+            .replace("\"0 deg\", \"30 deg\"", "\"40 deg\", \"50 deg\""),
+    );
     desk.result(&["run", "suite.toml"], 0);
 }
 
@@ -150,7 +167,9 @@ fn a_loop_whose_ticks_take_too_long_is_stopped() {
 
 #[test]
 fn the_controller_needs_no_word_from_its_host_to_watch_the_sensors() {
-    for (fault, kind) in [("encoder-dead", FaultKind::NoFeedback), ("current-dead", FaultKind::NoCurrent)] {
+    for (fault, kind) in
+        [("encoder-dead", FaultKind::NoFeedback), ("current-dead", FaultKind::NoCurrent)]
+    {
         let (files, mut truth) = edited("motor-stand", &[]);
         truth.inject(&format!("{fault},start=1s")).unwrap();
         let mut rig = Rigged::new((files.clone(), truth));

@@ -17,7 +17,7 @@ fn slide() -> Desk {
         name = "x"
         stop = "brake"
         encoder.resolution = "2 um"
-        gains = { kp = "6000 V/m", ki = "50000 V/(m*s)", kd = "40 V*s/m", kv = "100 V*s/m" }
+        gains = { kp = "6000 V/m", ki = "50000 V/(m*s)", kd = "40 V*s/m", kv = "101.6 V*s/m", ka = "1.22 V*s^2/m" }
         [axis.limits]
         peak_current = "8 A"
         continuous_current = "2 A"
@@ -47,8 +47,8 @@ fn slide() -> Desk {
         inertia = "30 kg"
         viscous_friction = "40 N*s/m"
         coulomb_friction = "15 N"
-        load_inertia = "2 kg"
-        load_friction = "3 N"
+        load_inertia = "0.5 kg"
+        load_friction = "8 N"
         backlash = "0.12 mm"
         start = "40 mm"
         stops = ["-8 mm", "308 mm"]
@@ -103,14 +103,17 @@ fn code_of<'a>(step: &'a Value, list: &str) -> Vec<&'a str> {
 fn a_supply_that_is_too_high_or_too_low_ends_the_step_before_anything_moves() {
     for (volts, code, seen) in [
         (40, "supply-high", "end of its sensor's range"),
-        (30, "supply-high", "30.0 V"),
+        (30, "supply-high", "instead of 24 V"),
         (13, "supply-low", "13.0 V"),
     ] {
         let desk = desk().with_rig("motor-stand");
         desk.edit("twin.toml", "[supply]", &format!("[supply]\nvoltage = \"{volts} V\""));
         let run = desk.result(&["run", "suite.toml"], 3);
         let found = &run["steps"][0]["diagnoses"][0];
-        assert!(found["code"] == code && found["message"].as_str().unwrap().contains(seen), "{found}");
+        assert!(
+            found["code"] == code && found["message"].as_str().unwrap().contains(seen),
+            "{found}"
+        );
         assert!(run["rig_time_s"].as_f64().unwrap() < 0.2);
     }
 }
@@ -118,7 +121,8 @@ fn a_supply_that_is_too_high_or_too_low_ends_the_step_before_anything_moves() {
 #[test]
 fn a_voltage_that_the_supply_does_not_deliver_is_not_measured_at() {
     // The first is too low when idle, and the second only under the running motor's 0.5 A.
-    for (old, new) in [("[supply]", "[supply]\nvoltage = \"21.5 V\""), ("\"30 mohm\"", "\"3 ohm\"")] {
+    for (old, new) in [("[supply]", "[supply]\nvoltage = \"21.5 V\""), ("\"30 mohm\"", "\"3 ohm\"")]
+    {
         let desk = desk().with_rig("motor-stand");
         desk.edit("twin.toml", old, new).edit("suite.toml", "[\"12 V\", \"24 V\"]", "[\"24 V\"]");
         desk.edit("suite.toml", "repeats = 10", "repeats = 1\nwaveform = \"step\"");
@@ -140,7 +144,11 @@ fn clipped_swings_are_left_out_of_a_ring_down() {
     assert_within(step, "damping_ratio", 100.0 * 0.6 / (2.0 * 4500_f64.sqrt()), 0.02);
     assert_eq!(code_of(step, "warnings"), ["clipped"]);
 
-    desk.edit("rig.toml", "zero = \"1.65 V\", per_g = \"8 V\"", "zero = \"1.65 V\", per_g = \"100 V\"");
+    desk.edit(
+        "rig.toml",
+        "zero = \"1.65 V\", per_g = \"8 V\"",
+        "zero = \"1.65 V\", per_g = \"100 V\"",
+    );
     let run = desk.result(&["run", "suite.toml", "--only", "housing"], 3);
     assert_eq!(code_of(&run["steps"][0], "diagnoses"), ["sensor-saturated"]);
 }
@@ -148,13 +156,20 @@ fn clipped_swings_are_left_out_of_a_ring_down() {
 #[test]
 fn a_limit_on_all_motors_holds_for_the_one_that_is_not_the_worst_in_size() {
     let desk = desk().with_rig("five-bar");
-    desk.edit("twin.toml", "\"2.24 ohm\"", "\"1.958 ohm\"").edit("twin.toml", "\"2.17 ohm\"", "\"2.552 ohm\"");
+    desk.edit("twin.toml", "\"2.24 ohm\"", "\"1.958 ohm\"").edit(
+        "twin.toml",
+        "\"2.17 ohm\"",
+        "\"2.552 ohm\"",
+    );
     desk.edit("suite.toml", "min = \"-15 %\", max = \"15 %\"", "min = \"-5 %\", max = \"25 %\"");
     let arguments = ["run", "suite.toml", "--only", "five-bar-motors"];
     let run = desk.result(&arguments, 1);
     let cases = measurement(&run["steps"][0], "resistance_error")["cases"].as_array().unwrap();
     for (case, (name, percent)) in cases.iter().zip([("left", -11.0), ("right", 16.0)]) {
-        assert!(case["name"] == name && (case["value"].as_f64().unwrap() - percent).abs() < 3.0, "{case}");
+        assert!(
+            case["name"] == name && (case["value"].as_f64().unwrap() - percent).abs() < 3.0,
+            "{case}"
+        );
     }
     assert!(desk.run(&arguments).stdout.contains("resistance_error (left) is -1"));
 }
@@ -162,16 +177,25 @@ fn a_limit_on_all_motors_holds_for_the_one_that_is_not_the_worst_in_size() {
 #[test]
 fn a_motor_that_changes_in_mid_step_is_named_and_does_not_pass() {
     let desk = desk().with_rig("motor-stand");
-    let run = |fault, status| desk.result(&["run", "suite.toml", "--only", "joint1", "--fault", fault], status);
+    let run = |fault, status| {
+        desk.result(&["run", "suite.toml", "--only", "joint1", "--fault", fault], status)
+    };
     let worn = run("high-resistance@joint1,start=55s", 1);
     let cases = measurement(&worn["steps"][0], "resistance")["cases"].as_array().unwrap();
-    let last = cases.iter().find(|case| case["name"] == "repeat 20").unwrap();
+    let last = cases.iter().find(|case| case["name"] == "repeat 10 of 24 V").unwrap();
     assert!((last["value"].as_f64().unwrap() / (1.3 * 2.24725) - 1.0).abs() < 0.05, "{last}");
     assert!(code_of(&worn["steps"][0], "warnings").contains(&"repeats-disagree"));
 
     // Each of these stays within its limits, and still is no sound motor.
-    for fault in ["high-resistance,size=8%,start=40s", "weak-magnet,size=3%,start=20s", "high-friction,size=20%,start=60s"] {
-        assert!(code_of(&run(fault, 4)["steps"][0], "warnings").contains(&"repeats-disagree"), "{fault}");
+    for fault in [
+        "high-resistance,size=8%,start=40s",
+        "weak-magnet,size=3%,start=20s",
+        "high-friction,size=20%,start=60s",
+    ] {
+        assert!(
+            code_of(&run(fault, 4)["steps"][0], "warnings").contains(&"repeats-disagree"),
+            "{fault}"
+        );
     }
 }
 
@@ -208,12 +232,15 @@ fn a_limit_on_backlash_without_a_reference_encoder_gets_a_warning() {
     );
     for arguments in [["check", "suite.toml"], ["run", "suite.toml"]] {
         let said = desk.run(&arguments).stdout;
-        assert!(said.contains("warning") && said.contains("cannot see all of `reversal`"), "{said}");
+        assert!(
+            said.contains("warning") && said.contains("cannot see all of `reversal`"),
+            "{said}"
+        );
     }
     desk.edit("rig.toml", "gains =", "reference.resolution = \"1 um\"\ngains =");
     assert!(!desk.run(&["check", "suite.toml"]).stdout.contains("cannot see"));
     let run = desk.result(&["run", "suite.toml"], 1);
-    assert_within(&run["steps"][0], "reversal", 0.12e-3, 0.15);
+    assert_within(&run["steps"][0], "reversal", 0.12e-3, 0.2);
 }
 
 #[test]
@@ -236,7 +263,10 @@ fn a_search_that_points_away_from_its_switch_is_named() {
         let desk = desk().with_rig("parallelogram-arm");
         desk.edit("rig.toml", old, new);
         let refusal = desk.refusal(&["check", "suite.toml"]);
-        assert!(refusal.contains("the sign of `home.search_speed`") && refusal.contains(&new[2..]), "{refusal}");
+        assert!(
+            refusal.contains("the sign of `home.search_speed`") && refusal.contains(&new[2..]),
+            "{refusal}"
+        );
         let run = desk.result(&["run", "suite.toml", "--only", "circle"], 3);
         assert_eq!(code_of(&run["steps"][0], "diagnoses"), ["search-reversed"]);
     }

@@ -32,7 +32,8 @@ fn a_case_is_shown_as_a_script_that_runs_it() {
     let desk = desk();
     let script = describe(3).replace("\ntwinbench ", "\n\"$0\" ");
     let program = desk.command(&[]).get_program().to_owned();
-    let ran = Command::new("sh").args(["-c", &script]).arg(program).current_dir(desk.path("")).output();
+    let ran =
+        Command::new("sh").args(["-c", &script]).arg(program).current_dir(desk.path("")).output();
     let said = String::from_utf8(ran.unwrap().stdout).unwrap();
     assert!(said.contains("step1") && said.contains("(simulated)"), "{said}");
 }

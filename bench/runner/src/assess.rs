@@ -5,7 +5,7 @@ pub mod gauge;
 pub mod motion;
 pub mod motor;
 
-pub use cases::{compare_repeats, hold_departures, hold_each, hold_outliers};
+pub use cases::{compare_repeats, doubt_outliers, hold_departures, hold_each};
 use twinbench_analysis::success::success_rate;
 use twinbench_analysis::uncertainty::Shape;
 use twinbench_analysis::{Error, Estimate};

@@ -22,6 +22,7 @@ const READING_TICKS: u32 = 50;
 pub enum Kind {
     Identify {
         axis: usize,
+        repeats: usize,
     },
     Sweep {
         axis: usize,
@@ -124,7 +125,7 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
     let is_unseen = |axis: usize| miscounts(axis) && rig.axes[axis].reference_per_count.is_none();
     let all_axes = || 0..rig.axes.len();
     match &case.steps[index].kind {
-        Kind::Identify { axis } | Kind::Sweep { axis } | Kind::Jump { axis, .. }
+        Kind::Identify { axis, .. } | Kind::Sweep { axis } | Kind::Jump { axis, .. }
             if miscounts(*axis) =>
         {
             Vec::new()
@@ -138,7 +139,7 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
             Vec::new()
         }
         Kind::CheckMotors if all_axes().any(miscounts) => Vec::new(),
-        Kind::Identify { axis } | Kind::Sweep { axis } => {
+        Kind::Identify { axis, .. } | Kind::Sweep { axis } => {
             let constants = |motor: Motor| {
                 [
                     TrueValue::exactly("resistance", motor.ohm),
@@ -148,7 +149,16 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
                     TrueValue::exactly("coulomb_friction", motor.coulomb),
                 ]
             };
-            motors_during(case, *axis, &seen.drives_s).into_iter().flat_map(constants).collect()
+            let motors = motors_during(case, *axis, &seen.drives_s);
+            let mut truths: Vec<_> = motors.into_iter().flat_map(constants).collect();
+            // With one repeat at each voltage, friction that changes between them passes for viscous.
+            let changed_s = case.struck_s("high-friction", &rig.axes[*axis].name);
+            if matches!(case.steps[index].kind, Kind::Identify { repeats: 1, .. })
+                && (seen.began_s..seen.ended_s).contains(&changed_s)
+            {
+                truths.retain(|truth| !truth.name.ends_with("friction"));
+            }
+            truths
         }
         Kind::CheckMotors => {
             let passes_s: Vec<_> =

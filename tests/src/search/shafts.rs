@@ -75,6 +75,7 @@ pub fn identify(index: usize, axis: &Axis, dice: &mut Dice) -> Step {
     let (first, second) =
         (dice.sign() * dice.within(0.35..0.6), dice.sign() * dice.pick(&[0.8, 1.0]));
     let lag_s = axis.nominal.ohm * axis.nominal.inertia / axis.nominal.per_amp.powi(2);
+    let repeats = dice.count(1, 4);
     let settings = format!(
         "axis = \"{}\"\nvoltages = [\"{:.2} V\", \"{:.2} V\"]\nwaveform = \"{}\"\nduration = \"{:.2} s\"\nrepeats = {}",
         axis.name,
@@ -82,9 +83,9 @@ pub fn identify(index: usize, axis: &Axis, dice: &mut Dice) -> Step {
         second * axis.supply_v,
         dice.pick(&["step", "step", "step", "ramp", "chirp"]),
         dice.within(0.2..0.8) + 8.0 * lag_s,
-        dice.count(1, 4),
+        repeats,
     );
-    Step::new(Kind::Identify { axis: index }, "identify-motor", &settings)
+    Step::new(Kind::Identify { axis: index, repeats }, "identify-motor", &settings)
 }
 
 fn servo_step(index: usize, axis: &Axis, [low, high]: [f64; 2], dice: &mut Dice) -> Step {

@@ -30,28 +30,17 @@ pub fn compare_repeats(step: &mut Step, name: &str, repeats: &[(String, Estimate
     doubt(step, name, &odd, spread.usual);
 }
 
-/// For repeats that are each a noisy estimate of one constant. The limits hold for those that stand
-/// out from that noise, and the step is in doubt if one does so by more than `harmless`.
-pub fn hold_outliers(step: &mut Step, name: &str, repeats: &[(String, Estimate)], harmless: f64) {
+/// For repeats that are each a noisy estimate of one constant: doubts the step if one stands out
+/// from that noise, by more than `harmless`.
+pub fn doubt_outliers(step: &mut Step, name: &str, repeats: &[(String, Estimate)], harmless: f64) {
     let Some(spread) = Spread::of(repeats) else { return };
-    let stands_out = |(_, estimate): &&(String, Estimate)| {
-        let scatter = estimate.budget().iter().find(|line| line.name == "scatter");
-        let noise_sd = scatter.map_or(0.0, |line| line.sd).max(spread.scatter_sd);
-        spread.distance(estimate) > DISAGREEING_SDS * noise_sd
-    };
-    let mut odd: Vec<_> = repeats.iter().filter(stands_out).collect();
-    if !odd.is_empty() {
-        // The measurement is a mean of both kinds, so it does not stand for the usual repeats either.
-        let usual = repeats.iter().filter(|(_, it)| it.value() == Some(spread.usual)).take(1);
-        let held = odd.iter().copied().chain(usual);
-        hold_each(step, name, held.map(|(name, estimate)| (name.clone(), estimate)));
-    }
-    odd.retain(|(_, estimate)| spread.distance(estimate) > harmless);
-    doubt(step, name, &odd, spread.usual);
+    let is_odd =
+        |(_, it): &&(String, Estimate)| spread.stands_out(it) && spread.distance(it) > harmless;
+    doubt(step, name, &Vec::from_iter(repeats.iter().filter(is_odd)), spread.usual);
 }
 
-/// The same for repeats that are known by their share above some measurements, with `harmless` a
-/// share too. Only the first of the measurements raises a doubt.
+/// For repeats that are known by their share above some measurements. The limits hold for those
+/// that stand out, and one that does so by more than the share `harmless` doubts the step.
 pub fn hold_departures(
     step: &mut Step,
     names: &[&str],
@@ -63,11 +52,22 @@ pub fn hold_departures(
             continue;
         };
         let whole = || Contribution::normal("the whole fit", sd, f64::INFINITY);
-        let repeats = shares.iter().map(|(repeat, share)| {
+        let own = |(repeat, share): &(String, Estimate)| {
             (repeat.clone(), share.shifted(1.0).scaled(value).with(whole()))
-        });
-        let harmless = if place == 0 { harmless * value.abs() } else { f64::INFINITY };
-        hold_outliers(step, name, &Vec::from_iter(repeats), harmless);
+        };
+        let repeats: Vec<_> = shares.iter().map(own).collect();
+        let Some(spread) = Spread::of(&repeats) else { continue };
+        let odd: Vec<_> = repeats.iter().filter(|(_, it)| spread.stands_out(it)).collect();
+        if odd.is_empty() {
+            continue;
+        }
+        // The measurement is a mean of both kinds, so it does not stand for the usual repeats either.
+        let usual = repeats.iter().find(|(_, it)| it.value() == Some(spread.usual));
+        hold_each(step, name, odd.into_iter().chain(usual).map(|(name, it)| (name.clone(), it)));
+        // The others follow from the first, and would only repeat the doubt.
+        if place == 0 {
+            doubt_outliers(step, name, &repeats, harmless * value.abs());
+        }
     }
 }
 
@@ -88,6 +88,13 @@ impl Spread {
             usual: median(values.iter().copied())?,
             scatter_sd: usual_jump / (MEDIAN_DEVIATION * std::f64::consts::SQRT_2),
         })
+    }
+
+    /// Only a repeat's own scatter counts, since all share the instruments' errors.
+    fn stands_out(&self, repeat: &Estimate) -> bool {
+        let scatter = repeat.budget().iter().find(|line| line.name == "scatter");
+        let noise_sd = scatter.map_or(0.0, |line| line.sd).max(self.scatter_sd);
+        self.distance(repeat) > DISAGREEING_SDS * noise_sd
     }
 
     fn distance(&self, repeat: &Estimate) -> f64 {

@@ -14,6 +14,8 @@ const LOOKED_BACK_TICKS: usize = 500;
 /// The winding's equation holds within this share of the nudge's voltage, and this share of its terms.
 const NUDGE_SHARE: f64 = 1.0 / 3.0;
 const TERMS_SHARE: f64 = 0.35;
+/// An open winding misses it by this many times that.
+const OPEN_MARGINS: f64 = 1.4;
 /// A current within this many deviations of its noise, and this share of the peak, is none.
 const NOISE_SDS: f64 = 3.0;
 const NO_CURRENT_SHARE: f64 = 0.002;
@@ -73,7 +75,10 @@ impl Bench<'_, '_> {
         let trouble = match ((emf_v - counted_v).abs() < margin_v, last.is_still) {
             (true, _) if is_stuck => Trouble::Stall,
             (true, _) => return None,
-            _ if !self.has_current(axis, &last) => Trouble::Open,
+            // Much of a small current may be lost in its noise, and the model is a rough one.
+            _ if !self.has_current(axis, &last) => {
+                ((emf_v - counted_v).abs() > OPEN_MARGINS * margin_v).then_some(Trouble::Open)?
+            }
             // More current than the voltage can drive is no back-EMF.
             (false, true) if emf_v * last.volts < 0.0 => is_stuck.then_some(Trouble::Stall)?,
             (false, true) => Trouble::NoFeedback,

@@ -5,6 +5,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::regression::regress;
+use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Motion, Positive, Time};
@@ -14,7 +15,7 @@ use twinbench_results::{Diagnosis, Step, Table};
 
 use super::track::passes;
 use super::{Context, Planned, Planner, Procedure};
-use crate::assess::{Measurand, hold_each, hold_outliers, measure};
+use crate::assess::{Measurand, doubt_outliers, hold_each, measure};
 use crate::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
 use crate::learn::Findings;
 use crate::trace::{TIME, Trace, Traces};
@@ -103,23 +104,41 @@ impl CheckMotors {
         let (time_s, speeds) = (trace.column(TIME), &self.trajectory.speeds);
         let model_a = self.trajectory.currents_a(context.rig, place).unwrap_or_default();
         let top_speed = speeds.iter().fold(0.0, |top, speeds| speeds[place].abs().max(top));
-        let (mut electrical, mut mechanical) = (Vec::new(), Vec::new());
-        for block in passes.iter().flat_map(|rows| rows.windows(BLOCK + 1).step_by(BLOCK)) {
-            let mean = |column: &[f64]| {
-                block[..BLOCK].iter().map(|row| column[*row]).sum::<f64>() / BLOCK as f64
-            };
-            let speed = (positions[block[BLOCK]] - positions[block[0]])
-                / (time_s[block[BLOCK]] - time_s[block[0]]);
-            let knot =
-                ((mean(trace.column(PATH_TIME)) / KNOT_S).round() as usize).min(model_a.len() - 1);
-            if speeds[knot][place].abs() > MOVING_SHARE * top_speed {
-                // The constants take up the current sensor's zero.
-                electrical.push(([mean(amps), speed, 1.0], mean(volts)));
-                let friction_a = motor.current_a(0.0, speeds[knot][place], 0.0);
-                mechanical.push(([friction_a, 1.0], mean(amps) - model_a[knot] + friction_a));
+        let rows = |length: usize| {
+            let (mut electrical, mut mechanical) = (Vec::new(), Vec::new());
+            for block in passes.iter().flat_map(|rows| rows.windows(length + 1).step_by(length)) {
+                let mean = |column: &[f64]| {
+                    block[..length].iter().map(|row| column[*row]).sum::<f64>() / length as f64
+                };
+                let speed = (positions[block[length]] - positions[block[0]])
+                    / (time_s[block[length]] - time_s[block[0]]);
+                let knot = (mean(trace.column(PATH_TIME)) / KNOT_S).round() as usize;
+                let knot = knot.min(model_a.len() - 1);
+                if speeds[knot][place].abs() > MOVING_SHARE * top_speed {
+                    // The constants take up the current sensor's zero.
+                    electrical.push(([mean(amps), speed, 1.0], mean(volts)));
+                    let friction_a = motor.current_a(0.0, speeds[knot][place], 0.0);
+                    mechanical.push(([friction_a, 1.0], mean(amps) - model_a[knot] + friction_a));
+                }
+            }
+            (electrical, mechanical)
+        };
+        let (electrical, mechanical) = rows(BLOCK);
+        let [mut resistance, mut constant, _] = regress(&electrical)?;
+        // A coarse encoder's steps bend the regression, and less so in longer means.
+        if let Ok([longer_resistance, longer_constant, _]) = regress(&rows(2 * BLOCK).0) {
+            for (own, longer) in
+                [(&mut resistance, longer_resistance), (&mut constant, longer_constant)]
+            {
+                let apart =
+                    own.value().zip(longer.value()).map_or(0.0, |(own, longer)| own - longer);
+                *own = own.clone().with(Contribution::normal(
+                    "the encoder's steps",
+                    apart,
+                    f64::INFINITY,
+                ));
             }
         }
-        let [resistance, constant, _] = regress(&electrical)?;
         // A weak magnet raises every current, which is no fault of the gears.
         let strength = constant.value().map_or(1.0, |constant| constant / motor.torque_constant);
         let friction = regress(&mechanical).map_or_else(
@@ -224,7 +243,9 @@ impl Procedure for CheckMotors {
             for (which, (name, _)) in MEASURANDS.into_iter().enumerate() {
                 hold_each(step, name, [((*axis).clone(), &errors[which])]);
                 let by_pass = by_pass.iter().map(|(pass, it)| (pass.clone(), it[which].clone()));
-                hold_outliers(step, name, &Vec::from_iter(by_pass), HARMLESS_PERCENT[which]);
+                let by_pass: Vec<_> = by_pass.filter(|_| passes.len() > 1).collect();
+                hold_each(step, name, by_pass.iter().map(|(pass, error)| (pass.clone(), error)));
+                doubt_outliers(step, name, &by_pass, HARMLESS_PERCENT[which]);
             }
         }
         let cell = |error: &Estimate| {

@@ -14,6 +14,7 @@ use crate::assess::hold_each;
 /// Among many short stretches one is always noisier by chance, though not by this many standard
 /// deviations.
 const NOISIER_SDS: f64 = 4.5;
+const DWELLS_IN_A_RUN: usize = 3;
 
 fn series_name(cycle: usize) -> String {
     format!("series {}", cycle + 1)
@@ -83,14 +84,15 @@ impl CalibrateGauge {
         let mut cases = Vec::new();
         for (name, stretches) in groups {
             let whole = noise(&stretches);
-            let usual = size(&whole).max(at_rest);
-            let stands_out = |own: &Estimate| {
+            let stands_out = |own: &Estimate, usual: f64| {
                 let relative_sd = own.sd().unwrap_or(0.0) / size(own);
                 libm::log(size(own) / usual) > NOISIER_SDS * relative_sd
             };
-            // Several dwells together show a smaller rise than one does.
-            let runs = [1, 3, 9].into_iter().flat_map(|dwells| stretches.windows(dwells));
-            let alone = runs.map(noise).filter(stands_out);
+            // Several dwells together show a smaller rise than one does, and say better how large it is.
+            let usual = size(&whole).max(at_rest);
+            let singles = stretches.chunks(1).map(noise).filter(|own| stands_out(own, usual));
+            let runs = stretches.windows(DWELLS_IN_A_RUN).map(noise);
+            let alone = singles.chain(runs.filter(|own| stands_out(own, at_rest)));
             let noisiest = alone.max_by(|a, b| size(a).total_cmp(&size(b)));
             cases.extend(noisiest.map(|noisiest| (format!("part of {name}"), noisiest)));
             cases.extend((size(&whole) > at_rest).then_some((name, whole)));

@@ -13,6 +13,10 @@ use crate::machine::span;
 const MONITOR_AGE_S: f64 = 0.75e-3;
 /// What R is off by in a sweep, if a count in a tick stands for as much back-EMF as the nudge.
 const COARSE_SHARE: f64 = 0.01;
+/// What knocks put R off by, for a motor whose time constant is one tick.
+const KNOCK_SHARE: f64 = 0.2;
+const TICK_S: f64 = TICK_US as f64 * 1e-6;
+const OVERLAP_TIMES: f64 = 3.0;
 /// Over this many samples, a chirp leaves little and the load moves with its motor.
 const SLOW_TICKS: usize = 100;
 /// A drive shows the resistance well if it draws this share of the stall current at its voltage.
@@ -29,13 +33,12 @@ pub fn for_sag(found: &mut Identification, supply_v: &[f64]) {
     };
     let mean_v = supply_v.iter().sum::<f64>() / supply_v.len() as f64;
     let sag = 1.0 - supply_v.iter().copied().fold(mean_v, f64::min) / mean_v;
-    let tick_s = f64::from(TICK_US) * 1e-6;
     // How much of its rise the current makes in a tick.
-    let rise = (tick_s * ohm / henry).min(2.0);
+    let rise = (TICK_S * ohm / henry).min(2.0);
     // These are the errors' usual sizes, not their bounds.
     let line = |sd| Contribution::normal("supply between samples", sd, f64::INFINITY);
     found.inductance = found.inductance.clone().with(line(henry * sag * rise * rise / 3.0));
-    found.delay = found.delay.clone().with(line(tick_s * sag * rise / 4.0));
+    found.delay = found.delay.clone().with(line(TICK_S * sag * rise / 4.0));
     // The score is of the residuals against the speed's own swing, and a sag changes that swing.
     let unexplained = found.fit.value().map_or(0.0, |fit| 100.0 - fit);
     found.fit = found.fit.clone().with(Contribution::rectangular("supply sag", unexplained * sag));
@@ -81,7 +84,7 @@ pub fn for_monitor(found: &mut Identification, is_lag_fitted: bool) {
 /// A servo turns each step of a coarse encoder into a voltage, which the fit then ties to that step.
 pub fn for_coarse_counts(found: &mut Identification, axis: &Axis) {
     let Some(constant) = found.torque_constant.value() else { return };
-    let step_v = constant * axis.per_count.abs() / (f64::from(TICK_US) * 1e-6);
+    let step_v = constant * axis.per_count.abs() / TICK_S;
     let Identification { resistance, resistance_at_20c, inertia, .. } = found;
     let share = COARSE_SHARE * step_v / axis.nudge_v;
     widen(&mut [resistance, resistance_at_20c, inertia], "the encoder's steps", share);
@@ -122,10 +125,16 @@ pub fn for_play(found: &mut Identification, recordings: &[Recording<'_>], slides
     } else {
         regress(&rows).map(|[inertia, ..]| inertia)
     };
-    if let Some(slow) = slow.ok().and_then(|slow| slow.value()) {
-        let line = Contribution::rectangular("the load behind the play", constant * slow - inertia);
+    if let Some((slow, sd)) = slow.ok().and_then(|slow| slow.value().zip(slow.sd())) {
+        // The rows overlap, so the regression understates its own scatter.
+        let apart = libm::hypot(constant * slow - inertia, OVERLAP_TIMES * constant * sd);
+        let line = Contribution::rectangular("the load behind the play", apart);
         found.inertia = found.inertia.clone().with(line);
     }
+    // The load knocks between two samples, which matters as far as the motor is quick.
+    let ticks = found.time_constant.value().map_or(f64::INFINITY, |it| it / TICK_S);
+    let Identification { resistance, resistance_at_20c, inertia, .. } = found;
+    widen(&mut [resistance, resistance_at_20c, inertia], "knocks in the play", KNOCK_SHARE / ticks);
 }
 
 /// The acceleration, the speed, its sign, one, and the angle's cosine and sine, with their current.

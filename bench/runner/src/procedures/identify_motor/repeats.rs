@@ -112,8 +112,11 @@ impl Constants {
 /// Makes the limits hold for each repeat that stands out, and doubts the step if one does so by far.
 pub fn hold(found: &Identification, name: &dyn Fn(usize) -> String, step: &mut Step) {
     let Some(constants) = Constants::of(found).filter(|_| found.traces.len() > 1) else { return };
-    let departures = found.traces.iter().enumerate();
-    let departures: Vec<_> = departures
+    let mut in_order: Vec<_> = found.traces.iter().enumerate().collect();
+    let began_s = |trace: &Trace| trace.time_s.first().copied().unwrap_or(0.0);
+    in_order.sort_by(|(_, a), (_, b)| began_s(a).total_cmp(&began_s(b)));
+    let departures: Vec<_> = in_order
+        .into_iter()
         .filter_map(|(index, trace)| Some((name(index), constants.departure(trace)?)))
         .collect();
     let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {

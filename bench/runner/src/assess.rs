@@ -24,6 +24,7 @@ pub fn measure_success(step: &mut Step, successes: usize, trials: usize) -> Resu
     Ok(())
 }
 
+/// Adds measurements to a step, each with its uncertainty and its budget.
 pub fn measure<const N: usize>(
     step: &mut Step,
     measurands: [(&str, &str); N],

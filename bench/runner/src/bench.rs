@@ -2,12 +2,15 @@
 
 mod absence;
 mod clearance;
+mod confinement;
+mod events;
 mod gauge;
 mod gauge_log;
 mod motion;
 mod motion_log;
 mod nudge;
 mod operator;
+mod plain_moves;
 mod points;
 mod record;
 mod roll_call;
@@ -30,7 +33,7 @@ pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY,
 pub use points::{Approach, Taken};
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::{Counts, LinkError, Session};
-use twinbench_protocol::{Answer, Command, Health, Message, Refusal, Signal, Status};
+use twinbench_protocol::{Answer, Command, Health, Message, Refusal, Set, Signal, Status};
 use twinbench_results::Diagnosis;
 use validity::Showing;
 use winding::Winding;
@@ -48,11 +51,13 @@ const UNPACED_FLUSH_US: u64 = 4_000_000;
 
 /// Why a step could not go on.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Halt {
     /// Other steps may still run.
     Device(Diagnosis),
     /// The rig is stopped, and stays so.
     Rig(Diagnosis),
+    /// Someone has stopped the run.
     Aborted,
     /// The operator wants the last point again. It goes no further than [`Bench::take_parts`].
     Redo,
@@ -70,12 +75,27 @@ impl From<std::io::Error> for Halt {
     }
 }
 
+impl Halt {
+    /// The procedure asked for something that cannot be done, which is no fault of the unit.
+    pub(crate) fn misuse(message: &str) -> Self {
+        Self::Rig(Diagnosis::new("procedure-failed", format!("{message}; mend the procedure")))
+    }
+}
+
+/// A procedure's handle on the rig. Axes and gauges are known by their place in [`Bench::rig`], and
+/// every number is in SI units.
+///
+/// Each call keeps the link alive, writes the trace and watches every signal, and returns a
+/// [`Halt`] on any trouble. Pass that on with `?`. A procedure that sleeps or computes for long
+/// between calls is taken for a dead host, and the controller stops the rig.
 pub struct Bench<'a, 'host> {
+    /// What the rig file says.
     pub rig: &'a Rig,
+    /// Its wiring for the controller at hand.
     pub wiring: &'a Wiring,
     /// The number that new samples are recorded under. Motion in part 0 is not kept.
-    pub part: usize,
-    pub events: Recorder,
+    pub(crate) part: usize,
+    pub(crate) events: Recorder,
 
     session: &'a mut Session,
     host: &'a mut Host<'host>,
@@ -107,13 +127,15 @@ pub struct Bench<'a, 'host> {
     operator_s: f64,
     is_off_the_clock: bool,
     clearance: clearance::Clearance,
+    /// The axes that the step said it would move, while its procedure has the handle.
+    announced: Option<Set>,
     shown_us: u64,
     flushed_us: u64,
     counted: (Counts, Health),
 }
 
 impl<'a, 'host> Bench<'a, 'host> {
-    pub fn new(
+    pub(crate) fn new(
         rig: &'a Rig,
         wiring: &'a Wiring,
         session: &'a mut Session,
@@ -147,12 +169,14 @@ impl<'a, 'host> Bench<'a, 'host> {
             operator_s: 0.0,
             is_off_the_clock: false,
             clearance: clearance::Clearance::default(),
+            announced: None,
             shown_us: 0,
             step_began_us: 0,
             flushed_us: 0,
         }
     }
 
+    /// What the controller last said of itself.
     pub fn status(&self) -> &Status {
         self.session.status()
     }
@@ -162,7 +186,8 @@ impl<'a, 'host> Bench<'a, 'host> {
         (self.status().time_us.cast_signed() - self.step_began_us).max(0) as f64 / 1e6
     }
 
-    pub fn command(&mut self, command: Command) -> Result<Answer, Halt> {
+    pub(crate) fn command(&mut self, command: Command) -> Result<Answer, Halt> {
+        self.check_announced(&command)?;
         self.await_clearance(&command)?;
         self.absences.note_command(&command);
         let answer = self.session.command(command);
@@ -178,14 +203,14 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     /// Lets 10 ms pass, and halts on a fault.
-    pub fn poll(&mut self) -> Result<(), Halt> {
+    pub(crate) fn poll(&mut self) -> Result<(), Halt> {
         self.poll_through_faults()?;
         self.check_fault()?;
         self.check_signals()?;
         self.check_gauges()
     }
 
-    pub fn poll_through_faults(&mut self) -> Result<(), Halt> {
+    pub(crate) fn poll_through_faults(&mut self) -> Result<(), Halt> {
         if self.host.stop.load(Ordering::Relaxed) {
             return Err(Halt::Aborted);
         }
@@ -202,6 +227,7 @@ impl<'a, 'host> Bench<'a, 'host> {
         Ok(())
     }
 
+    /// Lets time pass on the controller's clock.
     pub fn wait(&mut self, seconds: f64) -> Result<(), Halt> {
         self.wait_for(seconds, |_| false).map(drop)
     }
@@ -227,7 +253,7 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     /// Runs a long job while the controller goes on hearing from the host.
-    pub fn meanwhile<T: Send>(&mut self, job: impl FnOnce() -> T + Send) -> Result<T, Halt> {
+    pub(crate) fn meanwhile<T: Send>(&mut self, job: impl FnOnce() -> T + Send) -> Result<T, Halt> {
         if self.stopped || self.session.link().waits_for_host() {
             return Ok(job());
         }
@@ -240,7 +266,7 @@ impl<'a, 'host> Bench<'a, 'host> {
         })
     }
 
-    pub fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.stopped
     }
 

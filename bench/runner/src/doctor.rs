@@ -14,7 +14,7 @@ use crate::assess::{Measurand, measure};
 use crate::bench::{Bench, CURRENT, Halt, READING, SUPPLY, is_other_rate, wrong_rate};
 use crate::flow::Flow;
 use crate::limits::Limits;
-use crate::procedures::{Context, Procedure};
+use crate::procedure::{Context, Procedure};
 use crate::trace::{TIME, Traces};
 use crate::wires::place;
 use crate::{Outline, PlannedStep, Suite, diagnose};

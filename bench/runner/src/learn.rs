@@ -26,13 +26,13 @@ pub struct Finding {
 }
 
 /// Gathers one step's findings.
-pub(crate) struct Findings<'a> {
-    pub step: &'a Step,
+pub struct Findings<'a> {
+    pub(crate) step: &'a Step,
     all: &'a mut Vec<Finding>,
 }
 
 impl Findings<'_> {
-    /// A later step's finding replaces an earlier one's.
+    /// Adds a value under its key in a twin file. A later step's finding replaces an earlier one's.
     pub fn add(&mut self, key: String, value: f64, uncertainty: Option<f64>, unit: &str) {
         if value.is_finite() {
             self.all.retain(|earlier| earlier.key != key);
@@ -46,16 +46,21 @@ impl Findings<'_> {
         }
     }
 
-    pub fn has(&self, key: &str) -> bool {
+    pub(crate) fn has(&self, key: &str) -> bool {
         self.all.iter().any(|earlier| earlier.key == key)
     }
 
-    pub fn estimate(&mut self, key: String, found: &Estimate, unit: &str) {
+    pub(crate) fn estimate(&mut self, key: String, found: &Estimate, unit: &str) {
         self.add(key, found.value().unwrap_or(f64::NAN), found.half_width_95(), unit);
     }
 
     /// Takes one of the step's measurements, changed by a linear `adjust`. Returns whether it had one.
-    pub fn measured(&mut self, key: String, name: &str, adjust: impl Fn(f64) -> f64) -> bool {
+    pub(crate) fn measured(
+        &mut self,
+        key: String,
+        name: &str,
+        adjust: impl Fn(f64) -> f64,
+    ) -> bool {
         let step = self.step;
         let Some((found, value)) = step.measurement(name).and_then(|it| Some((it, it.value?)))
         else {

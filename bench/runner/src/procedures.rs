@@ -2,7 +2,6 @@
 
 mod calibrate_gauge;
 mod check_motors;
-mod context;
 mod forces;
 mod home;
 mod identify_motor;
@@ -16,29 +15,22 @@ mod targets;
 mod track;
 mod weighing;
 
-use std::ops::{Range, RangeInclusive};
-
-pub use context::Context;
 use positions::Positions;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use twinbench_analysis::Error;
-use twinbench_files::quantity::{Angle, Length, Positive, Signed, Time};
-use twinbench_files::rig::{Mechanism, Rig, Wiring};
-use twinbench_files::{Document, FileError, Node, Spanned};
-use twinbench_results::Step;
+use twinbench_files::FileError;
+use twinbench_files::quantity::{Angle, Length, Signed};
+use twinbench_files::rig::Mechanism;
 
-use crate::assess::Measurand;
 use crate::bench::{Bench, Halt};
-use crate::learn::Findings;
+use crate::machine;
+use crate::procedure::{Context, Planner, Procedure, Unseen};
 use crate::trace::Traces;
-use crate::{Outline, machine};
 
-type Planned = Result<Box<dyn Procedure>, FileError>;
-type Plan = fn(&Planner<'_>) -> Planned;
+pub type Planned = Result<Box<dyn Procedure>, FileError>;
+pub type Plan = fn(&Planner<'_>) -> Planned;
 /// A procedure's name, its planning, and the schema of its settings.
-pub type Entry = (&'static str, Plan, fn(&mut SchemaGenerator) -> Schema);
+type Entry = (&'static str, Plan, fn(&mut SchemaGenerator) -> Schema);
 
 /// Roll, pitch and yaw.
 type Orientation = Option<[Signed<Angle>; 3]>;
@@ -83,112 +75,7 @@ pub const ALL: &[Entry] = &[
     ("ring-down", ring_down::plan, ring_down::Settings::json_schema),
 ];
 
-pub trait Procedure: Send + Sync {
-    /// What it can be given limits on.
-    fn measurands(&self) -> Vec<Measurand>;
-    fn outline(&self) -> Outline;
-
-    /// The measurements that this rig's sensors cannot see all of, if there are any.
-    fn unseen(&self, _rig: &Rig, _wiring: &Wiring) -> Option<Unseen> {
-        None
-    }
-
-    /// What a judged step says of the rig, for a twin file.
-    fn learn(&self, _context: &Context<'_>, _traces: &Traces, _findings: &mut Findings<'_>) {}
-
-    /// Whether a twin's run of it can be compared with the rig's, sample by sample.
-    fn can_be_replayed(&self) -> bool {
-        true
-    }
-
-    /// It is judged from one row in so many, which bounds its memory. All are on the disk.
-    fn rows_judged_apart(&self) -> usize {
-        1
-    }
-    fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt>;
-    fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error>;
-}
-
-/// Measurements that may read as sound when they are not.
-pub struct Unseen {
-    pub measurements: &'static [&'static str],
-    pub axis: usize,
-    /// Why, and what would show them.
-    pub reason: &'static str,
-}
-
-/// A step's table, with the means to check it.
-pub struct Planner<'a> {
-    pub document: &'a Document,
-    pub rig: &'a Rig,
-    pub table: Node<'a>,
-}
-
 impl Planner<'_> {
-    fn settings<T: DeserializeOwned>(&self) -> Result<T, FileError> {
-        self.table.parse_beside(&[
-            "name",
-            "procedure",
-            "limits",
-            "variant",
-            "stage",
-            "needs",
-            "retries",
-        ])
-    }
-
-    fn refuse<T>(&self, span: Range<usize>, message: &str, help: &str) -> Result<T, FileError> {
-        Err(self.document.error(span, message, help))
-    }
-
-    fn count(
-        &self,
-        given: &Option<Spanned<u32>>,
-        default: usize,
-        range: RangeInclusive<u32>,
-    ) -> Result<usize, FileError> {
-        match given {
-            None => Ok(default),
-            Some(count) if range.contains(count.get_ref()) => Ok(*count.get_ref() as usize),
-            Some(count) => self.refuse(
-                count.span(),
-                &format!("this must be from {} to {}", range.start(), range.end()),
-                "",
-            ),
-        }
-    }
-
-    fn seconds(
-        &self,
-        given: &Option<Spanned<Positive<Time>>>,
-        default_s: f64,
-        range_s: RangeInclusive<f64>,
-    ) -> Result<f64, FileError> {
-        match given {
-            None => Ok(default_s),
-            Some(time) if range_s.contains(&time.get_ref().si()) => Ok(time.get_ref().si()),
-            Some(time) => self.refuse(
-                time.span(),
-                &format!("this must be from {} s to {} s", range_s.start(), range_s.end()),
-                "",
-            ),
-        }
-    }
-
-    /// An axis whose loop can be closed.
-    fn servo_axis(&self, name: &Spanned<String>) -> Result<usize, FileError> {
-        let axis = self.rig.find_axis(self.document, name)?;
-        self.table.check_motion(self.rig.axes[axis].motion)?;
-        if self.rig.axes[axis].has_gains {
-            return Ok(axis);
-        }
-        self.refuse(
-            name.span(),
-            "this axis has no servo gains",
-            "add `gains` to it in the rig file; `identify-motor` proposes some",
-        )
-    }
-
     /// The axes of a mechanism that moves a tool.
     fn tool_axes(&self) -> Result<Vec<usize>, FileError> {
         let axes = machine::with_tool(self.rig).map(|mechanism| mechanism.axes().to_vec());
@@ -203,20 +90,6 @@ impl Planner<'_> {
 
     fn is_flat(&self) -> bool {
         matches!(self.rig.mechanism, Some(Mechanism::RedundantPlanar(_) | Mechanism::FiveBar(_)))
-    }
-
-    /// Checks that one axis can stand at each of these positions.
-    fn check_positions(
-        &self,
-        axis: usize,
-        positions: &[f64],
-        span: Range<usize>,
-    ) -> Result<(), FileError> {
-        let poses: Vec<_> =
-            positions.iter().map(|angle| machine::stance(self.rig, axis, *angle)).collect();
-        machine::check_poses(self.rig, &machine::linked_axes(self.rig, axis), &poses).or_else(
-            |reason| self.refuse(span, &reason, "choose positions nearer the middle of the travel"),
-        )
     }
 }
 

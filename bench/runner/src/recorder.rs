@@ -30,6 +30,11 @@ impl Recorder {
         self.trace.name(heads);
     }
 
+    /// How many columns it has.
+    pub fn width(&self) -> usize {
+        self.trace.heads.len()
+    }
+
     pub fn push(&mut self, row: &[f64]) {
         self.trace.push(row);
         if self.path.is_some() {

@@ -7,7 +7,7 @@ use twinbench_files::plain;
 use twinbench_protocol::Home;
 use twinbench_results::{Diagnosis, Run, Step};
 
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::trace::{Trace, TraceNames, Traces};
 use crate::{PlannedStep, Suite, flow};
 

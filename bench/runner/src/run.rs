@@ -7,7 +7,7 @@ use twinbench_link::{LinkError, Session};
 use twinbench_results::{Diagnosis, Run, Step, Verdict};
 
 use crate::bench::{Bench, Halt};
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::recover::Begun;
 use crate::store::Calibrations;
 use crate::{Host, PlannedStep, Recovered, Suite, diagnose, flow};

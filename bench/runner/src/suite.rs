@@ -14,8 +14,8 @@ use twinbench_results::{Diagnosis, Rule};
 
 use crate::flow::{Flow, Stage};
 use crate::limits::Limits;
-use crate::procedures::{self, Planner, Procedure};
-use crate::{diagnose, file_name};
+use crate::procedure::{Outline, Planner, Procedure};
+use crate::{Procedures, diagnose, file_name};
 
 const MOST_STEPS: usize = 1000;
 /// Motion is sampled at 1 kHz and judged in memory.
@@ -86,22 +86,6 @@ pub struct PlannedStep {
     pub(crate) flow: Flow,
 }
 
-/// What a step will do.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Outline {
-    /// The axes that may move, by their place in the rig.
-    pub axes: Vec<usize>,
-    /// The gauges that are read.
-    pub gauges: Vec<usize>,
-    /// Whether it needs an operator.
-    pub needs_hands: bool,
-    /// The loads that the operator will need, as the suite words them.
-    pub weights: Vec<String>,
-    /// About how long it takes, apart from the operator's time.
-    pub duration_s: f64,
-}
-
 impl PlannedStep {
     /// Its name.
     pub fn name(&self) -> &str {
@@ -146,13 +130,27 @@ impl PlannedStep {
 impl Suite {
     /// Reads a suite file and the rig file that it names.
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        Self::parse(Document::read(path)?, Document::read)
+        Self::read_with(path, &Procedures::built_in())
+    }
+
+    /// The same for a suite that may name procedures of your own.
+    pub fn read_with(path: &Path, procedures: &Procedures) -> Result<Self, FileError> {
+        Self::parse_with(Document::read(path)?, Document::read, procedures)
     }
 
     /// Parses a suite. `open_rig` is given the path of its rig file.
     pub fn parse(
         document: Document,
         open_rig: impl FnOnce(&Path) -> Result<Document, FileError>,
+    ) -> Result<Self, FileError> {
+        Self::parse_with(document, open_rig, &Procedures::built_in())
+    }
+
+    /// The same for a suite that may name procedures of your own.
+    pub fn parse_with(
+        document: Document,
+        open_rig: impl FnOnce(&Path) -> Result<Document, FileError>,
+        procedures: &Procedures,
     ) -> Result<Self, FileError> {
         let mut root = document.root()?;
         let tables = root.take("step").map(|steps| steps.tables("step")).transpose()?;
@@ -186,7 +184,7 @@ impl Suite {
 
         let mut steps = Vec::new();
         for table in tables {
-            steps.push(plan_step(&document, &rig, table, &steps)?);
+            steps.push(plan_step(&document, &rig, table, &steps, procedures)?);
         }
         let title = head.title.unwrap_or_else(|| rig.name.clone());
         if let Some(spot) = head.blind_spot.iter().find(|spot| spot.reason().trim().is_empty()) {
@@ -302,6 +300,7 @@ fn plan_step(
     rig: &Rig,
     mut table: Node<'_>,
     earlier: &[PlannedStep],
+    procedures: &Procedures,
 ) -> Result<PlannedStep, FileError> {
     let span = table.span();
     let mut required = |key: &str| match table.take(key) {
@@ -324,10 +323,7 @@ fn plan_step(
         return Err(document.error(name.span(), "an earlier step has this name", help));
     }
 
-    let known = procedures::ALL.iter().map(|(name, ..)| *name);
-    let (procedure_name, plan, _) =
-        procedures::ALL[document.find_name(&kind, "procedure", known)?];
-    let procedure = plan(&Planner { document, rig, table })?;
+    let (procedure_name, procedure) = procedures.plan(&kind, &Planner { document, rig, table })?;
     let outline = procedure.outline();
     let longest_s = if outline.axes.is_empty() { LONGEST_STEP_S } else { LONGEST_MOTION_S };
     if outline.duration_s > longest_s {
@@ -348,7 +344,7 @@ fn plan_step(
         flow,
         name: name.get_ref().trim().to_owned(),
         procedure_name,
-        procedure: procedure.into(),
+        procedure,
         limits: limits.transpose()?.unwrap_or_default(),
     })
 }

@@ -8,13 +8,14 @@ use std::path::Path;
 
 /// The column that says which stretch of its procedure a row belongs to.
 pub const PART: &str = "part";
+/// The column of the time since the step began.
 pub const TIME: &str = "time";
 
 /// Columns of numbers. NaN is an empty cell.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     /// Each column's name and unit.
-    pub heads: Vec<(String, &'static str)>,
+    pub(crate) heads: Vec<(String, &'static str)>,
     columns: Vec<Vec<f64>>,
     /// How many rows are passed over after each one that is held in memory.
     passed_over: usize,
@@ -25,12 +26,12 @@ pub struct Trace {
 
 impl Trace {
     /// An empty trace that will hold one row in so many.
-    pub fn thinned(rows_apart: usize) -> Self {
+    pub(crate) fn thinned(rows_apart: usize) -> Self {
         Self { passed_over: rows_apart.saturating_sub(1), ..Self::default() }
     }
 
     /// Reads what the recorder wrote.
-    pub fn read(path: &Path, rows_apart: usize) -> io::Result<Self> {
+    pub(crate) fn read(path: &Path, rows_apart: usize) -> io::Result<Self> {
         let (mut trace, mut row) = (Self::thinned(rows_apart), Vec::new());
         let mut lines = BufReader::new(File::open(path)?).lines();
         let name = |head: &str| head.split_once(" (").map_or(head, |(name, _)| name).to_owned();
@@ -46,14 +47,14 @@ impl Trace {
     }
 
     /// Names the columns. The rows so far stay, if they have these columns.
-    pub fn name(&mut self, heads: Vec<(String, &'static str)>) {
+    pub(crate) fn name(&mut self, heads: Vec<(String, &'static str)>) {
         if !heads.iter().map(|head| &head.0).eq(self.heads.iter().map(|head| &head.0)) {
             self.columns = vec![Vec::new(); heads.len()];
         }
         self.heads = heads;
     }
 
-    pub fn push(&mut self, row: &[f64]) {
+    pub(crate) fn push(&mut self, row: &[f64]) {
         if self.passed_over > 0 {
             let part = self.place(PART).map_or(0, |place| row[place] as usize);
             let peaks = self.peaks.entry(part).or_insert_with(|| vec![0.0; row.len()]);
@@ -75,13 +76,13 @@ impl Trace {
         self.place(name).map_or(&[], |place| &self.columns[place])
     }
 
-    /// One of a device's columns.
+    /// One of a device's columns, such as `signal("joint1", CURRENT)`.
     pub fn signal(&self, device: &str, signal: &str) -> &[f64] {
         self.column(&format!("{device} {signal}"))
     }
 
     /// A signal's largest size in the rows of one part, counting those that were passed over.
-    pub fn peak(&self, device: &str, signal: &str, rows: &[usize]) -> f64 {
+    pub(crate) fn peak(&self, device: &str, signal: &str, rows: &[usize]) -> f64 {
         let Some(place) = self.place(&format!("{device} {signal}")) else { return 0.0 };
         let of_part =
             rows.first().and_then(|row| self.peaks.get(&(self.column(PART)[*row] as usize)));
@@ -102,6 +103,7 @@ impl Trace {
 
 /// The traces of one step.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Traces {
     /// The controller's samples.
     pub samples: Trace,

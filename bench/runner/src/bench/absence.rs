@@ -44,7 +44,7 @@ impl Absences {
 
 impl Bench<'_, '_> {
     /// How much of the controller's time has passed in absences.
-    pub fn absent_s(&self) -> f64 {
+    pub(crate) fn absent_s(&self) -> f64 {
         self.absences.total_s
     }
 

@@ -11,7 +11,9 @@ use crate::trace::{PART, TIME, rounded};
 use crate::wires::place;
 use crate::{LiveGauge, diagnose};
 
+/// The column of the load that [`Bench::note_load`] gave.
 pub const LOAD: &str = "load";
+/// The column, or a gauge's signal, of its reading in V/V.
 pub const READING: &str = "reading";
 
 /// A weight that takes longer than this to settle is counted.
@@ -55,7 +57,7 @@ impl Bench<'_, '_> {
     }
 
     /// The same, for a step that measures the converter's rate and judges that itself.
-    pub fn record_gauge_at_any_rate(&mut self, index: usize) -> Result<(), Halt> {
+    pub(crate) fn record_gauge_at_any_rate(&mut self, index: usize) -> Result<(), Halt> {
         self.name_gauge_columns();
         self.open_logs(&[index], Set::EMPTY)?;
         self.gauges.iter_mut().for_each(GaugeLog::allow_any_rate);
@@ -72,7 +74,7 @@ impl Bench<'_, '_> {
     }
 
     /// How many sound samples the first gauge has given.
-    pub fn readings_so_far(&self) -> u64 {
+    pub(crate) fn readings_so_far(&self) -> u64 {
         self.gauges.first().map_or(0, |gauge| gauge.samples)
     }
 
@@ -82,7 +84,7 @@ impl Bench<'_, '_> {
     }
 
     /// Each gauge's mean time from one sample to the next, in the stretch where that was longest.
-    pub fn gauge_periods_s(&self) -> Vec<f64> {
+    pub(crate) fn gauge_periods_s(&self) -> Vec<f64> {
         self.gauges.iter().map(|gauge| rounded(gauge.slowest_period_s(), 7)).collect()
     }
 
@@ -94,13 +96,13 @@ impl Bench<'_, '_> {
     }
 
     /// Sets the polynomial through which a gauge's load is shown. Without one, its rating serves.
-    pub fn read_through(&mut self, gauge: usize, coefficients: Option<Vec<f64>>) {
+    pub(crate) fn read_through(&mut self, gauge: usize, coefficients: Option<Vec<f64>>) {
         let own = &self.rig.gauges[gauge];
         self.scales[gauge] = coefficients.unwrap_or(vec![0.0, own.rated_output / own.capacity_n]);
     }
 
     /// Sets the name and the size in newtons of the unit in which loads are shown.
-    pub fn show_loads_in(&mut self, unit: (String, f64)) {
+    pub(crate) fn show_loads_in(&mut self, unit: (String, f64)) {
         self.load_unit = Some(unit);
     }
 
@@ -123,14 +125,14 @@ impl Bench<'_, '_> {
 
     /// Starts to watch whether each reading swings by less than `share` of its rated output, and
     /// drifts by less than that in a second.
-    pub fn watch_settling(&mut self, share: f64) {
+    pub(crate) fn watch_settling(&mut self, share: f64) {
         for gauge in &mut self.gauges {
             gauge.watch_settling(share * self.rig.gauges[gauge.index].rated_output.abs());
         }
     }
 
     /// `None` unless that is being watched.
-    pub fn is_settled(&self) -> Option<bool> {
+    pub(crate) fn is_settled(&self) -> Option<bool> {
         self.gauges
             .first()?
             .settling

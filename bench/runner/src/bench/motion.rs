@@ -33,7 +33,7 @@ impl Bench<'_, '_> {
         self.samples.begin(self.motion.select(axes));
     }
 
-    /// Records the samples that come during `job` under a part's number.
+    /// Records the samples that come during `job` under a part's number, which counts from 1.
     pub fn in_part(
         &mut self,
         part: usize,
@@ -44,7 +44,8 @@ impl Bench<'_, '_> {
         self.with_full_supply(job).inspect(|()| self.part = 0)
     }
 
-    /// The same with a row only every so many ticks, and with the newest reading of some gauges in each.
+    /// Like [`Bench::record_axes`] with a row only every so many milliseconds, and with the newest
+    /// reading of some gauges in each.
     pub fn record_every(
         &mut self,
         ticks: usize,
@@ -77,6 +78,7 @@ impl Bench<'_, '_> {
         newest(self).ok_or_else(|| overdue("no sample came"))
     }
 
+    /// Where these axes stand by their own encoders, in rad or m.
     pub fn positions(&mut self, axes: &[usize]) -> Result<Vec<f64>, Halt> {
         let samples = self.fresh_samples()?;
         Ok(axes.iter().map(|axis| self.motion.position(*axis, &samples[*axis])).collect())
@@ -88,7 +90,7 @@ impl Bench<'_, '_> {
     }
 
     /// Starts a waveform. Turning further than `bound` is a fault.
-    pub fn start_waveform(
+    pub(crate) fn start_waveform(
         &mut self,
         axis: usize,
         segments: &[Segment],
@@ -99,8 +101,23 @@ impl Bench<'_, '_> {
             .map(drop)
     }
 
-    /// Plays a waveform to its end.
+    /// Plays a waveform of voltages to its end, on top of the servo's if that holds the axis. Moving
+    /// further than `bound` is a fault.
     pub fn excite(&mut self, axis: usize, segments: &[Segment], bound: f64) -> Result<(), Halt> {
+        if segments.len() > MAX_SEGMENTS {
+            return Err(Halt::misuse(&format!("a waveform has at most {MAX_SEGMENTS} segments")));
+        }
+        self.prove(axis)?;
+        self.play(axis, segments, bound)
+    }
+
+    /// The same on wiring that may not have been proved.
+    pub(super) fn play(
+        &mut self,
+        axis: usize,
+        segments: &[Segment],
+        bound: f64,
+    ) -> Result<(), Halt> {
         let peak_v = |it: &Segment| it.ramp_v[0].abs().max(it.ramp_v[1].abs()) + it.sine_v.abs();
         let peak_v = segments.iter().map(peak_v).fold(0.0, f32::max);
         let ticks: u32 = segments.iter().map(|segment| segment.ticks).sum();
@@ -131,7 +148,7 @@ impl Bench<'_, '_> {
     }
 
     /// Starts a free shaft's servo and its position anew, so that nothing of an earlier move is left.
-    pub fn start_afresh(&mut self, axis: usize) -> Result<(), Halt> {
+    pub(crate) fn start_afresh(&mut self, axis: usize) -> Result<(), Halt> {
         self.prove(axis)?;
         let driving = self.status().driving;
         if driving.contains(axis) {
@@ -147,13 +164,13 @@ impl Bench<'_, '_> {
     }
 
     /// Turns every output off, and then holds these axes where they stand.
-    pub fn hold_only(&mut self, axes: &[usize]) -> Result<(), Halt> {
+    pub(crate) fn hold_only(&mut self, axes: &[usize]) -> Result<(), Halt> {
         self.command(Command::Stop)?;
         self.command(Command::Hold { axes: axes.iter().copied().collect() }).map(drop)
     }
 
     /// Has the operator set the axes that have no switch on their marks.
-    pub fn park(&mut self, axes: &[usize]) -> Result<(), Halt> {
+    pub(crate) fn park(&mut self, axes: &[usize]) -> Result<(), Halt> {
         let rig = self.rig;
         let parked: Vec<(usize, f64)> =
             axes.iter().filter_map(|axis| Some((*axis, rig.axes[*axis].parked?))).collect();
@@ -175,7 +192,7 @@ impl Bench<'_, '_> {
     }
 
     /// Closes the loops of this axis and of those that share its mechanism, lest they sag.
-    pub fn engage(&mut self, axis: usize) -> Result<(), Halt> {
+    pub(crate) fn engage(&mut self, axis: usize) -> Result<(), Halt> {
         let linked = machine::linked_axes(self.rig, axis);
         if linked.iter().any(|axis| {
             self.rig.axes[*axis].parked.is_some() && !self.status().homed.contains(*axis)
@@ -187,7 +204,8 @@ impl Bench<'_, '_> {
         self.command(Command::Hold { axes: linked.into_iter().collect() }).map(drop)
     }
 
-    /// Engages the axis and its fellows, and homes those with a switch that are not homed yet.
+    /// Proves the wiring of this axis and of those that share its mechanism, closes their loops, and
+    /// homes those that are not homed yet.
     pub fn prepare(&mut self, axis: usize) -> Result<(), Halt> {
         self.engage(axis)?;
         for axis in machine::linked_axes(self.rig, axis).into_iter().rev() {
@@ -198,7 +216,7 @@ impl Bench<'_, '_> {
         Ok(())
     }
 
-    /// Returns the encoder's own positions where the switch tripped and where it released.
+    /// Homes a prepared axis. Returns the encoder's own positions where the switch tripped and released.
     pub fn home(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
         let longest_s = |home: HomeConfig| {
             let back_off = home.max_back_off + home.clearance;
@@ -255,7 +273,7 @@ impl Bench<'_, '_> {
     }
 
     /// Plans something while the axes stay held. A refusal stops the rig.
-    pub fn plan<T: Send>(
+    pub(crate) fn plan<T: Send>(
         &mut self,
         job: impl FnOnce() -> Result<T, String> + Send,
     ) -> Result<T, Halt> {
@@ -268,11 +286,12 @@ impl Bench<'_, '_> {
         self.meanwhile(job)?.map_err(refused)
     }
 
-    /// Moves engaged axes at half their speed limits.
+    /// Moves prepared axes at half their speed limits, clear of the mechanism's limits.
     pub fn move_to(&mut self, axes: &[usize], to: &[f64]) -> Result<(), Halt> {
         self.move_at(axes, to, CRUISE)
     }
 
+    /// The same at this share of their speed limits.
     pub fn move_at(&mut self, axes: &[usize], to: &[f64], share: f64) -> Result<(), Halt> {
         let (rig, from) = (self.rig, self.positions(axes)?);
         let trajectory = self.plan(|| Trajectory::between(rig, axes, [&from, to], share))?;
@@ -280,7 +299,7 @@ impl Bench<'_, '_> {
     }
 
     /// Follows a trajectory from its start. A joint without ends may stand whole turns from there.
-    pub fn follow(&mut self, trajectory: &Trajectory) -> Result<(), Halt> {
+    pub(crate) fn follow(&mut self, trajectory: &Trajectory) -> Result<(), Halt> {
         let (rig, newest) = (self.rig, self.motion.recent.back().map(|(_, sample)| &sample.axes));
         let turns = |(axis, start): (&usize, &f64)| match newest
             .filter(|_| rig.axes[*axis].travel.is_none() && rig.axes[*axis].parked.is_some())
@@ -300,6 +319,7 @@ impl Bench<'_, '_> {
         self.wait_until_idle(settings.timeout_s.into())
     }
 
+    /// What the roller found in that cycle, for each parting in turn.
     pub fn last_pick(&mut self, axis: usize, parting: u8) -> Result<Picked, Halt> {
         match self.command(Command::LastPick { axis: axis as u8, parting })? {
             Answer::Picked(picked) => Ok(picked),
@@ -308,7 +328,7 @@ impl Bench<'_, '_> {
     }
 
     /// Streams knots to the controller, and waits for the end of the path.
-    pub fn follow_knots(
+    pub(crate) fn follow_knots(
         &mut self,
         knots: impl Iterator<Item = Knot>,
         planned_s: f64,

@@ -8,12 +8,18 @@ use twinbench_protocol::{AxisSample, MotionSample};
 use crate::recorder::Recorder;
 use crate::trace::{PART, TIME, rounded};
 
+/// The column of the time along the path that is being followed.
 pub const PATH_TIME: &str = "path time";
+/// The column of the motor supply's voltage.
 pub const SUPPLY: &str = "supply";
 pub const AUXILIARY: &str = "auxiliary";
+/// An axis's signal: the voltage on its winding.
 pub const VOLTAGE: &str = "voltage";
+/// An axis's signal: the current through its winding.
 pub const CURRENT: &str = "current";
+/// An axis's signal: its position by its own encoder.
 pub const POSITION: &str = "position";
+/// An axis's signal: its position by its reference encoder.
 pub const REFERENCE: &str = "reference";
 
 const REMEMBERED_TICKS: usize = 3000;

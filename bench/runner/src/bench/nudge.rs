@@ -50,7 +50,7 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 impl Bench<'_, '_> {
-    pub fn prove(&mut self, axis: usize) -> Result<(), Halt> {
+    pub(crate) fn prove(&mut self, axis: usize) -> Result<(), Halt> {
         if self.windings[axis].is_none() {
             self.nudge(axis)?;
         }
@@ -58,12 +58,12 @@ impl Bench<'_, '_> {
     }
 
     /// A rough resistance, which is zero until the axis has been nudged.
-    pub fn nudged_ohm(&self, axis: usize) -> f64 {
+    pub(crate) fn nudged_ohm(&self, axis: usize) -> f64 {
         self.windings[axis].map_or(0.0, |winding| winding.resistance_ohm)
     }
 
     /// Returns how far the axis turned, and the current that it drew.
-    pub fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
+    pub(crate) fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
         self.check_supply()?;
         let own = &self.rig.axes[axis];
         let counts = |seen: &Response| (seen.turned / own.per_count).abs();
@@ -159,7 +159,7 @@ impl Bench<'_, '_> {
         let pause = level(0.0, PAUSE_TICKS);
         let began_us = self.status().time_us;
         let bound = own.max_speed * f64::from(ticks + PAUSE_TICKS) / 1e3;
-        self.excite(
+        self.play(
             axis,
             &[level(own.nudge_v, ticks), pause, level(-own.nudge_v, ticks), pause],
             bound,

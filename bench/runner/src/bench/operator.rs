@@ -42,7 +42,7 @@ impl Bench<'_, '_> {
     }
 
     /// Sets a task, and offers to redo the last point instead.
-    pub fn set_task(
+    pub(crate) fn set_task(
         &mut self,
         mut task: Task,
         seen: impl FnMut(&Self) -> bool,

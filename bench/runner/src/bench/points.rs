@@ -6,6 +6,7 @@ use crate::journal::{Entry, Reached};
 
 /// How a part is come to.
 #[derive(Clone, Copy, PartialEq)]
+#[non_exhaustive]
 pub enum Approach {
     /// From the one before it.
     InOrder,
@@ -16,6 +17,7 @@ pub enum Approach {
 }
 
 /// What a part has measured.
+#[non_exhaustive]
 pub enum Taken {
     /// Nothing that is judged as a point, such as a preload.
     Passing,
@@ -26,7 +28,8 @@ pub enum Taken {
 }
 
 impl Bench<'_, '_> {
-    /// Takes the parts from 0 to `count`, or those that an earlier run of the step left.
+    /// Calls `take` for each part from 0 to `count`, or for those that an earlier run of the step
+    /// left. Each is safe on the disk before the next begins, so a step that was cut off resumes there.
     pub fn take_parts(
         &mut self,
         count: usize,

@@ -28,7 +28,7 @@ fn keep_unfinished(folder: Option<&RunFolder>, run: &mut Run) -> io::Result<()> 
 
 impl Bench<'_, '_> {
     /// Attempts count from 1.
-    pub fn begin_step(
+    pub(crate) fn begin_step(
         &mut self,
         planned: &PlannedStep,
         attempt: usize,
@@ -102,7 +102,7 @@ impl Bench<'_, '_> {
     }
 
     /// Ends the recording. The rows are still written to the disk.
-    pub fn take_traces(&mut self) -> Traces {
+    pub(crate) fn take_traces(&mut self) -> Traces {
         self.part = 0;
         self.note_load(None);
         self.motion.select(&[]);
@@ -110,7 +110,7 @@ impl Bench<'_, '_> {
     }
 
     /// Stops the rig if it must, and notes the step's traces and counts. Returns the traces' checksums.
-    pub fn end_step(
+    pub(crate) fn end_step(
         &mut self,
         step: &mut Step,
         halt: Option<&Halt>,
@@ -150,12 +150,12 @@ impl Bench<'_, '_> {
         Ok(checksums)
     }
 
-    pub fn announce(&mut self, step: &Step) {
+    pub(crate) fn announce(&mut self, step: &Step) {
         self.host.watcher.step_ended(step);
     }
 
     /// Turns the outputs off, and notes how the controller and the link behaved.
-    pub fn finish(mut self, run: &mut Run) {
+    pub(crate) fn finish(mut self, run: &mut Run) {
         self.stop();
         run.notes.extend(self.session.link().notes());
         let version = self.session.identity().version.map(|part| part.to_string()).join(".");

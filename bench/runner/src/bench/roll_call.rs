@@ -17,7 +17,7 @@ const PULSES: [(f64, u32); 8] =
 const PUSH_SHARE: f64 = 0.5;
 
 impl Bench<'_, '_> {
-    pub fn call_the_roll(&mut self, axes: &[usize]) -> Result<(), Halt> {
+    pub(crate) fn call_the_roll(&mut self, axes: &[usize]) -> Result<(), Halt> {
         let held: Vec<_> =
             axes.iter().filter(|axis| self.status().driving.contains(**axis)).collect();
         if held.is_empty() {
@@ -50,7 +50,7 @@ impl Bench<'_, '_> {
             for way in [inwards, -inwards] {
                 let volts = way * (share * own.nudge_v).min(most_v);
                 let pulse = Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() };
-                self.excite(axis, &[pulse], 2.0 * own.max_following_error)?;
+                self.play(axis, &[pulse], 2.0 * own.max_following_error)?;
                 if self.has_counted(axis, since_us) {
                     return Ok(());
                 }

@@ -36,7 +36,7 @@ impl Bench<'_, '_> {
     }
 
     /// After an open-loop drive that ended with no motion, no current or the wrong sign, nudges again.
-    pub fn recheck(&mut self, axis: usize) -> Result<(), Halt> {
+    pub(crate) fn recheck(&mut self, axis: usize) -> Result<(), Halt> {
         let last = self.until_last_drive(axis, 4 * STRETCH_TICKS);
         let is_sound =
             |last: Stretch| last.speed * last.volts > 0.0 && self.has_current(axis, &last);
@@ -96,7 +96,7 @@ impl Bench<'_, '_> {
     }
 
     /// Looks at the axis and then at its fellows, since the one that trips may only be fighting another.
-    pub fn name_broken_wire(&self, axis: usize) -> Option<Diagnosis> {
+    pub(crate) fn name_broken_wire(&self, axis: usize) -> Option<Diagnosis> {
         let broken = [Trouble::NoFeedback, Trouble::Open, Trouble::Reversed];
         let mut suspects = [axis].into_iter().chain(machine::linked_axes(self.rig, axis));
         let wire = suspects.find_map(|axis| self.name_symptom(axis, &broken));

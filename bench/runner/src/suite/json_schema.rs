@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Head, Suite};
 use crate::flow::Stage;
 use crate::limits::Bounds;
-use crate::procedures;
+use crate::registry::{Entry, Procedures};
 
 #[derive(JsonSchema)]
 #[expect(dead_code, reason = "it only describes")]
@@ -26,9 +26,9 @@ struct EveryStep {
     retries: Option<u32>,
 }
 
-fn keys(generator: &mut SchemaGenerator) -> Schema {
+fn keys(procedures: &Procedures, generator: &mut SchemaGenerator) -> Schema {
     let shared = EveryStep::json_schema(generator).to_value();
-    let step = |(name, _, settings): &procedures::Entry| {
+    let step = |Entry { name, settings, .. }: &Entry| {
         let mut step = settings(generator).to_value();
         for (key, schema) in shared["properties"].as_object().into_iter().flatten() {
             step["properties"][key] = schema.clone();
@@ -39,7 +39,7 @@ fn keys(generator: &mut SchemaGenerator) -> Schema {
         step["title"] = (*name).into();
         step
     };
-    let steps: Vec<Value> = procedures::ALL.iter().map(step).collect();
+    let steps: Vec<Value> = procedures.entries().iter().map(step).collect();
     let mut file = Head::json_schema(generator);
     if let Some(properties) = file.get_mut("properties") {
         properties["step"] = json!({ "type": "array", "minItems": 1, "items": { "oneOf": steps } });
@@ -51,6 +51,13 @@ fn keys(generator: &mut SchemaGenerator) -> Schema {
 impl Suite {
     /// The JSON Schema of a suite file, for editors.
     pub fn json_schema() -> String {
-        twinbench_files::json_schema("Twinbench suite file", keys)
+        Self::json_schema_with(&Procedures::built_in())
+    }
+
+    /// The same with the settings of your own procedures.
+    pub fn json_schema_with(procedures: &Procedures) -> String {
+        twinbench_files::json_schema("Twinbench suite file", |generator| {
+            keys(procedures, generator)
+        })
     }
 }

@@ -11,7 +11,7 @@ use super::{CalibrateGauge, Load, RESUMED_AT, Role, gravity_m_s2};
 use crate::assess::gauge::{self, Units};
 use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{LOAD, READING};
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::trace::{TIME, Traces};
 use crate::wires::place;
 

@@ -6,7 +6,7 @@ use twinbench_analysis::regression::regress;
 use super::{CalibrateGauge, Direction, Role};
 use crate::bench::{LOAD, READING};
 use crate::learn::Findings;
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::trace::{TIME, Trace};
 
 /// Creep's time constant is sought among these shares of the time for which it was watched.

@@ -10,7 +10,7 @@ use super::{Forces, PERIOD, Series, Way};
 use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{POSITION, READING};
 use crate::pictures;
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::trace::Traces;
 
 const EXTERNAL: [Measurand; 3] =

@@ -8,7 +8,7 @@ use super::IdentifyMotor;
 use crate::bench::{CURRENT, POSITION, SUPPLY, VOLTAGE};
 use crate::learn::Findings;
 use crate::machine;
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::trace::{TIME, Trace};
 
 /// The speed is taken over this many rows on each side, which hides most of the encoder's steps.

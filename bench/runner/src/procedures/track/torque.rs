@@ -7,7 +7,7 @@ use twinbench_results::{Figure, Step, Stroke, Table, significant};
 use super::mean_of_passes;
 use crate::assess::{Measurand, hold_each, measure};
 use crate::bench::{CURRENT, PATH_TIME};
-use crate::procedures::Context;
+use crate::procedure::Context;
 use crate::trace::Trace;
 use crate::trajectory::{KNOT_S, Trajectory};
 

@@ -7,19 +7,26 @@ use twinbench_results::{Calibration, Diagnosis, Run, Step};
 
 use crate::bench::Halt;
 
+/// What a procedure knows besides its samples.
+#[non_exhaustive]
 pub struct Context<'a> {
+    /// What the rig file says.
     pub rig: &'a Rig,
+    /// Its wiring for the controller that made the run, with the sensors' tolerances.
     pub wiring: &'a Wiring,
     /// Those that held for the step's gauges when it began, each with its gauge.
-    pub calibrations: Vec<(usize, Calibration)>,
+    pub(crate) calibrations: Vec<(usize, Calibration)>,
+    /// The run so far.
     pub run: &'a Run,
 }
 
 impl Context<'_> {
+    /// The calibration that held for a gauge of the outline when the step began.
     pub fn calibration(&self, gauge: usize) -> Option<&Calibration> {
         self.calibrations.iter().find(|(own, _)| *own == gauge).map(|(_, calibration)| calibration)
     }
 
+    /// Halts the step if there is none.
     pub fn require_calibration(&self, gauge: usize) -> Result<(), Halt> {
         let message = "this step needs the gauge's calibration; run `calibrate-gauge` first, with a `serial` in the rig file so that it is stored. On a twin, calibrate it earlier in the same run";
         self.calibration(gauge).map(drop).ok_or_else(|| {
@@ -40,7 +47,7 @@ impl Context<'_> {
         step.calibrations_used.push(used.clone());
     }
 
-    pub fn warn_of_weights(&self, step: &mut Step) {
+    pub(crate) fn warn_of_weights(&self, step: &mut Step) {
         if let Some(due) = self.weights_due().filter(|due| self.is_past(*due)) {
             let message =
                 format!("the weights' certificate ran out on {due}; have them calibrated");
@@ -48,11 +55,11 @@ impl Context<'_> {
         }
     }
 
-    pub fn today(&self) -> Option<Date> {
+    pub(crate) fn today(&self) -> Option<Date> {
         self.run.started.split('T').next()?.parse().ok()
     }
 
-    pub fn weights_due(&self) -> Option<Date> {
+    pub(crate) fn weights_due(&self) -> Option<Date> {
         let (year, month, day) = self.rig.weights.due?;
         Date::new(year.cast_signed(), month.cast_signed(), day.cast_signed()).ok()
     }

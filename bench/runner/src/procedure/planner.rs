@@ -1,0 +1,109 @@
+//! Checks a step's settings against its rig.
+
+use std::ops::{Range, RangeInclusive};
+
+use serde::de::DeserializeOwned;
+use twinbench_files::quantity::{Positive, Time};
+use twinbench_files::rig::Rig;
+use twinbench_files::{Document, FileError, Node, Spanned};
+
+use crate::machine;
+
+/// The keys that every step may have, whatever its procedure.
+const SHARED_KEYS: [&str; 7] =
+    ["name", "procedure", "limits", "variant", "stage", "needs", "retries"];
+
+/// A step's table, with the means to check it. Every error points at its place in the suite file.
+pub struct Planner<'a> {
+    pub(crate) document: &'a Document,
+    /// What the rig file says.
+    pub rig: &'a Rig,
+    pub(crate) table: Node<'a>,
+}
+
+impl Planner<'_> {
+    pub(crate) fn settings<T: DeserializeOwned>(&self) -> Result<T, FileError> {
+        self.table.parse_beside(&SHARED_KEYS)
+    }
+
+    /// Refuses the setting at `span`. `help` says how to mend it.
+    pub fn refuse<T>(&self, span: Range<usize>, message: &str, help: &str) -> Result<T, FileError> {
+        Err(self.document.error(span, message, help))
+    }
+
+    /// A count within its range, or the default.
+    pub fn count(
+        &self,
+        given: &Option<Spanned<u32>>,
+        default: usize,
+        range: RangeInclusive<u32>,
+    ) -> Result<usize, FileError> {
+        match given {
+            None => Ok(default),
+            Some(count) if range.contains(count.get_ref()) => Ok(*count.get_ref() as usize),
+            Some(count) => self.refuse(
+                count.span(),
+                &format!("this must be from {} to {}", range.start(), range.end()),
+                "",
+            ),
+        }
+    }
+
+    /// A time within its range, or the default.
+    pub fn seconds(
+        &self,
+        given: &Option<Spanned<Positive<Time>>>,
+        default_s: f64,
+        range_s: RangeInclusive<f64>,
+    ) -> Result<f64, FileError> {
+        match given {
+            None => Ok(default_s),
+            Some(time) if range_s.contains(&time.get_ref().si()) => Ok(time.get_ref().si()),
+            Some(time) => self.refuse(
+                time.span(),
+                &format!("this must be from {} s to {} s", range_s.start(), range_s.end()),
+                "",
+            ),
+        }
+    }
+
+    /// The place of a gauge in the rig.
+    pub fn gauge(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        self.rig.find_gauge(self.document, name)
+    }
+
+    /// The place of an axis in the rig. Angles are refused for one that slides, and lengths for
+    /// one that turns.
+    pub fn axis(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        let axis = self.rig.find_axis(self.document, name)?;
+        self.table.check_motion(self.rig.axes[axis].motion)?;
+        Ok(axis)
+    }
+
+    /// The same for an axis whose loop can be closed.
+    pub fn servo_axis(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        let axis = self.axis(name)?;
+        if self.rig.axes[axis].has_gains {
+            return Ok(axis);
+        }
+        self.refuse(
+            name.span(),
+            "this axis has no servo gains",
+            "add `gains` to it in the rig file; `identify-motor` proposes some",
+        )
+    }
+
+    /// Checks that one axis can stand at each of these positions.
+    pub fn check_positions(
+        &self,
+        axis: usize,
+        positions: &[f64],
+        span: Range<usize>,
+    ) -> Result<(), FileError> {
+        let poses: Vec<_> =
+            positions.iter().map(|angle| machine::stance(self.rig, axis, *angle)).collect();
+        machine::check_poses(self.rig, &machine::linked_axes(self.rig, axis), &poses).or_else(
+            |reason| self.refuse(span, &reason, "choose positions nearer the middle of the travel"),
+        )
+    }
+}

@@ -6,6 +6,8 @@ use twinbench_results::{Case, Diagnosis, Step, significant};
 
 /// A repeat disagrees when it is this many standard deviations from the median.
 const DISAGREEING_SDS: f64 = 6.0;
+/// From this many on, a limit holds for a noisy repeat by itself, though the step is not doubted.
+const STANDING_OUT_SDS: f64 = 3.0;
 /// The median absolute deviation of normal values, in standard deviations.
 const MEDIAN_DEVIATION: f64 = 0.6745;
 
@@ -34,8 +36,9 @@ pub fn compare_repeats(step: &mut Step, name: &str, repeats: &[(String, Estimate
 /// from that noise, by more than `harmless`.
 pub fn doubt_outliers(step: &mut Step, name: &str, repeats: &[(String, Estimate)], harmless: f64) {
     let Some(spread) = Spread::of(repeats) else { return };
-    let is_odd =
-        |(_, it): &&(String, Estimate)| spread.stands_out(it) && spread.distance(it) > harmless;
+    let is_odd = |(_, it): &&(String, Estimate)| {
+        spread.distance(it) > (DISAGREEING_SDS * spread.noise_sd(it)).max(harmless)
+    };
     doubt(step, name, &Vec::from_iter(repeats.iter().filter(is_odd)), spread.usual);
 }
 
@@ -57,7 +60,9 @@ pub fn hold_departures(
         };
         let repeats: Vec<_> = shares.iter().map(own).collect();
         let Some(spread) = Spread::of(&repeats) else { continue };
-        let odd: Vec<_> = repeats.iter().filter(|(_, it)| spread.stands_out(it)).collect();
+        let stands_out =
+            |it: &Estimate| spread.distance(it) > STANDING_OUT_SDS * spread.noise_sd(it);
+        let odd: Vec<_> = repeats.iter().filter(|(_, it)| stands_out(it)).collect();
         if odd.is_empty() {
             continue;
         }
@@ -91,10 +96,9 @@ impl Spread {
     }
 
     /// Only a repeat's own scatter counts, since all share the instruments' errors.
-    fn stands_out(&self, repeat: &Estimate) -> bool {
+    fn noise_sd(&self, repeat: &Estimate) -> f64 {
         let scatter = repeat.budget().iter().find(|line| line.name == "scatter");
-        let noise_sd = scatter.map_or(0.0, |line| line.sd).max(self.scatter_sd);
-        self.distance(repeat) > DISAGREEING_SDS * noise_sd
+        scatter.map_or(0.0, |line| line.sd).max(self.scatter_sd)
     }
 
     fn distance(&self, repeat: &Estimate) -> f64 {

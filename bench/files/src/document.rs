@@ -82,14 +82,7 @@ impl Document {
                 "error: {name} is over 1 MB, so it is no rig, twin or suite file"
             )));
         }
-        let encoding = match bytes[..] {
-            [first, 0, ..] if first != 0 => encoding_rs::UTF_16LE,
-            [0, second, ..] if second != 0 => encoding_rs::UTF_16BE,
-            _ if std::str::from_utf8(&bytes).is_ok() => encoding_rs::UTF_8,
-            _ => encoding_rs::WINDOWS_1252,
-        };
-        // A byte-order mark overrides the guess.
-        Ok(Self::new(path, &encoding.decode(&bytes).0))
+        Ok(Self::new(path, &twinbench_text::decode(&bytes)))
     }
 
     /// A document from text at hand.

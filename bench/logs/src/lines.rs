@@ -2,8 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read};
 
-use encoding_rs::{Encoding, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use twinbench_text::{Encoding, decode_line};
 
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -19,16 +18,8 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
-    pub fn open(
-        source: &Source,
-        utf16: Option<&'static Encoding>,
-        skip: usize,
-    ) -> Result<Self, Error> {
-        let bytes = source.bytes()?;
-        let decoded: Box<dyn Read> = match utf16 {
-            Some(_) => Box::new(DecodeReaderBytesBuilder::new().encoding(utf16).build(bytes)),
-            None => Box::new(bytes),
-        };
+    pub fn open(source: &Source, encoding: Encoding, skip: usize) -> Result<Self, Error> {
+        let decoded: Box<dyn Read> = Box::new(encoding.reader(source.bytes()?));
         let reader = BufReader::with_capacity(1 << 16, decoded);
         let mut lines = Self { reader, bytes: Vec::new(), after_return: false, number: 0 };
         for _ in 0..skip {
@@ -48,10 +39,7 @@ impl Lines {
         // Files joined end to end have byte-order marks in the middle too.
         let bytes = self.bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&self.bytes);
         // Deciding line by line needs no look ahead for the one "µ" far down a Latin-1 file.
-        match str::from_utf8(bytes) {
-            Ok(text) => line.push_str(text),
-            Err(_) => line.push_str(&WINDOWS_1252.decode_without_bom_handling(bytes).0),
-        }
+        line.push_str(&decode_line(bytes));
         Ok(true)
     }
 

@@ -100,8 +100,8 @@ impl Log {
 
     fn inspect(name: &str, source: Source, options: &Options) -> Result<Self, Error> {
         let (format, layout) = match source.content()? {
-            Content::Text { utf16 } => {
-                let text = TextFormat::detect(&source, utf16, options.skip)?;
+            Content::Text(encoding) => {
+                let text = TextFormat::detect(&source, encoding, options.skip)?;
                 let (text, layout) = text_layout(&source, text, options)?;
                 (Format::Text(text), layout)
             }

@@ -5,7 +5,7 @@ use std::io::{BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+use twinbench_text::Encoding;
 
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -23,10 +23,7 @@ pub(crate) enum Source {
 }
 
 pub(crate) enum Content {
-    /// `utf16` is `None` for the encodings that extend ASCII.
-    Text {
-        utf16: Option<&'static Encoding>,
-    },
+    Text(Encoding),
     Workbook,
 }
 
@@ -59,6 +56,7 @@ impl Source {
         let mut head = Vec::new();
         self.bytes()?.take(SNIFFED_BYTES).read_to_end(&mut head).map_err(Error::io)?;
         let unsupported = |message| Err(Error::new(ErrorKind::Unsupported, message));
+        let encoding = Encoding::of(&head);
         match head.as_slice() {
             [] => Err(Error::new(ErrorKind::NoData, "is empty; record or export it again")),
             [b'P', b'K', 3, 4, ..] => Ok(Content::Workbook),
@@ -69,14 +67,10 @@ impl Source {
             [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
                 unsupported("is UTF-32 text; save it as UTF-8")
             }
-            [0xFF, 0xFE, ..] => Ok(Content::Text { utf16: Some(UTF_16LE) }),
-            [0xFE, 0xFF, ..] => Ok(Content::Text { utf16: Some(UTF_16BE) }),
-            _ => match unmarked_utf16(&head) {
-                None if is_binary(&head) => {
-                    unsupported("is a binary file, not text or xlsx; export it as CSV")
-                }
-                utf16 => Ok(Content::Text { utf16 }),
-            },
+            _ if !encoding.is_utf16() && is_binary(&head) => {
+                unsupported("is a binary file, not text or xlsx; export it as CSV")
+            }
+            _ => Ok(Content::Text(encoding)),
         }
     }
 }
@@ -87,18 +81,6 @@ pub(crate) fn check_size(bytes: u64, limit: u64, what: &str) -> Result<(), Error
     }
     let message = format!("is over the limit of {} MiB for {what}; split it", limit >> 20);
     Err(Error::new(ErrorKind::TooLarge, message))
-}
-
-/// A log is mostly ASCII, which in UTF-16 is a printable byte beside a zero.
-fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
-    let is_ascii_text = |byte: u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-    let mostly_ascii = |low: usize, high: usize| {
-        let pairs = head.chunks_exact(2).filter(|pair| pair[high] == 0 && is_ascii_text(pair[low]));
-        pairs.count() > head.len() / 4
-    };
-    [(UTF_16LE, 0, 1), (UTF_16BE, 1, 0)]
-        .into_iter()
-        .find_map(|(encoding, low, high)| mostly_ascii(low, high).then_some(encoding))
 }
 
 /// Tolerates the few stray bytes of a serial capture, and the zeros that pad fixed-size records.

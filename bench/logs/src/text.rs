@@ -1,6 +1,6 @@
 //! Streams the rows of a text file.
 
-use encoding_rs::Encoding;
+use twinbench_text::Encoding;
 
 use crate::error::{Error, ErrorKind};
 use crate::limits;
@@ -14,31 +14,27 @@ const ROW_LINES: u32 = 100;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TextFormat {
-    pub utf16: Option<&'static Encoding>,
+    pub encoding: Encoding,
     pub separator: Separator,
 }
 
 impl TextFormat {
-    pub fn detect(
-        source: &Source,
-        utf16: Option<&'static Encoding>,
-        skip: usize,
-    ) -> Result<Self, Error> {
-        let mut lines = Lines::open(source, utf16, skip)?;
+    pub fn detect(source: &Source, encoding: Encoding, skip: usize) -> Result<Self, Error> {
+        let mut lines = Lines::open(source, encoding, skip)?;
         let (mut line, mut head, mut head_bytes) = (String::new(), Vec::new(), 0);
         while head.len() < limits::HEAD_ROWS
             && head_bytes < limits::HEAD_BYTES
             && lines.next_into(&mut line)?
         {
             if let Some(separator) = Separator::declared_by(&line).filter(|_| head.is_empty()) {
-                return Ok(Self { utf16, separator });
+                return Ok(Self { encoding, separator });
             }
             if row::comment_text(&line).is_none() && line.contains(char::is_numeric) {
                 head_bytes += line.len();
                 head.push(line.clone());
             }
         }
-        Ok(Self { utf16, separator: Separator::detect(&head) })
+        Ok(Self { encoding, separator: Separator::detect(&head) })
     }
 
     /// Hands each row that is not blank to `visit`, until that returns false.
@@ -48,7 +44,7 @@ impl TextFormat {
         skip: usize,
         visit: &mut dyn FnMut(&Row) -> Result<bool, Error>,
     ) -> Result<(), Error> {
-        let mut lines = Lines::open(source, self.utf16, skip)?;
+        let mut lines = Lines::open(source, self.encoding, skip)?;
         let (mut line, mut row) = (String::new(), Row::default());
         while lines.next_into(&mut line)? {
             row.restart(lines.number);

@@ -46,6 +46,11 @@ fn any_encoding() {
 }
 
 #[test]
+fn lines_of_one_file_may_differ_in_encoding() {
+    assert_is_the_table([b"# 23 \xB0C\n", PLAIN.as_bytes()].concat());
+}
+
+#[test]
 fn any_style_of_header_and_cell() {
     for saved in [
         "sep=~\nload/N~reading/µV\n0~-1.5\n250.5~1200\n500~2400.25",

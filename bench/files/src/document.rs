@@ -9,6 +9,7 @@ use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
+use twinbench_text::plain;
 
 use crate::quantity::Motion;
 
@@ -16,7 +17,6 @@ use crate::quantity::Motion;
 pub const FORMAT: u32 = 1;
 /// A rig with nine axes and both wirings takes about 15 kB.
 const MAX_FILE_BYTES: u64 = 1 << 20;
-const MAX_QUOTED_LETTERS: usize = 200;
 
 /// A mistake in a file. It displays the file, the line and the mend.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,22 +29,6 @@ impl fmt::Display for FileError {
 }
 
 impl std::error::Error for FileError {}
-
-/// A user's text made safe for a terminal: control characters are escaped, and it is cut short.
-pub fn plain(text: &str) -> String {
-    let mut shown = String::new();
-    for (index, letter) in text.chars().enumerate() {
-        match letter {
-            _ if index == MAX_QUOTED_LETTERS => return shown + "…",
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
-                shown.extend(letter.escape_unicode())
-            }
-            _ if letter.is_control() => shown.extend(letter.escape_default()),
-            _ => shown.push(letter),
-        }
-    }
-    shown
-}
 
 /// The candidate that `word` was most likely meant to be.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

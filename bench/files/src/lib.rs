@@ -7,6 +7,7 @@ pub mod rig;
 mod spanned;
 pub mod units;
 
-pub use document::{Document, FORMAT, FileError, Node, closest, plain};
+pub use document::{Document, FORMAT, FileError, Node, closest};
 pub use json_schema::json_schema;
 pub use spanned::Spanned;
+pub use twinbench_text::plain;

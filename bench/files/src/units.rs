@@ -1,51 +1,11 @@
 //! Units and quantities as people type them: `250 mm`, `0.15 kg·m²`, `-70deg`, `1,5 %`.
 
-use std::f64::consts::{PI, TAU};
 use std::str::FromStr;
 
+pub use twinbench_text::units::STANDARD_GRAVITY_M_S2;
+use twinbench_text::units::{Dimension, UNITS};
+
 use crate::{closest, plain};
-
-/// The standard acceleration of gravity, which defines the gram-force.
-pub const STANDARD_GRAVITY_M_S2: f64 = 9.806_65;
-
-/// Powers of metre, kilogram, second, ampere, radian and degree Celsius.
-type Dimension = [i32; 6];
-
-const NONE: Dimension = [0; 6];
-const LENGTH: Dimension = [1, 0, 0, 0, 0, 0];
-const MASS: Dimension = [0, 1, 0, 0, 0, 0];
-const TIME: Dimension = [0, 0, 1, 0, 0, 0];
-const CURRENT: Dimension = [0, 0, 0, 1, 0, 0];
-const ANGLE: Dimension = [0, 0, 0, 0, 1, 0];
-const FORCE: Dimension = [1, 1, -2, 0, 0, 0];
-const TORQUE: Dimension = [2, 1, -2, 0, 0, 0];
-const VOLTAGE: Dimension = [2, 1, -3, -1, 0, 0];
-const RESISTANCE: Dimension = [2, 1, -3, -2, 0, 0];
-const INDUCTANCE: Dimension = [2, 1, -2, -2, 0, 0];
-const FREQUENCY: Dimension = [0, 0, -1, 0, 0, 0];
-
-/// Spellings, the size in SI, and the dimension. `u` stands for µ.
-#[rustfmt::skip]
-const SYMBOLS: &[(&[&str], f64, Dimension)] = &[
-    (&["1"], 1.0, NONE), (&["%"], 1e-2, NONE), (&["ppm"], 1e-6, NONE),
-    (&["m"], 1.0, LENGTH), (&["cm"], 1e-2, LENGTH), (&["mm"], 1e-3, LENGTH), (&["um"], 1e-6, LENGTH),
-    (&["in", "inch"], 0.0254, LENGTH),
-    (&["kg"], 1.0, MASS), (&["g"], 1e-3, MASS),
-    (&["s", "sec", "second", "seconds"], 1.0, TIME), (&["ms", "msec"], 1e-3, TIME), (&["us", "usec"], 1e-6, TIME),
-    (&["ns"], 1e-9, TIME), (&["min"], 60.0, TIME), (&["h"], 3600.0, TIME), (&["day", "days"], 86_400.0, TIME),
-    (&["Hz", "SPS"], 1.0, FREQUENCY), (&["kHz"], 1e3, FREQUENCY),
-    (&["A", "amp", "amps"], 1.0, CURRENT), (&["mA"], 1e-3, CURRENT), (&["uA"], 1e-6, CURRENT),
-    (&["V", "volt", "volts"], 1.0, VOLTAGE), (&["mV"], 1e-3, VOLTAGE), (&["uV"], 1e-6, VOLTAGE), (&["nV"], 1e-9, VOLTAGE),
-    (&["ohm", "ohms", "Ω"], 1.0, RESISTANCE), (&["mohm", "mΩ"], 1e-3, RESISTANCE), (&["kohm", "kΩ"], 1e3, RESISTANCE),
-    (&["H"], 1.0, INDUCTANCE), (&["mH"], 1e-3, INDUCTANCE), (&["uH"], 1e-6, INDUCTANCE),
-    (&["N"], 1.0, FORCE), (&["mN"], 1e-3, FORCE), (&["kN"], 1e3, FORCE), (&["lbf"], 4.448_221_615_260_5, FORCE),
-    (&["gf"], STANDARD_GRAVITY_M_S2 / 1e3, FORCE), (&["kgf"], STANDARD_GRAVITY_M_S2, FORCE),
-    (&["Nm"], 1.0, TORQUE), (&["mNm"], 1e-3, TORQUE),
-    (&["rad"], 1.0, ANGLE), (&["mrad"], 1e-3, ANGLE), (&["urad"], 1e-6, ANGLE),
-    (&["deg", "°", "degree", "degrees"], PI / 180.0, ANGLE), (&["arcmin"], PI / 10_800.0, ANGLE),
-    (&["rev", "turn", "turns"], TAU, ANGLE), (&["rpm"], TAU / 60.0, [0, 0, -1, 0, 1, 0]),
-    (&["degC", "°C"], 1.0, [0, 0, 0, 0, 0, 1]),
-];
 
 /// The radian counts as a dimension, so that a speed in `Hz` is refused. These pairs differ only by it.
 const SAME_BUT_FOR_RADIANS: [[Dimension; 2]; 2] = [
@@ -85,7 +45,7 @@ impl FromStr for Unit {
             .replace('\u{2126}', "Ω")
             .replace('²', "^2")
             .replace('³', "^3");
-        let mut unit = Self { size: 1.0, dimension: NONE };
+        let mut unit = Self { size: 1.0, dimension: [0; 6] };
         for (index, group) in tidy.split('/').enumerate() {
             let bracketed =
                 group.trim().strip_prefix('(').and_then(|inner| inner.strip_suffix(')'));
@@ -122,15 +82,16 @@ impl FromStr for Unit {
 }
 
 fn look_up(symbol: &str) -> Result<(f64, Dimension), String> {
+    let convertible = || UNITS.iter().filter_map(|row| Some((row.names, row.si?)));
     let find = |same: &dyn Fn(&str) -> bool| {
-        SYMBOLS.iter().find(|(names, ..)| names.iter().any(|name| same(name)))
+        convertible().find(|(names, _)| names.iter().any(|name| same(name)))
     };
     // Another letter case is taken only where it cannot be mega or nano in earnest.
     let prefixed = ["nm", "Mohm", "MΩ", "MN"].contains(&symbol);
     let found = find(&|name| name == symbol)
         .or_else(|| find(&|name| !prefixed && name.eq_ignore_ascii_case(symbol)));
-    found.map(|(_, size, dimension)| (*size, *dimension)).ok_or_else(|| {
-        let known = SYMBOLS.iter().flat_map(|(names, ..)| names.iter().copied());
+    found.map(|(_, si)| si).ok_or_else(|| {
+        let known = convertible().flat_map(|(names, _)| names.iter().copied());
         let hint = closest(symbol, known)
             .filter(|_| !prefixed)
             .map(|name| format!("; did you mean `{name}`?"));
@@ -196,6 +157,8 @@ impl FromStr for Quantity {
 
 #[cfg(test)]
 mod tests {
+    use std::f64::consts::{PI, TAU};
+
     use super::*;
 
     fn convert(text: &str, unit: &str) -> Option<f64> {

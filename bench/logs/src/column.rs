@@ -4,7 +4,9 @@ use std::fmt;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::error::{printable, quoted};
+use twinbench_text::printable;
+
+use crate::error::quoted;
 use crate::{find, unit};
 
 /// One column of a log. Displays as `column 2 "load (N)"`, safe for a terminal.

@@ -2,6 +2,8 @@
 
 use std::{fmt, io};
 
+use twinbench_text::printable;
+
 /// Why a log could not be read. Displays as `file, line 7: what is wrong; the mend`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
@@ -79,21 +81,6 @@ impl std::error::Error for Error {}
 /// Puts text from a file in quotes for a message: cut short, with control characters escaped.
 pub fn quoted(text: &str) -> String {
     format!("\"{}\"", printable(text, 48))
-}
-
-pub(crate) fn printable(text: &str, most_characters: usize) -> String {
-    let mut shown = String::new();
-    for (count, character) in text.chars().enumerate() {
-        if count == most_characters {
-            shown.push('…');
-            break;
-        }
-        match character {
-            '"' | '\'' | '\\' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown
 }
 
 /// Joins items for a message, which stays short however many there are.

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use twinbench_text::printable;
+
 use crate::column::Column;
-use crate::error::{Error, ErrorKind, printable};
+use crate::error::{Error, ErrorKind};
 use crate::layout::Layout;
 use crate::limits;
 use crate::options::{DecimalMark, Options};

@@ -1,18 +1,26 @@
 //! Recognises units, so that they can be told from names. Converting them is the caller's work.
 
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use twinbench_text::units::{InLogs, UNITS};
+
 const PREFIXES: [&str; 9] = ["", "n", "u", "µ", "μ", "m", "c", "k", "d"];
-const SYMBOLS: [&str; 18] = [
-    "s", "m", "g", "n", "v", "a", "w", "hz", "pa", "nm", "gf", "ohm", "ω", "rad", "sec", "bar",
-    "deg", "ε",
-];
-const WORDS: [&str; 42] = [
-    "%", "°", "°c", "°f", "degc", "h", "min", "in", "ft", "lb", "lbs", "lbf", "oz", "ozf", "rpm",
-    "rps", "rev", "count", "counts", "cts", "ticks", "steps", "lsb", "ppm", "psi", "volt", "volts",
-    "amp", "amps", "gram", "grams", "newton", "newtons", "second", "seconds", "secs", "degree",
-    "degrees", "pulses", "inch", "microns", "millis",
-];
 /// Words that would otherwise pass as a prefix and a symbol; `dn` is a direction.
 const LOOKALIKES: [&str; 4] = ["dn", "na", "un", "cw"];
+
+/// Every spelling, in lower case.
+static KNOWN: LazyLock<BTreeSet<String>> = LazyLock::new(|| {
+    let mut known = BTreeSet::new();
+    for row in UNITS.iter().filter(|row| row.in_logs != InLogs::Never) {
+        let prefixes = if row.in_logs == InLogs::Prefixed { &PREFIXES[..] } else { &[""] };
+        for name in row.names {
+            known.extend(prefixes.iter().map(|prefix| format!("{prefix}{name}").to_lowercase()));
+        }
+    }
+    known.retain(|word| !LOOKALIKES.contains(&word.as_str()));
+    known
+});
 
 /// Whether `text` is a common unit, or a product or quotient of some, in any letter case.
 pub(crate) fn is_known(text: &str) -> bool {
@@ -22,12 +30,10 @@ pub(crate) fn is_known(text: &str) -> bool {
 fn is_known_factor(factor: &str) -> bool {
     let factor = factor.trim().trim_end_matches(['²', '³']);
     let factor = factor.split_once('^').map_or(factor, |(base, _)| base);
-    let is_prefixed =
-        |prefix: &&str| factor.strip_prefix(prefix).is_some_and(|rest| SYMBOLS.contains(&rest));
-    WORDS.contains(&factor) || (PREFIXES.iter().any(is_prefixed) && !LOOKALIKES.contains(&factor))
+    KNOWN.contains(factor)
 }
 
-/// Whether `text`, found after a number, could be a unit that the lists here lack.
+/// Whether `text`, found after a number, could be a unit that the table lacks.
 pub(crate) fn is_plausible(text: &str) -> bool {
     let starts_well = text.starts_with(|c: char| c.is_alphabetic() || "%°℃".contains(c));
     let fits = |c: char| c.is_alphabetic() || "%°℃/*·²³".contains(c);

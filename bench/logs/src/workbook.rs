@@ -5,11 +5,12 @@ use std::io::{self, Read};
 use std::panic::{self, AssertUnwindSafe};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use twinbench_text::printable;
 use zip::ZipArchive;
 
 use crate::clock::Stamp;
 use crate::column::match_key;
-use crate::error::{Error, ErrorKind, listed, printable, quoted};
+use crate::error::{Error, ErrorKind, listed, quoted};
 use crate::options::Options;
 use crate::row::{self, Cell, Look, Row};
 use crate::source::{self, Bytes, Source};

@@ -12,8 +12,9 @@ pub use calibration::Calibration;
 pub use exhibit::{Figure, Series, Stroke, Table};
 pub use measurement::{BudgetLine, Case, Measurement};
 pub use run::{Diagnosis, PositionSource, Run, Step};
+pub use twinbench_text::safe;
 pub use verdict::{Rule, Verdict};
-pub use words::{counted, safe, significant};
+pub use words::{counted, significant};
 
 /// The version of `result.json` and of stored calibrations.
 pub const FORMAT: u32 = 1;

@@ -1,21 +1,4 @@
-//! Numbers, counts and users' text, as people read them.
-
-/// Users' text with control characters escaped. Unlike a quotation in an error, it is not cut short.
-pub fn safe(text: &str) -> String {
-    let is_unsafe = |letter: char| {
-        letter.is_control()
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let mut shown = String::new();
-    for letter in text.chars() {
-        if is_unsafe(letter) {
-            shown.extend(letter.escape_default());
-        } else {
-            shown.push(letter);
-        }
-    }
-    shown
-}
+//! Numbers and counts, as people read them.
 
 /// Such as "1 pass", "3 passes" or "2 quantities".
 pub fn counted(count: usize, noun: &str) -> String {

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use jiff::civil::Date;
+
 const DAY_SECONDS: f64 = 86_400.0;
 
 /// The day is kept apart so that the seconds keep their small digits.
@@ -99,11 +101,9 @@ fn zone_seconds(zone: &str) -> Option<f64> {
 fn day_number(date: &str) -> Option<i32> {
     let (year, rest) = date.split_once(['-', '/']).filter(|(year, _)| year.len() == 4)?;
     let (month, day) = rest.split_once(['-', '/'])?;
-    let [year, month, day] = [whole(year)?, whole(month)?, whole(day)?].map(i32::from);
-    if !(1..=12).contains(&month) || !(1..=31).contains(&day) {
-        return None;
-    }
-    // Counting from March puts the leap day at the end of the year.
-    let (year, month) = if month < 3 { (year - 1, month + 9) } else { (year, month - 3) };
-    Some(year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day)
+    let (year, month) = (whole(year)?.try_into().ok()?, whole(month)?.try_into().ok()?);
+    let day = whole(day).filter(|day| (1..=31).contains(day))?;
+    // Counted from the month's first, so that a logger's 30 February runs on into March.
+    let first = Date::new(year, month, 1).ok()?;
+    Some(first.since(Date::ZERO).ok()?.get_days() + i32::from(day) - 1)
 }

@@ -229,7 +229,7 @@ impl Chain {
         self.check_values("a joint position", positions)?;
         let values = |positions: &[f64]| {
             let rows = transpose(self.pose_and_columns(positions).1);
-            singular_values::<6, MAX_JOINTS>(from_fn(|row| {
+            singular_values::<MAX_JOINTS>(from_fn(|row| {
                 if row < 3 || with_rotation { rows[row] } else { [0.0; MAX_JOINTS] }
             }))
         };

@@ -1,7 +1,11 @@
-//! Arithmetic on small arrays. Sums run in a fixed order, so every machine gets the same bits.
+//! Arithmetic on the plain arrays that this crate takes and gives, and nalgebra's decompositions of them.
+//!
+//! Sums run in a fixed order, so every machine gets the same bits.
 
 use core::array::from_fn;
 use core::f64::consts::TAU;
+
+use nalgebra::{Const, DMatrix, DimMin, SMatrix, SVD, SVector};
 
 pub(crate) fn add<const N: usize>(a: [f64; N], b: [f64; N]) -> [f64; N] {
     from_fn(|i| a[i] + b[i])
@@ -68,42 +72,25 @@ pub(crate) fn wrapped(angle_rad: f64) -> f64 {
 }
 
 /// The solution and the size of the determinant, by elimination with partial pivoting.
-pub(crate) fn solve<const N: usize>(
-    mut a: [[f64; N]; N],
-    mut b: [f64; N],
-) -> Option<([f64; N], f64)> {
-    let mut determinant = 1.0;
-    for k in 0..N {
-        let pivot = (k..N).max_by(|&i, &j| a[i][k].abs().total_cmp(&a[j][k].abs()))?;
-        a.swap(k, pivot);
-        b.swap(k, pivot);
-        determinant *= a[k][k].abs();
-        for row in k + 1..N {
-            let factor = -a[row][k] / a[k][k];
-            a[row] = along(a[row], a[k], factor);
-            b[row] += factor * b[k];
-        }
-    }
-    let mut x = [0.0; N];
-    for k in (0..N).rev() {
-        x[k] = (b[k] - dot(a[k], x)) / a[k][k];
-    }
-    x.iter().all(|x| x.is_finite()).then_some((x, determinant))
+pub(crate) fn solve<const N: usize>(rows: [[f64; N]; N], b: [f64; N]) -> Option<([f64; N], f64)>
+where
+    Const<N>: DimMin<Const<N>, Output = Const<N>>,
+{
+    let factors = SMatrix::<f64, N, N>::from(transpose(rows)).lu();
+    let x: [f64; N] = factors.solve(&SVector::from(b))?.into();
+    x.iter().all(|x| x.is_finite()).then(|| (x, factors.determinant().abs()))
 }
 
-/// The singular values, largest first, by Jacobi rotations that make the rows orthogonal.
-pub(crate) fn singular_values<const R: usize, const C: usize>(mut rows: [[f64; C]; R]) -> [f64; R] {
-    for _ in 0..12 {
-        for (i, j) in (0..R).flat_map(|i| (0..i).map(move |j| (i, j))) {
-            let (a, b) = (rows[i], rows[j]);
-            if dot(a, b).abs() > 1e-15 * length(a) * length(b) {
-                let [cos, sin] =
-                    direction(0.5 * libm::atan(2.0 * dot(a, b) / (dot(a, a) - dot(b, b))));
-                (rows[i], rows[j]) = (along(scale(a, cos), b, sin), along(scale(b, cos), a, -sin));
-            }
-        }
-    }
-    let mut values = rows.map(length);
+/// The singular values of a Jacobian, largest first. All are NaN if it is not finite.
+pub(crate) fn singular_values<const C: usize>(rows: [[f64; C]; 6]) -> [f64; 6] {
+    // nalgebra's shorter calls never return from a NaN, or panic as they sort it.
+    const MOST_ITERATIONS: usize = 1000;
+    let matrix = DMatrix::from_row_slice(6, C, rows.as_flattened());
+    let found = SVD::try_new_unordered(matrix, false, false, f64::EPSILON, MOST_ITERATIONS);
+    let Some(found) = found.filter(|_| rows.as_flattened().iter().all(|x| x.is_finite())) else {
+        return [f64::NAN; 6];
+    };
+    let mut values = from_fn(|index| found.singular_values.get(index).copied().unwrap_or(0.0));
     values.sort_by(|a, b| b.total_cmp(a));
     values
 }

@@ -2,6 +2,7 @@
 
 mod checksums;
 mod compare;
+mod head;
 mod history;
 mod order;
 mod stored;

@@ -2,15 +2,15 @@
 
 use std::fmt::{self, Display};
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use twinbench_results::{FORMAT, Run};
 
+use crate::head;
+
 pub const RESULT: &str = "result.json";
-/// All that comes before the steps nearly always fits in this.
-const HEAD_BYTES: u64 = 8192;
 
 /// A stored file that cannot be used, with the mend.
 #[derive(Debug)]
@@ -42,10 +42,13 @@ fn parse(folder: &Path, text: &str) -> Result<Run, Error> {
     if format != FORMAT {
         return Err(Error::new(&path, format!("it has format {format}"), "update twinbench"));
     }
-    let mut run: Run = serde_json::from_str(text).map_err(damaged)?;
-    // The folder may have been moved since.
+    Ok(found_in(folder, serde_json::from_str(text).map_err(damaged)?))
+}
+
+/// The folder may have been moved since the run was stored.
+fn found_in(folder: &Path, mut run: Run) -> Run {
     run.folder = Some(folder.display().to_string());
-    Ok(run)
+    run
 }
 
 /// The run that is kept in this folder.
@@ -58,19 +61,14 @@ pub fn read_run(folder: &Path) -> Result<Run, Error> {
 
 /// The run without its steps. Reading only that much spares `history` an index.
 pub fn read_head(folder: &Path) -> Result<Run, Error> {
-    let mut bytes = Vec::with_capacity(HEAD_BYTES as usize);
-    let read = File::open(folder.join(RESULT))
-        .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut bytes));
-    let text = String::from_utf8_lossy(&bytes);
-    // No JSON string holds a line break, so this can only be the key.
-    let head = read.ok().and(text.split_once(",\n  \"steps\": ["));
-    let head = head.and_then(|(head, _)| parse(folder, &format!("{head}}}")).ok());
-    head.map_or_else(|| read_run(folder).map(without_steps), Ok)
-}
-
-pub fn without_steps(mut run: Run) -> Run {
+    let file = File::open(folder.join(RESULT)).ok();
+    let mut run = match file.and_then(|file| head::parse(BufReader::new(file))) {
+        Some(run) if run.format == FORMAT => found_in(folder, run),
+        // The whole reading passes over a byte-order mark, and words the errors.
+        _ => read_run(folder)?,
+    };
     run.steps = Vec::new();
-    run
+    Ok(run)
 }
 
 /// The folders in a folder, by name.

@@ -1,34 +1,21 @@
 //! A TOML file as its user saved it, and errors that point into it.
 
-use std::fmt;
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use twinbench_text::plain;
 
+use crate::FileError;
 use crate::quantity::Motion;
 
 /// The format version that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 /// A rig with nine axes and both wirings takes about 15 kB.
 const MAX_FILE_BYTES: u64 = 1 << 20;
-
-/// A mistake in a file. It displays the file, the line and the mend.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FileError(String);
-
-impl fmt::Display for FileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for FileError {}
 
 /// The candidate that `word` was most likely meant to be.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -57,14 +44,15 @@ impl Document {
         std::fs::File::open(path)
             .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| {
-                FileError(format!(
-                    "error: cannot read {name}: {error}\nhelp: give the path of a .toml file"
-                ))
+                FileError::unread(
+                    path,
+                    format!("cannot read {name}: {error}"),
+                    "give the path of a .toml file",
+                )
             })?;
         if bytes.len() as u64 > MAX_FILE_BYTES {
-            return Err(FileError(format!(
-                "error: {name} is over 1 MB, so it is no rig, twin or suite file"
-            )));
+            let message = format!("{name} is over 1 MB, so it is no rig, twin or suite file");
+            return Err(FileError::unread(path, message, ""));
         }
         Ok(Self::new(path, &twinbench_text::decode(&bytes)))
     }
@@ -119,22 +107,7 @@ impl Document {
 
     /// An error about the text at `span`. `help` may be empty.
     pub fn error(&self, span: Range<usize>, message: &str, help: &str) -> FileError {
-        let start = self.text.floor_char_boundary(span.start);
-        // Of a table that runs over many lines, the first says enough.
-        let line_end =
-            self.text[start..].find('\n').map_or(self.text.len(), |length| start + length);
-        let span = start..self.text.floor_char_boundary(span.end.clamp(start, line_end));
-        let snippet = Snippet::source(&self.text).path(plain(&self.path.display().to_string()));
-        let mut report = Level::ERROR
-            .primary_title(message)
-            .element(snippet.annotation(AnnotationKind::Primary.span(span)));
-        if !help.is_empty() {
-            report = report.element(Level::HELP.message(help));
-        }
-        let rendered = Renderer::plain().render(&[report]);
-        FileError(
-            rendered.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}"),
-        )
+        FileError::at(&self.path, &self.text, span, message, help)
     }
 
     /// The position of `name` among `names`, in any letter case.

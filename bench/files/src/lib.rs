@@ -1,13 +1,15 @@
 #![doc = include_str!("../README.md")]
 
 mod document;
+mod error;
 mod json_schema;
 pub mod quantity;
 pub mod rig;
 mod spanned;
 pub mod units;
 
-pub use document::{Document, FORMAT, FileError, Node, closest};
+pub use document::{Document, FORMAT, Node, closest};
+pub use error::{FileError, Place};
 pub use json_schema::json_schema;
 pub use spanned::Spanned;
 pub use twinbench_text::plain;

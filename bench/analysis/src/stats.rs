@@ -75,6 +75,15 @@ pub(crate) fn white_noise(values: &[f64]) -> f64 {
     quantile(&mut bends, 0.9) / (1.645 * 6f64.sqrt())
 }
 
+/// Third differences of white noise have this many times its variance.
+pub(crate) const THIRD_DIFFERENCE_GAIN: f64 = 20.0;
+
+/// Their mean over [`THIRD_DIFFERENCE_GAIN`] is the variance of the noise, which creep and a slow swing
+/// hardly reach.
+pub(crate) fn third_difference_squares(values: &[f64]) -> impl Iterator<Item = f64> {
+    values.windows(4).map(|w| square(w[3] - 3.0 * (w[2] - w[1]) - w[0]))
+}
+
 /// The variance that white noise would need to move a mean as much as this noise does, and its
 /// degrees of freedom. `fitted` parameters have been taken out of the residuals.
 pub(crate) fn long_run_variance(residuals: &[f64], fitted: usize) -> (f64, f64) {

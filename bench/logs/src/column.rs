@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use unicode_normalization::UnicodeNormalization;
-
 use twinbench_text::printable;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::quoted;
 use crate::{find, unit};

@@ -3,7 +3,10 @@
 use std::f64::consts::PI;
 
 use crate::error::{check_column, check_count, check_positive, check_time, require};
-use crate::stats::{Line, dot, long_run_variance, mean, quantile, resolution, square, white_noise};
+use crate::stats::{
+    Line, THIRD_DIFFERENCE_GAIN, dot, long_run_variance, mean, quantile, resolution, square,
+    third_difference_squares, white_noise,
+};
 use crate::uncertainty::{Contribution, Pooled};
 use crate::{Error, Estimate};
 
@@ -13,8 +16,6 @@ const NEIGHBOURS: usize = 5;
 const GLITCH: f64 = 25.0;
 /// A weight swings no faster than this, even on a hanger of 3 cm.
 const FASTEST_SWING_HZ: f64 = 3.0;
-/// Third differences of white noise have this many times its variance.
-const THIRD_DIFFERENCE_GAIN: f64 = 20.0;
 /// They overlap, so it takes this many to make one degree of freedom.
 const THIRD_DIFFERENCES_PER_DOF: f64 = 2.31;
 
@@ -123,8 +124,9 @@ pub fn noise_under_load(stretches: &[&[f64]], swing: f64, rate_hz: f64) -> Estim
     for readings in stretches {
         let glitches = glitches(readings);
         let kept = (0..readings.len()).filter(|k| glitches.binary_search(k).is_err());
-        for w in kept.map(|k| readings[k]).collect::<Vec<_>>().windows(4) {
-            squares += square(w[3] - 3.0 * (w[2] - w[1]) - w[0]);
+        let kept: Vec<f64> = kept.map(|k| readings[k]).collect();
+        for squared in third_difference_squares(&kept) {
+            squares += squared;
             count += 1.0;
         }
     }

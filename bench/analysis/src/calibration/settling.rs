@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::plateau::cleaned;
 use crate::Error;
 use crate::error::{check_positive, check_size, usable};
-use crate::stats::{Line, mean, square};
+use crate::stats::{Line, THIRD_DIFFERENCE_GAIN, mean, square, third_difference_squares};
 
 /// Fewer readings cannot tell a swing from noise.
 const FEWEST: usize = 8;
@@ -86,10 +86,9 @@ impl Settling {
         }
         let line = Line::fit(&time_s, &readings);
         let motion = mean(time_s.iter().zip(&readings).map(|(t, y)| square(y - line.at(*t))));
-        let third_difference = |w: &[f64]| w[3] - 3.0 * (w[2] - w[1]) - w[0];
         let noise = match self.rule.noise {
             Some(sd) => square(sd),
-            None => mean(readings.windows(4).map(third_difference).map(square)) / 20.0,
+            None => mean(third_difference_squares(&readings)) / THIRD_DIFFERENCE_GAIN,
         };
         let chance = 1.0 + 2.0 / (readings.len() as f64).sqrt();
         let drift = self.rule.drift_per_s + 2.0 * (noise / line.spread).sqrt();

@@ -13,7 +13,11 @@ cat "$folder/report.txt"
 cp "$folder/junit.xml" results/junit.xml
 twinbench history >/dev/null
 
-if [ -n "$earlier" ] && [ -d "results/$earlier" ] && [ "$status" = 0 ]; then
-    twinbench diff "$earlier" "$build" || status=$?
+if [ -n "$earlier" ] && [ "$status" = 0 ]; then
+    if [ -d "results/$earlier" ]; then
+        twinbench diff "$earlier" "$build" || status=$?
+    else
+        echo "results/ holds no build $earlier, so regressions were not looked for" >&2
+    fi
 fi
 exit "$status"

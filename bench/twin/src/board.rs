@@ -134,7 +134,7 @@ impl Board for TwinBoard {
     }
 
     fn i2c(&mut self, _bus: Port) -> Result<I2cBus, PortError> {
-        Ok(I2cBus::new(self.world()))
+        Ok(I2cBus(self.world()))
     }
 
     fn spi(&mut self, chip_select: Port) -> Result<Spi, PortError> {

@@ -5,13 +5,15 @@ mod bridge;
 mod encoder;
 mod hx711;
 mod ina2xx;
+mod ls7366r;
 mod switch;
 
 pub use ads1115::Ads1115;
 pub use bridge::Bridge;
 pub use encoder::Encoder;
 pub use hx711::Hx711;
-pub use ina2xx::Ina2xx;
+pub use ina2xx::{Ina2xx, InaModel};
+pub use ls7366r::Selection;
 pub use switch::Switch;
 
 use crate::noise::Noise;

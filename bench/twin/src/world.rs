@@ -8,7 +8,7 @@ use twinbench_protocol::config::{
 };
 
 use crate::Truth;
-use crate::chips::{Ads1115, Bridge, Encoder, Hx711, Ina2xx, Sensor, Switch};
+use crate::chips::{Ads1115, Bridge, Encoder, Hx711, Ina2xx, InaModel, Sensor, Switch};
 use crate::faults::Schedule;
 use crate::line::Line;
 use crate::noise::{Noise, Source};
@@ -182,21 +182,20 @@ fn converter(truth: &Truth, index: usize, seed: u64) -> Converter {
 }
 
 fn monitors(wiring: &Wiring) -> Vec<MonitorChip> {
-    let new = |place: Monitor, axis, shunt_ohm: f32| MonitorChip {
-        place,
-        axis,
-        chip: Ina2xx::new(place.chip, shunt_ohm.into()),
+    let new = |place: Monitor, axis, shunt_ohm: f32| {
+        let chip = Ina2xx::new(InaModel::of(place.chip)?, shunt_ohm.into());
+        Some(MonitorChip { place, axis, chip })
     };
     let mut monitors = Vec::new();
     for (index, axis) in wiring.axes.iter().enumerate() {
         if let CurrentConfig::Monitor { monitor, shunt_ohm } = axis.current {
-            monitors.push(new(monitor, Some(index), shunt_ohm));
+            monitors.extend(new(monitor, Some(index), shunt_ohm));
         }
     }
     if let SupplyConfig::Monitor(place) = wiring.bench.supply
         && monitors.iter().all(|monitor| monitor.place != place)
     {
-        monitors.push(new(place, None, 0.0));
+        monitors.extend(new(place, None, 0.0));
     }
     monitors
 }

@@ -8,66 +8,103 @@ use embedded_hal::spi;
 use twinbench_protocol::config::GaugeConfig;
 
 use super::pins::Quadrature;
+use crate::chips::Selection;
 use crate::world::{Converter, World};
 
 /// Eight bits and the acknowledge.
 const I2C_BYTE_NS: u64 = 22_500;
 const SPI_BYTE_NS: u64 = 2000;
-const MONITOR_CONFIG: u8 = 0;
-const MONITOR_SHUNT: u8 = 1;
-const MONITOR_BUS: u8 = 2;
+const GENERAL_CALL: u8 = 0;
+const GENERAL_RESET: u8 = 6;
+const SILENT: ErrorKind = ErrorKind::NoAcknowledge(NoAcknowledgeSource::Address);
 
-pub struct I2cBus {
-    world: Rc<World>,
-    /// The register that was last pointed at.
-    pointer: u8,
+pub struct I2cBus(pub Rc<World>);
+
+/// A chip that answers, by its place in the world. Each has a pointer and registers of 16 bits.
+#[derive(Clone, Copy)]
+enum Chip {
+    Monitor(usize),
+    Converter(usize),
+}
+
+impl Chip {
+    fn at(world: &World, wanted: u8) -> Option<Self> {
+        let monitor = world.monitors.iter().position(|chip| chip.borrow().place.address == wanted);
+        monitor.map(Self::Monitor).or_else(|| {
+            let index = world.wiring.gauges.iter().position(
+                |gauge| matches!(gauge, GaugeConfig::Ads1115 { address, .. } if *address == wanted),
+            )?;
+            let is_fitted = matches!(world.gauges[index].borrow().0, Converter::Ads1115(_));
+            is_fitted.then_some(Self::Converter(index))
+        })
+    }
+
+    fn point(self, world: &World, register: u8) {
+        match self {
+            Self::Monitor(index) => world.monitors[index].borrow_mut().chip.pointer = register,
+            Self::Converter(index) => {
+                if let Converter::Ads1115(chip) = &mut world.gauges[index].borrow_mut().0 {
+                    chip.pointer = register;
+                }
+            }
+        }
+    }
+
+    fn write(self, world: &World, value: u16) {
+        match self {
+            Self::Monitor(index) => {
+                world.monitors[index].borrow_mut().chip.write(value, world.now_ns());
+            }
+            Self::Converter(index) => {
+                if let (Converter::Ads1115(chip), gauge) = &mut *world.gauge(index) {
+                    chip.write(value, world.now_ns(), gauge);
+                }
+            }
+        }
+    }
+
+    fn read(self, world: &World) -> Option<u16> {
+        match self {
+            Self::Monitor(index) => {
+                let supply_v = world.machine().supply_v();
+                let monitor = &mut *world.monitors[index].borrow_mut();
+                let axis = monitor.axis;
+                let sense_a = |true_a| {
+                    axis.map_or(0.0, |axis| world.axes[axis].borrow_mut().current.read(true_a))
+                };
+                let sense_v = || world.supply_sensor.borrow_mut().read(supply_v);
+                Some(monitor.chip.read(world.now_ns(), sense_a, sense_v))
+            }
+            Self::Converter(index) => {
+                let (Converter::Ads1115(chip), gauge) = &mut *world.gauge(index) else {
+                    return None;
+                };
+                Some(chip.read(world.now_ns(), gauge))
+            }
+        }
+    }
 }
 
 impl I2cBus {
-    pub fn new(world: Rc<World>) -> Self {
-        Self { world, pointer: 0 }
-    }
-
-    /// Writes the pointed register if there is a `value`, and reads it. `None` if no chip answers.
-    fn access(&self, address: u8, value: Option<u16>) -> Option<u16> {
-        self.access_monitor(address, value).or_else(|| self.access_converter(address, value))
-    }
-
-    fn access_converter(&self, wanted: u8, value: Option<u16>) -> Option<u16> {
-        let index = self.world.wiring.gauges.iter().position(
-            |gauge| matches!(gauge, GaugeConfig::Ads1115 { address, .. } if *address == wanted),
-        )?;
-        let (Converter::Ads1115(chip), gauge) = &mut *self.world.gauge(index) else {
-            return None;
-        };
-        if let Some(value) = value {
-            chip.write(self.pointer, value, self.world.now_ns(), gauge);
+    /// Every chip answers the general call, and one byte of it resets them.
+    fn call_all(&self, operations: &[i2c::Operation<'_>]) -> Result<(), ErrorKind> {
+        let world = &self.0;
+        world.spend(2 * I2C_BYTE_NS);
+        let [i2c::Operation::Write(bytes)] = operations else { return Err(SILENT) };
+        let resets = **bytes == [GENERAL_RESET];
+        let mut is_answered = !world.monitors.is_empty();
+        for monitor in world.monitors.iter().filter(|_| resets) {
+            monitor.borrow_mut().chip.reset(world.now_ns());
         }
-        Some(chip.read(self.pointer, self.world.now_ns(), gauge))
-    }
-
-    fn access_monitor(&self, address: u8, value: Option<u16>) -> Option<u16> {
-        let world = &self.world;
-        let monitor = world.monitors.iter().find(|chip| chip.borrow().place.address == address)?;
-        let supply_v = world.machine().supply_v();
-        let mut monitor = monitor.borrow_mut();
-        Some(match (self.pointer, value) {
-            (MONITOR_CONFIG, Some(config)) => {
-                monitor.chip.configure(config, world.now_ns());
-                config
+        for gauge in &world.gauges {
+            if let Converter::Ads1115(chip) = &mut gauge.borrow_mut().0 {
+                is_answered = true;
+                if resets {
+                    chip.reset();
+                }
             }
-            (MONITOR_CONFIG, None) => monitor.chip.config(),
-            (MONITOR_SHUNT, None) => monitor.axis.map_or(0, |axis| {
-                let sensed_a =
-                    world.axes[axis].borrow_mut().current.read(monitor.chip.converted_a());
-                monitor.chip.shunt_register(sensed_a)
-            }),
-            (MONITOR_BUS, None) => {
-                monitor.chip.bus_register(world.supply_sensor.borrow_mut().read(supply_v))
-            }
-            // Current and power read zero until the chip is calibrated, which no driver does.
-            _ => 0,
-        })
+        }
+        if is_answered { Ok(()) } else { Err(SILENT) }
     }
 }
 
@@ -81,26 +118,49 @@ impl i2c::I2c for I2cBus {
         address: u8,
         operations: &mut [i2c::Operation<'_>],
     ) -> Result<(), ErrorKind> {
-        let silent = ErrorKind::NoAcknowledge(NoAcknowledgeSource::Address);
+        if address == GENERAL_CALL {
+            return self.call_all(operations);
+        }
+        let world = &*self.0;
+        let chip = Chip::at(world, address);
+        let mut was_reading = None;
+        let mut bytes_passed = 0;
+        let mut word = [0; 2];
         for operation in operations {
-            self.world.spend(I2C_BYTE_NS);
+            // Neighbours of one direction run together, with no new start between them.
+            let is_reading = matches!(operation, i2c::Operation::Read(_));
+            if was_reading.replace(is_reading) != Some(is_reading) {
+                world.spend(I2C_BYTE_NS);
+                bytes_passed = 0;
+            }
             match operation {
                 i2c::Operation::Write(bytes) => {
-                    self.world.spend(I2C_BYTE_NS * bytes.len() as u64);
-                    self.pointer = bytes.first().copied().unwrap_or(self.pointer);
-                    if let [_, high, low] = **bytes {
-                        self.access(address, Some(u16::from_be_bytes([high, low])))
-                            .ok_or(silent)?;
+                    world.spend(I2C_BYTE_NS * bytes.len() as u64);
+                    let Some(chip) = chip else { continue };
+                    for byte in bytes.iter().copied() {
+                        match bytes_passed {
+                            0 => chip.point(world, byte),
+                            1 => word[0] = byte,
+                            2 => chip.write(world, u16::from_be_bytes([word[0], byte])),
+                            _ => {}
+                        }
+                        bytes_passed += 1;
                     }
                 }
                 i2c::Operation::Read(bytes) => {
-                    let value = self.access(address, None).ok_or(silent)?;
-                    bytes.iter_mut().zip(value.to_be_bytes()).for_each(|(byte, read)| *byte = read);
-                    self.world.spend(I2C_BYTE_NS * bytes.len() as u64);
+                    if bytes_passed == 0 {
+                        word = chip.and_then(|chip| chip.read(world)).ok_or(SILENT)?.to_be_bytes();
+                    }
+                    for byte in bytes.iter_mut() {
+                        // Beyond the register, the line is left to its pull-up.
+                        *byte = word.get(bytes_passed).copied().unwrap_or(0xFF);
+                        bytes_passed += 1;
+                    }
+                    world.spend(I2C_BYTE_NS * bytes.len() as u64);
                 }
             }
         }
-        Ok(())
+        chip.map(drop).ok_or(SILENT)
     }
 }
 
@@ -108,8 +168,14 @@ impl i2c::I2c for I2cBus {
 pub struct Spi(pub Quadrature);
 
 impl Spi {
-    fn exchange(&self, bytes: &mut [u8]) {
-        if self.0.with(|encoder, angle_rad| encoder.ls7366r(bytes, angle_rad)).is_none() {
+    fn exchange(&self, selection: &mut Selection, bytes: &mut [u8]) {
+        let answered = self.0.with(|encoder, angle_rad| {
+            let edges = encoder.counts(angle_rad);
+            for byte in bytes.iter_mut() {
+                *byte = encoder.ls7366r.exchange(selection, *byte, edges);
+            }
+        });
+        if answered.is_none() {
             bytes.fill(0);
         }
         self.0.world.spend(SPI_BYTE_NS * bytes.len() as u64);
@@ -122,17 +188,21 @@ impl spi::ErrorType for Spi {
 
 impl spi::SpiDevice for Spi {
     fn transaction(&mut self, operations: &mut [spi::Operation<'_, u8>]) -> Result<(), Infallible> {
+        let selection = &mut Selection::default();
         for operation in operations {
             match operation {
-                spi::Operation::Write(bytes) => self.exchange(&mut bytes.to_vec()),
-                spi::Operation::TransferInPlace(bytes) => self.exchange(bytes),
+                spi::Operation::Write(bytes) => self.exchange(selection, &mut bytes.to_vec()),
+                spi::Operation::TransferInPlace(bytes) => self.exchange(selection, bytes),
                 spi::Operation::Transfer(read, written) => {
                     let mut bytes = written.to_vec();
                     bytes.resize(bytes.len().max(read.len()), 0);
-                    self.exchange(&mut bytes);
+                    self.exchange(selection, &mut bytes);
                     read.copy_from_slice(&bytes[..read.len()]);
                 }
-                spi::Operation::Read(bytes) => bytes.fill(0),
+                spi::Operation::Read(bytes) => {
+                    bytes.fill(0);
+                    self.exchange(selection, bytes);
+                }
                 spi::Operation::DelayNs(ns) => self.0.world.spend((*ns).into()),
             }
         }

@@ -1,4 +1,5 @@
-//! The ADS1115, by its registers, behind an amplifier. Only single-shot conversions are modelled.
+//! The ADS1115, by its registers, behind an amplifier. The comparator is not modelled, since
+//! no rig file wires its pin.
 
 use twinbench_protocol::config::{ADS1115_RANGES_V, ADS1115_RATES_SPS};
 
@@ -8,6 +9,7 @@ const CONVERSION: usize = 0;
 const CONFIG: usize = 1;
 const RESET_VALUES: [u16; 4] = [0, 0x0583, 0x8000, 0x7FFF];
 const START_OR_IDLE: u16 = 0x8000;
+const SINGLE_SHOT: u16 = 0x0100;
 const WAKE_UP_NS: u64 = 20_000;
 
 pub struct Ads1115 {
@@ -16,6 +18,8 @@ pub struct Ads1115 {
     pub slowness: f64,
     /// Volts at the input for 1 V/V at the bridge.
     volts_per_output: f64,
+    /// The register that reads and writes go to.
+    pub pointer: u8,
     registers: [u16; 4],
     /// When the running conversion ends, and the settings that it started with.
     converting: Option<(u64, u16)>,
@@ -31,20 +35,39 @@ impl Ads1115 {
             wired_mux,
             slowness: 1.0,
             volts_per_output,
+            pointer: 0,
             registers: RESET_VALUES,
             converting: None,
         }
     }
 
     pub fn reset(&mut self) {
-        (self.registers, self.converting) = (RESET_VALUES, None);
+        self.pointer = 0;
+        self.registers = RESET_VALUES;
+        self.converting = None;
     }
 
-    fn finish_if_due(&mut self, now_ns: u64, gauge: &mut Gauge) {
-        let Some((end_ns, config)) = self.converting.take_if(|(end_ns, _)| *end_ns <= now_ns)
+    fn conversion_ns(&self, config: u16) -> u64 {
+        (self.slowness * period_ns(config) as f64) as u64
+    }
+
+    pub fn finish_if_due(&mut self, now_ns: u64, gauge: &mut Gauge) {
+        let Some((mut end_ns, mut config)) =
+            self.converting.take_if(|(end_ns, _)| *end_ns <= now_ns)
         else {
             return;
         };
+        let newest = self.registers[CONFIG];
+        if newest & SINGLE_SHOT == 0 {
+            // Only the conversion that was under way keeps the old settings.
+            let takes_ns = self.conversion_ns(newest);
+            let later_ones = (now_ns - end_ns) / takes_ns;
+            if later_ones > 0 {
+                end_ns += later_ones * takes_ns;
+                config = newest;
+            }
+            self.converting = Some((end_ns + takes_ns, newest));
+        }
         let wired = config >> 12 & 7 == u16::from(self.wired_mux);
         let output = if wired { gauge.convert(end_ns - period_ns(config) / 2) } else { 0.0 };
         let range_v = ADS1115_RANGES_V[usize::from(config >> 9 & 7).min(5)];
@@ -53,14 +76,15 @@ impl Ads1115 {
         self.registers[CONVERSION] = code.cast_unsigned();
     }
 
-    pub fn write(&mut self, register: u8, value: u16, now_ns: u64, gauge: &mut Gauge) {
+    pub fn write(&mut self, value: u16, now_ns: u64, gauge: &mut Gauge) {
         self.finish_if_due(now_ns, gauge);
-        match usize::from(register & 3) {
+        match usize::from(self.pointer & 3) {
             CONVERSION => {}
             CONFIG => {
                 self.registers[CONFIG] = value & !START_OR_IDLE;
-                if value & START_OR_IDLE != 0 && self.converting.is_none() {
-                    let takes_ns = (self.slowness * period_ns(value) as f64) as u64;
+                let starts = value & START_OR_IDLE != 0 || value & SINGLE_SHOT == 0;
+                if starts && self.converting.is_none() {
+                    let takes_ns = self.conversion_ns(value);
                     self.converting = Some((now_ns + WAKE_UP_NS + takes_ns, value));
                 }
             }
@@ -68,9 +92,9 @@ impl Ads1115 {
         }
     }
 
-    pub fn read(&mut self, register: u8, now_ns: u64, gauge: &mut Gauge) -> u16 {
+    pub fn read(&mut self, now_ns: u64, gauge: &mut Gauge) -> u16 {
         self.finish_if_due(now_ns, gauge);
-        let register = usize::from(register & 3);
+        let register = usize::from(self.pointer & 3);
         let idle = register == CONFIG && self.converting.is_none();
         self.registers[register] | if idle { START_OR_IDLE } else { 0 }
     }

@@ -1,5 +1,6 @@
 //! A quadrature encoder, and the three things that may count it.
 
+use super::ls7366r::Ls7366r;
 use super::nearest_step;
 
 /// A and B for each count, going forwards.
@@ -27,8 +28,7 @@ pub struct Encoder {
     start_rad: f64,
     /// The count whose levels the edge queue gave last.
     last_edge: Option<i64>,
-    /// The LS7366R's MDR0. It counts quadrature only once that is set.
-    mode: u8,
+    pub ls7366r: Ls7366r,
 }
 
 impl Encoder {
@@ -40,7 +40,7 @@ impl Encoder {
             counts_per_rad,
             start_rad,
             last_edge: None,
-            mode: 0,
+            ls7366r: Ls7366r::default(),
         }
     }
 
@@ -105,22 +105,5 @@ impl Encoder {
         };
         self.last_edge = Some(edge);
         Some(LEVELS[edge.rem_euclid(4) as usize])
-    }
-
-    /// One SPI transfer with the LS7366R: an instruction, then its data.
-    pub fn ls7366r(&mut self, bytes: &mut [u8], angle_rad: f64) {
-        let Some((instruction, data)) = bytes.split_first_mut() else { return };
-        match (std::mem::take(instruction), data) {
-            (0x88, [mode]) => self.mode = std::mem::take(mode),
-            (0x48, [mode]) => *mode = self.mode,
-            (0x60, data @ [_, _, _, _]) => {
-                let counts = match self.mode & 3 {
-                    0 => 0,
-                    times => self.counts(angle_rad) >> (3 - times),
-                };
-                data.copy_from_slice(&(counts as u32).to_be_bytes());
-            }
-            (_, data) => data.fill(0),
-        }
     }
 }

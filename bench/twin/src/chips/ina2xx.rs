@@ -1,4 +1,5 @@
-//! The INA226 and INA219, by their registers. They convert shunt and bus in turn, without pause.
+//! The INA226 and INA219, by their registers. They convert shunt and bus in turn, without pause:
+//! averaging, triggered conversions and alerts are not modelled.
 
 use std::collections::VecDeque;
 
@@ -13,19 +14,83 @@ const MEMORY_NS: u64 = 4_000_000;
 /// Points at which the current is averaged over a conversion.
 const POINTS: u64 = 4;
 
+const CONFIG: u8 = 0;
+const SHUNT: u8 = 1;
+const BUS: u8 = 2;
+const POWER: u8 = 3;
+const CURRENT: u8 = 4;
+const CALIBRATION: u8 = 5;
+const MASK_ENABLE: u8 = 6;
+const ALERT_LIMIT: u8 = 7;
+const MAKER_ID: u8 = 0xFE;
+const DIE_ID: u8 = 0xFF;
+
+const RESET: u16 = 0x8000;
+/// In the INA219's bus register.
+const INA219_READY: u16 = 1 << 1;
+/// In the INA226's mask register, whose other flags are read-only too.
+const INA226_READY: u16 = 1 << 3;
+const INA226_ENABLES: u16 = 0xFC03;
+
+/// The monitors that the twin has a model of.
+#[derive(Clone, Copy)]
+pub enum InaModel {
+    Ina219,
+    Ina226,
+}
+
+impl InaModel {
+    pub fn of(chip: MonitorChip) -> Option<Self> {
+        match chip {
+            MonitorChip::Ina219 => Some(Self::Ina219),
+            MonitorChip::Ina226 => Some(Self::Ina226),
+            _ => None,
+        }
+    }
+}
+
 pub struct Ina2xx {
-    chip: MonitorChip,
+    model: InaModel,
     shunt_ohm: f64,
-    config: u16,
+    /// The register that reads and writes go to.
+    pub pointer: u8,
+    settings: Settings,
     configured_ns: u64,
+    /// When the flag of a finished conversion was last cleared.
+    cleared_ns: u64,
     /// The current at the last few steps of the physics.
     history: VecDeque<(u64, f64)>,
 }
 
+/// The registers that can be written.
+struct Settings {
+    config: u16,
+    calibration: u16,
+    enables: u16,
+    alert_limit: u16,
+}
+
+impl Settings {
+    fn at_reset(model: InaModel) -> Self {
+        let config = match model {
+            InaModel::Ina219 => 0x399F,
+            InaModel::Ina226 => 0x4127,
+        };
+        Self { config, calibration: 0, enables: 0, alert_limit: 0 }
+    }
+}
+
 impl Ina2xx {
-    pub fn new(chip: MonitorChip, shunt_ohm: f64) -> Self {
-        let config = if chip == MonitorChip::Ina219 { 0x399F } else { 0x4127 };
-        Self { chip, shunt_ohm, config, configured_ns: 0, history: VecDeque::from([(0, 0.0)]) }
+    pub fn new(model: InaModel, shunt_ohm: f64) -> Self {
+        Self {
+            model,
+            shunt_ohm,
+            pointer: CONFIG,
+            settings: Settings::at_reset(model),
+            configured_ns: 0,
+            cleared_ns: 0,
+            history: VecDeque::from([(0, 0.0)]),
+        }
     }
 
     pub fn feel(&mut self, time_ns: u64, current_a: f64) {
@@ -33,21 +98,97 @@ impl Ina2xx {
         self.history.push_back((time_ns, current_a));
     }
 
-    pub fn config(&self) -> u16 {
-        self.config
+    pub fn reset(&mut self, now_ns: u64) {
+        self.pointer = CONFIG;
+        self.settings = Settings::at_reset(self.model);
+        self.configure(self.settings.config, now_ns);
     }
 
-    pub fn configure(&mut self, config: u16, now_ns: u64) {
-        (self.config, self.configured_ns) = (config, now_ns);
+    fn configure(&mut self, config: u16, now_ns: u64) {
+        self.settings.config = config;
+        self.configured_ns = now_ns;
+        self.cleared_ns = now_ns;
+    }
+
+    pub fn write(&mut self, value: u16, now_ns: u64) {
+        match (self.pointer, self.model) {
+            (CONFIG, _) if value & RESET != 0 => self.reset(now_ns),
+            (CONFIG, _) => self.configure(value, now_ns),
+            (CALIBRATION, InaModel::Ina219) => self.settings.calibration = value & 0xFFFE,
+            (CALIBRATION, InaModel::Ina226) => self.settings.calibration = value & 0x7FFF,
+            (MASK_ENABLE, InaModel::Ina226) => self.settings.enables = value & INA226_ENABLES,
+            (ALERT_LIMIT, InaModel::Ina226) => self.settings.alert_limit = value,
+            // The rest are read-only.
+            _ => {}
+        }
+    }
+
+    /// `sense_a` adds the shunt's errors to a true current, and `sense_v` gives the bus voltage. Each
+    /// draws noise, so it is called only for a register that needs it.
+    pub fn read(
+        &mut self,
+        now_ns: u64,
+        sense_a: impl FnOnce(f64) -> f64,
+        sense_v: impl FnOnce() -> f64,
+    ) -> u16 {
+        let shunt = |chip: &Self| chip.shunt_steps(sense_a(chip.converted_a()));
+        match (self.pointer, self.model) {
+            (CONFIG, _) => self.settings.config,
+            (SHUNT, _) => shunt(self).cast_unsigned(),
+            (BUS, InaModel::Ina219) => {
+                let ready = if self.is_ready(now_ns) { INA219_READY } else { 0 };
+                self.bus_steps(sense_v()) << 3 | ready
+            }
+            (BUS, InaModel::Ina226) => self.bus_steps(sense_v()),
+            (CURRENT, _) => self.current_steps(shunt(self)).cast_unsigned(),
+            (POWER, model) => {
+                let current = u32::from(self.current_steps(shunt(self)).unsigned_abs());
+                let divisor = match model {
+                    InaModel::Ina219 => {
+                        self.cleared_ns = now_ns;
+                        5000
+                    }
+                    InaModel::Ina226 => 20_000,
+                };
+                let power = current * u32::from(self.bus_steps(sense_v())) / divisor;
+                u16::try_from(power).unwrap_or(u16::MAX)
+            }
+            (CALIBRATION, _) => self.settings.calibration,
+            (MASK_ENABLE, InaModel::Ina226) => {
+                let ready = if self.is_ready(now_ns) { INA226_READY } else { 0 };
+                self.cleared_ns = now_ns;
+                self.settings.enables | ready
+            }
+            (ALERT_LIMIT, InaModel::Ina226) => self.settings.alert_limit,
+            (MAKER_ID, InaModel::Ina226) => 0x5449,
+            (DIE_ID, InaModel::Ina226) => 0x2260,
+            // The chip has no such register.
+            _ => 0,
+        }
+    }
+
+    /// How long the shunt's conversion takes, and the bus's.
+    fn conversions_ns(&self) -> [u64; 2] {
+        let config = self.settings.config;
+        match self.model {
+            InaModel::Ina219 => [INA219_TIME_US; 2],
+            InaModel::Ina226 => {
+                [3, 6].map(|shift| INA226_TIMES_US[usize::from(config >> shift & 7)])
+            }
+        }
+        .map(|us| us * 1000)
+    }
+
+    /// Whether a pair of conversions has ended since the flag was cleared.
+    fn is_ready(&self, now_ns: u64) -> bool {
+        let pair_ns: u64 = self.conversions_ns().iter().sum();
+        let pairs_by = |time_ns: u64| (time_ns - self.configured_ns) / pair_ns;
+        pairs_by(now_ns) > pairs_by(self.cleared_ns)
     }
 
     /// The mean current over the last shunt conversion that has ended.
-    pub fn converted_a(&self) -> f64 {
-        let [shunt_ns, bus_ns] = match self.chip {
-            MonitorChip::Ina219 => [INA219_TIME_US; 2],
-            _ => [3, 6].map(|shift| INA226_TIMES_US[usize::from(self.config >> shift & 7)]),
-        }
-        .map(|us| us * 1000);
+    fn converted_a(&self) -> f64 {
+        let [shunt_ns, bus_ns] = self.conversions_ns();
         let now_ns = self.history.back().map_or(0, |(time_ns, _)| *time_ns);
         let since_end_ns =
             now_ns.saturating_sub(self.configured_ns + shunt_ns) % (shunt_ns + bus_ns);
@@ -67,19 +208,31 @@ impl Ina2xx {
         }
     }
 
-    pub fn shunt_register(&self, current_a: f64) -> u16 {
+    fn shunt_steps(&self, current_a: f64) -> i16 {
         let volts = current_a * self.shunt_ohm;
-        let steps = match self.chip {
-            MonitorChip::Ina219 => (volts / 10e-6).clamp(-32_000.0, 32_000.0),
-            _ => volts / 2.5e-6,
+        let steps = match self.model {
+            InaModel::Ina219 => {
+                // The range doubles from 40 mV with each code of the gain.
+                let most = f64::from(4000 << (self.settings.config >> 11 & 3));
+                (volts / 10e-6).clamp(-most, most)
+            }
+            InaModel::Ina226 => volts / 2.5e-6,
         };
-        (steps.round() as i16).cast_unsigned()
+        steps.round() as i16
     }
 
-    pub fn bus_register(&self, volts: f64) -> u16 {
-        match self.chip {
-            MonitorChip::Ina219 => ((volts / 4e-3).round() as u16).min(0x1FFF) << 3,
-            _ => ((volts / 1.25e-3).round() as u16).min(0x7FFF),
+    fn bus_steps(&self, volts: f64) -> u16 {
+        match self.model {
+            InaModel::Ina219 => ((volts / 4e-3).round() as u16).min(0x1FFF),
+            InaModel::Ina226 => ((volts / 1.25e-3).round() as u16).min(0x7FFF),
         }
+    }
+
+    fn current_steps(&self, shunt_steps: i16) -> i16 {
+        let divisor = match self.model {
+            InaModel::Ina219 => 4096.0,
+            InaModel::Ina226 => 2048.0,
+        };
+        (f64::from(shunt_steps) * f64::from(self.settings.calibration) / divisor) as i16
     }
 }

@@ -1,16 +1,18 @@
 //! Faults that can be injected into the chips, the physics and the cable.
 
 mod catalogue;
+mod error;
 mod strike;
 
 pub(crate) use catalogue::Kind;
 use catalogue::{CATALOGUE, Fits};
 pub use catalogue::{Expected, Fault};
+pub use error::FaultError;
 pub(crate) use strike::Schedule;
+use twinbench_files::closest;
 use twinbench_files::quantity::{Motion, NonNegative, Time};
 use twinbench_files::rig::Mechanism;
 use twinbench_files::units::{Quantity, Unit};
-use twinbench_files::{closest, plain};
 use twinbench_protocol::config::GaugeConfig;
 
 use crate::Truth;
@@ -57,21 +59,23 @@ impl Site {
     }
 
     /// A size in SI.
-    fn read_size(&self, text: Option<&str>) -> Result<f64, String> {
-        let name = self.fault.name;
+    fn read_size(&self, text: Option<&str>) -> Result<f64, FaultError> {
+        let fault = self.fault.name;
         let Some((number, unit)) = self.size else {
-            return text.map_or(Ok(0.0), |_| Err(format!("`{name}` has no size")));
+            return text.map_or(Ok(0.0), |_| Err(FaultError::HasNoSize { fault }));
         };
-        let own: Unit = unit.parse()?;
+        let unreadable = |reason| FaultError::Unreadable { setting: "size", reason };
+        let own: Unit = unit.parse().map_err(unreadable)?;
         let given = text
             .map(str::parse::<Quantity>)
-            .transpose()?
+            .transpose()
+            .map_err(unreadable)?
             .map_or(Some(number), |size| size.to(&own))
-            .ok_or(format!("the size of `{name}` needs a unit like that of {number} {unit}"))?;
+            .ok_or(FaultError::WrongUnit { fault, default: number, unit })?;
         let (least, most) = (SIZES.start() * number, self.largest_size().unwrap_or(number));
         // Another unit may have rounded it.
         if !(0.999_999 * least..=1.000_001 * most).contains(&given) {
-            return Err(format!("the size of `{name}` must be from {least} to {most} {unit}"));
+            return Err(FaultError::OutOfRange { fault, least, most, unit });
         }
         let si = ["1", "1/s", "s", "ohm", "rad", "m"]
             .into_iter()
@@ -86,22 +90,24 @@ impl Truth {
         CATALOGUE.iter().flat_map(|fault| self.sites_of(fault)).collect()
     }
 
-    /// The sites that `NAME` or `NAME@DEVICE` means. There is at least one. The error is for the user.
+    /// As [`Truth::sites_named`], with the error as a message for the user.
     pub fn find_sites(&self, wanted: &str) -> Result<Vec<Site>, String> {
+        self.sites_named(wanted).map_err(|error| error.to_string())
+    }
+
+    /// The sites that `NAME` or `NAME@DEVICE` means. There is at least one.
+    pub fn sites_named(&self, wanted: &str) -> Result<Vec<Site>, FaultError> {
         if wanted.contains([',', '=']) {
-            return Err("here a fault takes no size and no start; give NAME or NAME@DEVICE".into());
+            return Err(FaultError::TakesNoSettings);
         }
         let (name, device) =
             wanted.split_once('@').map_or((wanted, None), |(name, device)| (name, Some(device)));
         let fault = CATALOGUE
             .iter()
             .find(|fault| fault.name.eq_ignore_ascii_case(name.trim()))
-            .ok_or_else(|| {
-                let help = match closest(name, CATALOGUE.iter().map(|fault| fault.name)) {
-                    Some(meant) => format!("did you mean `{meant}`?"),
-                    None => "`twinbench twin faults` lists them".to_owned(),
-                };
-                format!("there is no fault called `{}`; {help}", plain(name))
+            .ok_or_else(|| FaultError::UnknownFault {
+                name: name.to_owned(),
+                meant: closest(name, CATALOGUE.iter().map(|fault| fault.name)),
             })?;
         let (mut sites, name) = (self.sites_of(fault), fault.name);
         let fitting: Vec<_> = sites.iter().map(|site| site.device.clone()).collect();
@@ -109,15 +115,26 @@ impl Truth {
             device.is_none_or(|device| device.trim().to_lowercase() == site.device.to_lowercase())
         });
         match (&sites[..], &fitting[..]) {
-            (_, []) => Err(format!("`{name}` fits no device of this rig")),
-            ([], _) => Err(format!("`{name}` fits only these devices: {}", fitting.join(", "))),
+            (_, []) => Err(FaultError::FitsNoDevice { fault: name }),
+            ([], _) => Err(FaultError::WrongDevice { fault: name, fitting }),
             _ => Ok(sites),
         }
     }
 
-    /// Injects `NAME[@DEVICE][,size=SIZE][,start=TIME]`, by default into the first device that it fits.
-    /// Returns it with that device, or else a message for the user.
+    /// As [`Truth::add_fault`], with the error as a message for the user.
     pub fn inject(&mut self, fault: &str) -> Result<String, String> {
+        self.add_fault(fault).map_err(|error| error.to_string())
+    }
+
+    /// Injects `NAME[@DEVICE][,size=SIZE][,start=TIME]`, by default into the first device that it fits.
+    /// Returns it with that device.
+    pub fn add_fault(&mut self, fault: &str) -> Result<String, FaultError> {
+        let (injection, named) = self.read_fault(fault)?;
+        self.faults.push(injection);
+        Ok(named)
+    }
+
+    pub(crate) fn read_fault(&self, fault: &str) -> Result<(Injection, String), FaultError> {
         // A comma within a number is a decimal one.
         let breaks: Vec<_> = fault
             .match_indices(',')
@@ -130,7 +147,7 @@ impl Truth {
             .chain(breaks.iter().map(|at| at + 1))
             .zip(ends)
             .map(|(from, to)| &fault[from..to]);
-        let site = self.find_sites(parts.next().unwrap_or_default())?.swap_remove(0);
+        let site = self.sites_named(parts.next().unwrap_or_default())?.swap_remove(0);
         let (mut size, mut start_s, mut named) =
             (None, site.fault.start_s, format!("{}@{}", site.fault.name, site.device));
         for setting in parts {
@@ -138,23 +155,21 @@ impl Truth {
             let (key, value) = (key.trim().to_lowercase(), value.trim());
             match key.as_str() {
                 "size" => size = Some(value),
-                "start" => start_s = value.parse::<NonNegative<Time>>()?.si(),
-                _ => {
-                    return Err(format!(
-                        "a fault has no setting `{}`; write it as in high-friction@joint1,size=50%,start=2s",
-                        plain(&key)
-                    ));
+                "start" => {
+                    let unreadable = |reason| FaultError::Unreadable { setting: "start", reason };
+                    start_s = value.parse::<NonNegative<Time>>().map_err(unreadable)?.si();
                 }
+                _ => return Err(FaultError::UnknownSetting { key }),
             }
             named += &format!(",{key}={value}");
         }
-        self.faults.push(Injection {
+        let injection = Injection {
             kind: site.fault.kind,
             index: site.index,
             size: site.read_size(size)?,
             start_ns: (start_s * 1e9) as u64,
-        });
-        Ok(named)
+        };
+        Ok((injection, named))
     }
 
     /// When each injected fault strikes, in the order of their injection.

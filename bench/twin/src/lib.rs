@@ -14,7 +14,7 @@ mod world;
 
 use std::rc::Rc;
 
-pub use faults::{Expected, Fault, Site, faults};
+pub use faults::{Expected, Fault, FaultError, Site, faults};
 pub use link::TwinLink;
 pub use truth::Truth;
 use twinbench_controller::{Controller, Device};

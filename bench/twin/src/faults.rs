@@ -182,6 +182,8 @@ impl Truth {
         let gauges = self.rig.gauges.iter().map(|gauge| gauge.name.as_str()).enumerate();
         let is_hx711 =
             |index: usize| matches!(self.wiring.gauges[index], GaugeConfig::Hx711 { .. });
+        let is_ads1115 =
+            |index: usize| matches!(self.wiring.gauges[index], GaugeConfig::Ads1115 { .. });
         let devices: Vec<_> = match fault.fits {
             Fits::Axis => axes.collect(),
             Fits::Timer => axes.filter(|(k, _)| matches!(self.wiring.axes[*k].encoder, twinbench_protocol::config::EncoderConfig::Timer { .. })).collect(),
@@ -189,7 +191,7 @@ impl Truth {
             Fits::Roller => axes.filter(|(k, _)| matches!(&self.rig.mechanism, Some(Mechanism::BudRoller(own)) if own.axes == [*k])).collect(),
             Fits::Gauge => gauges.collect(),
             Fits::Hx711 => gauges.filter(|(k, _)| is_hx711(*k)).collect(),
-            Fits::Ads1115 => gauges.filter(|(k, _)| !is_hx711(*k)).collect(),
+            Fits::Ads1115 => gauges.filter(|(k, _)| is_ads1115(*k)).collect(),
             Fits::Supply => axes.take(1).map(|_| (0, "supply")).collect(),
             Fits::Link => vec![(0, "link")],
             Fits::Controller => vec![(0, "controller")],

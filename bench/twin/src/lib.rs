@@ -5,6 +5,7 @@ mod chips;
 mod faults;
 mod line;
 mod link;
+mod modelled;
 mod noise;
 mod physics;
 mod population;

@@ -10,7 +10,7 @@ use twinbench_protocol::Home;
 
 use crate::faults::Injection;
 use crate::physics::Linkage;
-use crate::{TICK_NS, schema};
+use crate::{TICK_NS, modelled, schema};
 
 const DEFAULT_STEP_NS: u64 = 500_000;
 const SHORTEST_STEP_NS: u64 = 10_000;
@@ -54,9 +54,11 @@ impl Truth {
         for (own, nominal) in axes.iter_mut().zip(&rig.axes) {
             own.start = own.start.or(nominal.parked.map(Signed::new));
         }
+        let wiring = rig.wiring(home)?;
+        modelled::check(rig, wiring)?;
         Ok(Self {
             rig: rig.clone(),
-            wiring: rig.wiring(home)?.clone(),
+            wiring: wiring.clone(),
             step_ns: step_ns(document, &file)?,
             axes,
             gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),

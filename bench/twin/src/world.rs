@@ -67,7 +67,7 @@ impl World {
             is_reset: Cell::new(false),
             started_ns: Cell::new(0),
             wiring: truth.wiring.clone(),
-            has_gauged_linkage: matches!(truth.linkage, Some(Linkage::Planar(_))),
+            has_gauged_linkage: truth.linkage.as_ref().is_some_and(Linkage::has_gauges),
             rounds_analog_inputs: truth.rounds_analog_inputs,
             weights_error: truth.weights.error.si(),
             machine: RefCell::new(Machine::new(truth, seed)),
@@ -177,6 +177,7 @@ fn converter(truth: &Truth, index: usize, seed: u64) -> Converter {
             let output_per_count = truth.rig.gauges[index].output_per_count;
             Converter::Ads1115(Ads1115::new(mux, volts_per_count / output_per_count))
         }
+        // `modelled::check` refuses any other.
         _ => Converter::Absent,
     }
 }

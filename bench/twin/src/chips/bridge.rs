@@ -22,6 +22,7 @@ impl Bridge {
             BridgeConfig::HalfBridges { forward, reverse, enable } => {
                 [forward, reverse, enable].map(Some)
             }
+            // `modelled::check` refuses any other.
             _ => [None; 3],
         }
     }
@@ -43,7 +44,9 @@ impl Bridge {
                 let coasting = if zero_duty == Stop::Coast { 0.0 } else { 1.0 };
                 (first - second, first == coasting && second == coasting)
             }
-            _ => (first - second, enable == 0.0),
+            BridgeConfig::HalfBridges { .. } => (first - second, enable == 0.0),
+            // `modelled::check` refuses any other.
+            _ => return None,
         };
         (!open).then_some(duty)
     }

@@ -98,8 +98,9 @@ impl Linkage {
     }
 
     pub fn seeded(mut self, seed: u64) -> Self {
-        if let Self::Roller(roller) = &mut self {
-            roller.seed(seed);
+        match &mut self {
+            Self::Roller(roller) => roller.seed(seed),
+            Self::Arm(..) | Self::FiveBar(..) | Self::Chain(_) | Self::Planar(_) => {}
         }
         self
     }
@@ -145,13 +146,27 @@ impl Linkage {
         }
     }
 
+    /// Whether [`Self::gauge_n`] has an answer for any gauge.
+    pub fn has_gauges(&self) -> bool {
+        match self {
+            Self::Planar(_) => true,
+            Self::Arm(..) | Self::FiveBar(..) | Self::Chain(_) | Self::Roller(_) => false,
+        }
+    }
+
     /// The force on a gauge that is part of the mechanism.
     pub fn gauge_n(&self, gauge: usize) -> Option<f64> {
-        if let Self::Planar(planar) = self { planar.gauge_n(gauge) } else { None }
+        match self {
+            Self::Planar(planar) => planar.gauge_n(gauge),
+            Self::Arm(..) | Self::FiveBar(..) | Self::Chain(_) | Self::Roller(_) => None,
+        }
     }
 
     pub fn accelerometer_v(&mut self) -> f64 {
-        if let Self::Roller(roller) = self { roller.accelerometer_v() } else { 0.0 }
+        match self {
+            Self::Roller(roller) => roller.accelerometer_v(),
+            Self::Arm(..) | Self::FiveBar(..) | Self::Chain(_) | Self::Planar(_) => 0.0,
+        }
     }
 
     /// Returns whether this mechanism has a use for the action. Weights are `weight` times their marking.

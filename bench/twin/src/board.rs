@@ -6,8 +6,9 @@ mod pins;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use buses::{I2cBus, Spi};
-use pins::{Analog, AnalogSource, Input, Output, Quadrature, Sink, Source, Time};
+pub use buses::{I2cBus, Spi};
+pub use pins::{Analog, Input, Output, Quadrature, Sink};
+use pins::{AnalogSource, Source, Time};
 use twinbench_controller::{Board, Pull};
 use twinbench_protocol::config::{CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig};
 use twinbench_protocol::{Action, Home, PortError};
@@ -28,7 +29,7 @@ impl TwinBoard {
         Rc::clone(&self.world)
     }
 
-    fn sink(&self, pin: Port) -> Output {
+    pub fn sink(&self, pin: Port) -> Output {
         let bridge = self.world.axes.iter().enumerate().find_map(|(axis, chips)| {
             let input = chips.borrow().bridge.pins().iter().position(|own| *own == Some(pin))?;
             Some(Sink::Bridge { axis, input })
@@ -42,13 +43,48 @@ impl TwinBoard {
         output
     }
 
+    pub fn source(&self, pin: Port, pull: Pull) -> Input {
+        let wiring = &self.world.wiring;
+        let switch =
+            wiring.axes.iter().position(|axis| axis.home.is_some_and(|home| home.pin == pin));
+        let hx711 = (wiring.gauges.iter())
+            .position(|gauge| matches!(gauge, GaugeConfig::Hx711 { data, .. } if *data == pin));
+        let stop = (wiring.bench.emergency_stop == Some(pin)).then_some(Source::EmergencyStop);
+        let source = switch.map(Source::Switch).or(hx711.map(Source::Hx711)).or(stop);
+        Input { world: self.world(), source, pull }
+    }
+
+    pub fn analog_source(&self, wanted: Port) -> Analog {
+        let wiring = &self.world.wiring;
+        let current =
+            wiring.axes.iter().enumerate().find_map(|(axis, config)| match config.current {
+                CurrentConfig::Analog { pin, zero_v, volts_per_amp } if pin == wanted => {
+                    Some(AnalogSource::Current { axis, zero_v, volts_per_amp })
+                }
+                _ => None,
+            });
+        let supply = match wiring.bench.supply {
+            SupplyConfig::Analog { pin, divider } if pin == wanted => {
+                Some(AnalogSource::Supply { divider })
+            }
+            _ => None,
+        };
+        let auxiliary =
+            (wiring.bench.auxiliary == Some(wanted)).then_some(AnalogSource::Accelerometer);
+        Analog { world: self.world(), source: current.or(supply).or(auxiliary) }
+    }
+
+    pub fn polled_quadrature(&self, wanted: EncoderConfig) -> Quadrature {
+        Quadrature { is_polled: true, ..self.quadrature(wanted) }
+    }
+
     fn quadrature(&self, wanted: EncoderConfig) -> Quadrature {
         let place = self.world.wiring.axes.iter().enumerate().find_map(|(index, axis)| {
             let side =
                 [Some(axis.encoder), axis.reference].iter().position(|own| *own == Some(wanted));
             Some((index, side?))
         });
-        Quadrature { world: self.world(), place }
+        Quadrature { world: self.world(), place, is_polled: false }
     }
 }
 
@@ -93,14 +129,7 @@ impl Board for TwinBoard {
     }
 
     fn input(&mut self, pin: Port, pull: Pull) -> Result<Input, PortError> {
-        let wiring = &self.world.wiring;
-        let switch =
-            wiring.axes.iter().position(|axis| axis.home.is_some_and(|home| home.pin == pin));
-        let hx711 = (wiring.gauges.iter())
-            .position(|gauge| matches!(gauge, GaugeConfig::Hx711 { data, .. } if *data == pin));
-        let stop = (wiring.bench.emergency_stop == Some(pin)).then_some(Source::EmergencyStop);
-        let source = switch.map(Source::Switch).or(hx711.map(Source::Hx711)).or(stop);
-        Ok(Input { world: self.world(), source, pull })
+        Ok(self.source(pin, pull))
     }
 
     fn counter(&mut self, timer: Port) -> Result<Quadrature, PortError> {
@@ -113,24 +142,8 @@ impl Board for TwinBoard {
         Ok(edges)
     }
 
-    fn analog(&mut self, wanted: Port) -> Result<Analog, PortError> {
-        let wiring = &self.world.wiring;
-        let current =
-            wiring.axes.iter().enumerate().find_map(|(axis, config)| match config.current {
-                CurrentConfig::Analog { pin, zero_v, volts_per_amp } if pin == wanted => {
-                    Some(AnalogSource::Current { axis, zero_v, volts_per_amp })
-                }
-                _ => None,
-            });
-        let supply = match wiring.bench.supply {
-            SupplyConfig::Analog { pin, divider } if pin == wanted => {
-                Some(AnalogSource::Supply { divider })
-            }
-            _ => None,
-        };
-        let auxiliary =
-            (wiring.bench.auxiliary == Some(wanted)).then_some(AnalogSource::Accelerometer);
-        Ok(Analog { world: self.world(), source: current.or(supply).or(auxiliary) })
+    fn analog(&mut self, pin: Port) -> Result<Analog, PortError> {
+        Ok(self.analog_source(pin))
     }
 
     fn i2c(&mut self, _bus: Port) -> Result<I2cBus, PortError> {

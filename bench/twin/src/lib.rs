@@ -8,6 +8,7 @@ mod link;
 mod modelled;
 mod noise;
 mod physics;
+pub mod pins;
 mod population;
 mod schema;
 mod truth;
@@ -99,6 +100,18 @@ pub struct AxisState {
     pub duty: f64,
 }
 
+impl AxisState {
+    fn of(axis: &physics::Axis) -> Self {
+        Self {
+            motor_position: axis.motor.angle_rad(),
+            load_position: axis.load_rad(),
+            speed: axis.motor.speed_rad_s(),
+            current_a: axis.motor.current_a(),
+            duty: axis.motor.commanded_duty(),
+        }
+    }
+}
+
 /// What no sensor shows. Axes are numbered as in the rig file.
 #[derive(Clone)]
 pub struct Probe(Rc<World>);
@@ -116,14 +129,7 @@ impl Probe {
 
     /// The true state of each axis.
     pub fn axes(&self) -> Vec<AxisState> {
-        let state = |axis: &physics::Axis| AxisState {
-            motor_position: axis.motor.angle_rad(),
-            load_position: axis.load_rad(),
-            speed: axis.motor.speed_rad_s(),
-            current_a: axis.motor.current_a(),
-            duty: axis.motor.commanded_duty(),
-        };
-        self.0.machine().axes.iter().map(state).collect()
+        self.0.machine().axes.iter().map(AxisState::of).collect()
     }
 
     /// Whether any bridge is set to apply a voltage.

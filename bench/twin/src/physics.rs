@@ -77,6 +77,10 @@ impl Axis {
         self.motor.angle_rad() + self.gap_rad
     }
 
+    pub fn load_rad_s(&self) -> f64 {
+        self.load_rad_s
+    }
+
     /// The mechanism has locked, and stops the axis dead.
     fn bind(&mut self) {
         self.outcome = Some(Outcome { motor_rad_s: 0.0, load_rad_s: 0.0 });

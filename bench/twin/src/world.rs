@@ -140,6 +140,28 @@ impl World {
         }
         gauge
     }
+
+    /// The force on a gauge. Unlike [`Self::gauge`], asking leaves no mark on its hysteresis or creep.
+    pub fn gauge_force_n(&self, index: usize) -> f64 {
+        let gauge = &self.gauges[index].borrow().1;
+        let borne_n = self.machine().linkage.as_ref().and_then(|linkage| linkage.gauge_n(index));
+        borne_n.filter(|_| !gauge.on_the_stand).unwrap_or(gauge.force_n())
+    }
+
+    /// A converter works out a result only when it is asked. Before anything changes what it sees, this
+    /// makes it keep the one that it already had.
+    pub fn finish_conversion(&self, index: usize) {
+        let (converter, gauge) = &mut *self.gauge(index);
+        match converter {
+            Converter::Hx711(chip) => chip.finish_if_due(self.now_ns(), gauge),
+            Converter::Ads1115(chip) => chip.finish_if_due(self.now_ns(), gauge),
+            Converter::Absent => {}
+        }
+    }
+
+    pub fn finish_conversions(&self) {
+        (0..self.gauges.len()).for_each(|index| self.finish_conversion(index));
+    }
 }
 
 fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {

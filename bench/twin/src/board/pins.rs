@@ -155,17 +155,34 @@ pub struct Quadrature {
     pub world: Rc<World>,
     /// The axis, and 0 for its motor or 1 for its load.
     pub place: Option<(usize, usize)>,
+    /// Whether it may be read many times within a step of the physics. Its faults then go by the steps'
+    /// time, or each step would look like a burst of speed.
+    pub is_polled: bool,
 }
 
 impl Quadrature {
     /// Hands `job` the encoder and the angle of its shaft, if the wires lead to one.
     pub fn with<T>(&self, job: impl FnOnce(&mut Encoder, f64) -> T) -> Option<T> {
         let (index, side) = self.place?;
-        let axis = &self.world.machine().axes[index];
+        let machine = self.world.machine();
+        let axis = &machine.axes[index];
         let angle_rad = if side == 0 { axis.motor.angle_rad() } else { axis.load_rad() };
         let encoder = &mut self.world.axes[index].borrow_mut().encoders[side];
-        encoder.suffer(angle_rad, self.world.now_ns());
+        encoder
+            .suffer(angle_rad, if self.is_polled { machine.time_ns } else { self.world.now_ns() });
         Some(job(encoder, angle_rad))
+    }
+
+    /// A and B at this moment. The shaft keeps its speed between steps, so that edges come one by one.
+    pub fn levels(&self) -> Option<(bool, bool)> {
+        let (index, side) = self.place?;
+        let ahead_rad = {
+            let machine = self.world.machine();
+            let axis = &machine.axes[index];
+            let speed_rad_s = if side == 0 { axis.motor.speed_rad_s() } else { axis.load_rad_s() };
+            speed_rad_s * (self.world.now_ns() - machine.time_ns) as f64 * 1e-9
+        };
+        self.with(|encoder, angle_rad| encoder.levels(angle_rad + ahead_rad))
     }
 }
 

@@ -69,14 +69,15 @@ impl Encoder {
         match &mut self.ailment {
             None => {}
             Some(Ailment::LosesEdges { share, above_rad_s, last }) => {
-                let (turned_rad, span_s) = (angle_rad - last.0, (now_ns - last.1) as f64 * 1e-9);
+                let (turned_rad, span_s) =
+                    (angle_rad - last.0, now_ns.saturating_sub(last.1) as f64 * 1e-9);
                 if turned_rad.abs() > *above_rad_s * span_s {
                     self.start_counts -= *share * turned_rad * self.counts_per_rad;
                 }
                 *last = (angle_rad, now_ns);
             }
             Some(Ailment::Dithers { since_ns, by_counts }) => {
-                let half_periods = (now_ns - *since_ns) / (DITHER_PERIOD_NS / 2);
+                let half_periods = now_ns.saturating_sub(*since_ns) / (DITHER_PERIOD_NS / 2);
                 let now_by = if half_periods < 2 * DITHERS && half_periods % 2 == 1 {
                     DITHER_COUNTS
                 } else {
@@ -89,6 +90,10 @@ impl Encoder {
 
     pub fn counts(&self, angle_rad: f64) -> i64 {
         nearest_step((angle_rad - self.start_rad) * self.counts_per_rad + self.start_counts) as i64
+    }
+
+    pub fn levels(&self, angle_rad: f64) -> (bool, bool) {
+        LEVELS[self.counts(angle_rad).rem_euclid(4) as usize]
     }
 
     pub fn restart_edges(&mut self) {

@@ -8,6 +8,8 @@ const POWER_DOWN_NS: u64 = 60_000;
 const SETTLING_PERIODS: u64 = 4;
 const DATA_PULSES: u32 = 24;
 const PAUSE_NS: u64 = 130_000;
+/// No pulse for this long means that a frame is over, and no further pulse will choose a gain.
+const FRAME_GAP_NS: u64 = 1_000_000;
 
 pub struct Hx711 {
     period_ns: u64,
@@ -18,6 +20,7 @@ pub struct Hx711 {
     pub paused_share: f64,
     chance: Noise,
     high_since_ns: Option<u64>,
+    last_pulse_ns: u64,
     next_conversion_ns: u64,
     /// The conversion that waits to be read, or is being read.
     code: Option<i32>,
@@ -35,6 +38,7 @@ impl Hx711 {
             paused_share: 0.0,
             chance,
             high_since_ns: None,
+            last_pulse_ns: 0,
             next_conversion_ns: SETTLING_PERIODS * period_ns,
             code: None,
             pulses: 0,
@@ -48,6 +52,13 @@ impl Hx711 {
 
     fn is_powered_down(&self, now_ns: u64) -> bool {
         self.high_since_ns.is_some_and(|since_ns| now_ns - since_ns > POWER_DOWN_NS)
+    }
+
+    /// Takes a conversion that has ended while nobody looked at the data pin.
+    pub fn finish_if_due(&mut self, now_ns: u64, gauge: &mut Gauge) {
+        if !self.is_powered_down(now_ns) && now_ns - self.last_pulse_ns > FRAME_GAP_NS {
+            self.convert_if_due(now_ns, gauge);
+        }
     }
 
     fn convert_if_due(&mut self, now_ns: u64, gauge: &mut Gauge) {
@@ -74,7 +85,8 @@ impl Hx711 {
     pub fn set_clock(&mut self, high: bool, now_ns: u64) -> u64 {
         if high && self.high_since_ns.is_none() {
             self.high_since_ns = Some(now_ns);
-            self.pulses += u32::from(self.code.is_some());
+            self.last_pulse_ns = now_ns;
+            self.pulses = self.pulses.saturating_add(self.code.is_some().into());
         } else if !high {
             if self.is_powered_down(now_ns) {
                 (self.code, self.pulses, self.gain) = (None, 0, 128);

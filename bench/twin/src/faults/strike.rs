@@ -39,6 +39,19 @@ impl Schedule {
         }
     }
 
+    /// One more fault, whose start counts from now.
+    pub fn add(&self, fault: Injection, world: &World) {
+        let start_ns = fault.start_ns.saturating_add(world.now_ns());
+        self.waiting.borrow_mut().push(Injection { start_ns, ..fault });
+        self.next_ns.set(0);
+        self.strike_due(world);
+    }
+
+    /// When the next fault is due.
+    pub fn next_ns(&self) -> u64 {
+        self.next_ns.get()
+    }
+
     #[inline]
     pub fn strike_due(&self, world: &World) {
         if world.now_ns() < self.next_ns.get() {
@@ -51,6 +64,10 @@ impl Schedule {
 }
 
 impl Injection {
+    pub fn needs_controller(&self) -> bool {
+        matches!(self.kind, Kind::LinkDrop | Kind::LinkCorrupt | Kind::ControllerReboot)
+    }
+
     /// Returns whether it will strike again.
     fn strike(&mut self, world: &World) -> bool {
         match self.kind {

@@ -121,6 +121,10 @@ impl Gauge {
         (self.load, self.changed_s) = (load, now_s);
     }
 
+    pub fn force_n(&self) -> f64 {
+        self.load * self.capacity_n
+    }
+
     fn creep(&self, time_s: f64) -> f64 {
         let final_creep = self.truth.creep.si() * self.load;
         let constant_s = self.truth.creep_time.map_or(DEFAULT_CREEP_TIME_S, |time| time.si());

@@ -11,10 +11,10 @@ pub use gauge::gauge_trial;
 pub use motor::motor_trial;
 use twinbench_files::Document;
 use twinbench_fixtures::Fixture;
-use twinbench_link::Session;
+use twinbench_job::Job;
 use twinbench_results::{Run, Step, Verdict};
 use twinbench_runner::{Host, RunFolder, Suite, Unwatched, VirtualOperator};
-use twinbench_twin::{Truth, Twin, TwinLink};
+use twinbench_twin::Truth;
 
 /// How good the instruments' gains are.
 #[derive(Clone, Copy, PartialEq)]
@@ -117,11 +117,11 @@ pub fn false_alarms(files: &Fixture, seeds: Range<u64>) -> Vec<String> {
 
 /// Runs a suite on a twin, in this process.
 pub fn play(suite: &Suite, truth: &Truth, seed: u64, folder: Option<&RunFolder>) -> Run {
-    let mut session = Session::open(Box::new(TwinLink::new(Twin::new(truth, seed)))).unwrap();
+    let mut ready = Job::new(suite.clone()).truth(truth.clone()).seed(seed).connect().unwrap();
+    // Calibrations carry the date, and tests compare whole steps.
+    ready.result_mut().started = "2026-01-01T00:00:00Z".to_owned();
     let (mut operator, mut watcher, stop) = (VirtualOperator, Unwatched, AtomicBool::new(false));
     let mut host = Host::new(&mut operator, &mut watcher, &stop);
     host.folder = folder;
-    let mut run = Run::new("study", "2026-01-01T00:00:00Z");
-    suite.run(&mut session, &mut host, &mut run).unwrap();
-    run
+    ready.play(host).unwrap()
 }

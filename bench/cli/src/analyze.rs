@@ -8,11 +8,9 @@ use twinbench_results::Step;
 use twinbench_runner::analyze::{
     self, CalibrationColumns, LogError, Logs, MotorColumns, PositioningColumns, TrackingColumns,
 };
-use twinbench_runner::file_name;
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::record::{self, Keeping};
-use crate::terminal::shown;
 
 const COLUMNS: &str = "COL is a header name or a number from 1, with an optional unit after a colon, which may carry a \
     factor: --time 1:ms, --speed 6:322.67rad/s. A column that is left out is found by its name, where that is plain.";
@@ -207,38 +205,6 @@ impl Common {
             files,
             Options::default().skip(self.skip).decimal(self.decimal).sheet(self.sheet),
         );
-        let names: Vec<_> = logs
-            .paths
-            .iter()
-            .map(|path| shown(path.file_name().map_or(path.as_path(), AsRef::as_ref)))
-            .collect();
-        let mut run = self.keeping.begin(&format!("Analysis of {}", names.join(", ")));
-        run.steps.push(analyse(&logs).map_err(Failure::usage)?);
-        run.simulated = logs.paths.iter().any(|path| is_from_a_twin(path));
-        run.conclude();
-        let folder =
-            self.keeping.out.as_ref().map(|out| record::make_folder(out, &mut run)).transpose()?;
-        for (folder, (index, path)) in folder.iter().cycle().zip(logs.paths.iter().enumerate()) {
-            // A pipe cannot be read twice.
-            if path.is_file() {
-                folder
-                    .copy(path, &format!("inputs/{}-{}", index + 1, file_name(&names[index])))
-                    .map_err(Failure::bench)?;
-            }
-        }
-        folder.iter().try_for_each(|folder| record::seal(folder, &mut run))?;
-        record::finish(run, folder.as_ref(), json)
+        record::show(twinbench_job::analyze(&logs, &self.keeping.as_given(), analyse), json)
     }
-}
-
-/// Whether the file is a trace in the folder of a simulated run.
-fn is_from_a_twin(path: &std::path::Path) -> bool {
-    let simulated = || {
-        let path = path.canonicalize().ok()?;
-        let folder = path.parent().filter(|folder| folder.ends_with("traces"))?.parent()?;
-        let result: serde_json::Value =
-            serde_json::from_slice(&std::fs::read(folder.join("result.json")).ok()?).ok()?;
-        result["simulated"].as_bool()
-    };
-    simulated().unwrap_or(false)
 }

@@ -5,19 +5,16 @@ use std::process::ExitCode;
 
 use clap::Args;
 use serde_json::json;
-use twinbench_files::quantity::{Force, Signed};
 use twinbench_files::rig::Wiring;
-use twinbench_files::{Document, FORMAT, plain};
-use twinbench_protocol::{BUS_BUDGET_US, Home};
-use twinbench_runner::{PlannedStep, Suite};
-use twinbench_twin::Truth;
+use twinbench_files::{FORMAT, plain};
+use twinbench_job::{Checked, Job, Procedures, Target};
+use twinbench_protocol::BUS_BUDGET_US;
+use twinbench_runner::PlannedStep;
 
 use crate::failure::Outcome;
-use crate::hardware::Target;
-use crate::rehearsal::Rehearsal;
+use crate::rehearsal;
 use crate::signals::Signals;
 use crate::terminal::{self, shown};
-use crate::twin;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  twinbench check stand/suite.toml --on pi")]
@@ -62,65 +59,27 @@ fn describe_wiring(wiring: &Wiring) -> String {
     format!("The {}'s wiring takes {}.", wiring.home.name(), parts.join(", and "))
 }
 
-/// Forces from the smallest, and then moments. A weight serves for both directions.
-fn weights(suite: &Suite) -> Vec<String> {
-    let mut weights = Vec::new();
-    for load in suite.steps.iter().flat_map(|step| step.outline().weights) {
-        let weight = load.trim_start_matches(['-', '−', '+', ' ']).to_owned();
-        weights.extend((!weights.contains(&weight)).then_some(weight));
-    }
-    let size_n = |text: &str| text.parse::<Signed<Force>>().map_or(f64::INFINITY, |it| it.si());
-    weights.sort_by(|a, b| size_n(a).total_cmp(&size_n(b)));
-    weights
-}
-
 impl Check {
-    pub fn run(self, as_json: bool) -> Outcome {
-        let suite = Suite::read(&self.suite)?;
+    pub fn run(self, procedures: &Procedures, as_json: bool) -> Outcome {
+        let mut job = Job::open_with(&self.suite, procedures)?;
+        if let Some(file) = self.twin {
+            job = job.twin(file);
+        }
+        let suite = job.suite();
         let rig = &suite.rig;
-        let twin_path = match self.on {
-            None => self.twin.or(Some(twin::default_path(rig)).filter(|path| path.exists())),
-            Some(Target::Twin) => self.twin.or(Some(twin::default_path(rig))),
-            Some(_) => self
-                .twin
-                .or(Some(twin::default_path(rig)).filter(|path| path.exists()))
-                .filter(|_| !self.no_rehearsal),
-        };
-        let parsed = twin_path.as_ref().map(|path| Truth::parse(&Document::read(path)?, rig));
-        let (truth, twin_path) = match parsed.transpose() {
-            // Hardware does not need its twin.
-            Err(error) if self.on.as_ref().is_some_and(|on| !matches!(on, Target::Twin)) => {
-                terminal::note(&error.to_string().replacen("error", "warning", 1));
-                (None, None)
-            }
-            truth => (truth?, twin_path),
-        };
-        let homes: Vec<Home> = match self.on {
-            None => rig.homes().collect(),
-            Some(Target::Twin) => truth.iter().map(Truth::home).collect(),
-            Some(target) => vec![target.home().unwrap_or(Home::Nucleo)],
-        };
-        let wirings =
-            homes.into_iter().map(|home| rig.wiring(home)).collect::<Result<Vec<_>, _>>()?;
-
-        wirings.iter().try_for_each(|wiring| suite.check_homing(wiring))?;
-        if let Some(truth) = &truth {
-            for spot in &suite.blind_spots {
-                let sites = truth.find_sites(spot.fault());
-                sites.map_err(|reason| suite.refuse_blind_spot(spot, &reason))?;
-            }
+        let Checked { wirings, twin_file, twin_mistake, weights, .. } =
+            job.check(self.on.as_ref(), !self.no_rehearsal)?;
+        if let Some(mistake) = twin_mistake {
+            terminal::note(&mistake.to_string().replacen("error", "warning", 1));
         }
         let blind_limit =
             |step: &PlannedStep| wirings.iter().find_map(|wiring| step.blind_limit(rig, wiring));
         let signals = Signals::catch()?;
-        let played = truth
-            .filter(|_| !self.no_rehearsal)
-            .map(|truth| Rehearsal::play(&suite, &truth, &signals));
-        let rehearsal = played.transpose()?;
+        let is_rehearsed = twin_file.is_some() && !self.no_rehearsal;
+        let rehearsal = is_rehearsed.then(|| rehearsal::play(job.clone(), &signals)).transpose()?;
         if let Some(status) = signals.exit_code() {
             return Ok(status);
         }
-        let weights = weights(&suite);
         if as_json {
             let step = |step: &PlannedStep| {
                 let outline = step.outline();
@@ -136,7 +95,7 @@ impl Check {
                 Vec::from_iter(wirings.iter().map(wiring)),
             );
             let found = json!({ "format": FORMAT, "title": suite.title, "rig": rig.name, "steps": steps, "wirings": wirings,
-                "weights": weights, "rehearsal": rehearsal.as_ref().map(Rehearsal::json) });
+                "weights": weights, "rehearsal": rehearsal.as_ref().map(rehearsal::json) });
             terminal::say_json(&format!("{found:#}"));
             return Ok(ExitCode::SUCCESS);
         }
@@ -146,16 +105,16 @@ impl Check {
             Some(format!("  warning: in `{}`, {}", plain(step.name()), blind_limit(step)?.message))
         }));
         lines.extend(wirings.into_iter().map(describe_wiring));
-        lines.extend(rehearsal.iter().flat_map(Rehearsal::lines));
+        lines.extend(rehearsal.iter().flat_map(rehearsal::lines));
         lines.extend(
-            (twin_path.is_none() && !self.no_rehearsal)
+            (twin_file.is_none() && !self.no_rehearsal)
                 .then(|| "There is no twin file that fits, so it was not rehearsed.".to_owned()),
         );
         lines.extend(
             (!weights.is_empty()).then(|| format!("Fetch weights for: {}.", weights.join(", "))),
         );
         let paths =
-            [self.suite.as_path(), rig.document.path()].into_iter().chain(twin_path.as_deref());
+            [self.suite.as_path(), rig.document.path()].into_iter().chain(twin_file.as_deref());
         lines.push(format!("No mistakes in {}.", paths.map(shown).collect::<Vec<_>>().join(", ")));
         terminal::say(&lines.join("\n"));
         Ok(ExitCode::SUCCESS)

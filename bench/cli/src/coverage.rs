@@ -6,15 +6,15 @@ use std::process::ExitCode;
 
 use clap::Args;
 use twinbench_coverage::Study;
+use twinbench_job::{DEFAULT_SEED, Job, Procedures, TwinChoice};
 use twinbench_results::Verdict;
-use twinbench_runner::{Suite, file_name};
+use twinbench_runner::file_name;
 
 use crate::failure::{Failure, Outcome};
 use crate::record::DEFAULT_OUT;
 use crate::screen::Screen;
 use crate::signals::Signals;
 use crate::terminal::{self, shown};
-use crate::twin::{self, DEFAULT_SEED, Loaded};
 
 #[derive(Args)]
 #[command(
@@ -56,15 +56,15 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn run(self, as_json: bool) -> Outcome {
-        let mut suite = Suite::read(&self.suite)?;
+    pub fn run(self, procedures: &Procedures, as_json: bool) -> Outcome {
+        let mut suite = Job::open_with(&self.suite, procedures)?.suite().clone();
         self.variant
             .iter()
             .try_for_each(|name| suite.choose_variant(name))
             .map_err(Failure::usage)?;
-        let truth =
-            Loaded::new(twin::read(self.twin.as_deref(), &suite.rig)?, &suite.rig, None, &[])?
-                .truth;
+        let mut twin = TwinChoice::default();
+        twin.file = self.twin.clone();
+        let truth = twin.truth(&suite.rig)?;
         let signals = Signals::catch()?;
         let mut study = Study::new(&suite, &truth, &signals.stop);
         if !self.faults.is_empty() {
@@ -80,9 +80,10 @@ impl Coverage {
                     .any(|it| (it.fault.name, &it.device) == (site.fault.name, &site.device))
             });
         }
-        (study.finds_sizes, study.twins) =
-            (!self.quick, self.twins.unwrap_or(if self.quick { 0 } else { 100 }));
-        (study.seed, study.threads) = (self.seed, self.jobs.unwrap_or(study.threads));
+        study.finds_sizes = !self.quick;
+        study.twins = self.twins.unwrap_or(if self.quick { 0 } else { 100 });
+        study.seed = self.seed;
+        study.threads = self.jobs.unwrap_or(study.threads);
         let unwritable = |error| {
             Failure::usage(format!(
                 "cannot write in {}: {error}; give another --out",

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::process::ExitCode;
 
 use twinbench_files::FileError;
-use twinbench_link::LinkError;
+use twinbench_job::Error;
 
 use crate::terminal;
 
@@ -26,11 +26,6 @@ impl Failure {
         Self { status: 3, message: format!("error: {message}") }
     }
 
-    /// The message, for somewhere other than the terminal.
-    pub fn into_reason(self) -> String {
-        self.message.trim_start_matches("error: ").to_owned()
-    }
-
     pub fn report(self) -> ExitCode {
         terminal::note(&self.message);
         ExitCode::from(self.status)
@@ -43,8 +38,12 @@ impl From<FileError> for Failure {
     }
 }
 
-impl From<LinkError> for Failure {
-    fn from(error: LinkError) -> Self {
-        Self::bench(error)
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::File(error) => error.into(),
+            error if error.is_bench_trouble() => Self::bench(error),
+            error => Self::usage(error),
+        }
     }
 }

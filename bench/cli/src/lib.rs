@@ -1,7 +1,6 @@
 #![doc = include_str!("../README.md")]
 
 mod analyze;
-mod build_id;
 mod check;
 mod coverage;
 mod demo;
@@ -9,9 +8,7 @@ mod details;
 mod failure;
 mod fit;
 mod flash;
-mod hardware;
 mod init;
-mod job;
 mod kinematics;
 mod operator;
 mod progress;
@@ -20,6 +17,7 @@ mod records;
 mod rehearsal;
 mod run;
 mod screen;
+mod serve;
 mod signals;
 mod station;
 mod terminal;
@@ -30,6 +28,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use failure::Failure;
+pub use twinbench_job::Procedures;
 
 const EXIT_STATUSES: &str = "Exit status: 0 pass; 1 a limit failed; 2 bad usage or a bad file; \
     3 the bench could not measure; 4 inconclusive; 130 or 143 on a signal.";
@@ -118,26 +117,31 @@ fn completions(shell: Shell) -> ExitCode {
 
 /// Runs the program with the process's arguments.
 pub fn main() -> ExitCode {
+    main_with(Procedures::built_in())
+}
+
+/// The same, with these procedures wherever a suite is read.
+pub fn main_with(procedures: Procedures) -> ExitCode {
     let Arguments { command, json } =
         Arguments::parse_from(kinematics::protect_minus_signs(std::env::args_os()));
     let outcome = match command {
         Command::Demo(demo) => demo.run(json),
         Command::Init(init) => init.run(json),
-        Command::Check(check) => check.run(json),
-        Command::Run(run) => run.run(json),
-        Command::Resume(resume) => resume.run(json),
-        Command::Station(station) => station.run(json),
-        Command::Report(report) => report.run(json),
+        Command::Check(check) => check.run(&procedures, json),
+        Command::Run(run) => run.run(&procedures, json),
+        Command::Resume(resume) => resume.run(&procedures, json),
+        Command::Station(station) => station.run(procedures, json),
+        Command::Report(report) => report.run(&procedures, json),
         Command::Diff(diff) => diff.run(json),
         Command::History(history) => history.run(json),
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Schema { file } => Ok(schema(file)),
-        Command::Coverage(coverage) => coverage.run(json),
+        Command::Coverage(coverage) => coverage.run(&procedures, json),
         Command::Analyze(analyze) => analyze.run(json),
         Command::Kinematics(kinematics) => kinematics.run(json),
         Command::Doctor(doctor) => doctor.run(json),
         Command::Flash(flash) => flash.run(),
-        Command::Twin(twin) => twin.run(json),
+        Command::Twin(twin) => twin.run(&procedures, json),
     };
     outcome
         .and_then(|status| terminal::check_written().map(|()| status))

@@ -8,10 +8,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use twinbench_files::quantity::{Force, Signed};
+use twinbench_job::details::{filled, humidity_percent, temperature_c};
 use twinbench_results::Run;
 use twinbench_runner::{Operator, Reply, Task};
 
-use crate::details::{filled, humidity_percent, temperature_c};
 use crate::screen::Screen;
 
 const QUESTION_PATIENCE: Duration = Duration::from_secs(3600);

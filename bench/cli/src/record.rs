@@ -1,17 +1,13 @@
-//! Keeps a run in its folder, and shows it.
+//! The flags that say how a run is kept, and what is printed when it ends.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::Args;
-use jiff::Timestamp;
-use twinbench_files::Document;
-use twinbench_results::{Run, Verdict};
-use twinbench_runner::{RunFolder, file_name};
+use clap::{Args, ValueEnum};
+use twinbench_job::{Error, KeptTraces, Verdict};
 
 use crate::failure::{Failure, Outcome};
-use crate::{build_id, terminal};
+use crate::terminal;
 
 pub const DEFAULT_OUT: &str = "results";
 
@@ -19,7 +15,7 @@ pub const DEFAULT_OUT: &str = "results";
 pub struct Keeping {
     /// Where runs are kept, as DIR/<build>/<run>/ [default: results; `analyze` keeps nothing without it]
     #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
+    out: Option<PathBuf>,
     /// The build that the run belongs to [default: $TWINBENCH_BUILD, CI's commit, `git describe` or local]
     #[arg(long, value_name = "ID")]
     build: Option<String>,
@@ -29,96 +25,68 @@ pub struct Keeping {
 }
 
 impl Keeping {
-    pub fn begin(&self, title: &str) -> Run {
-        let mut run = Run::new(title, &now());
-        run.build = Some(self.build.clone().unwrap_or_else(build_id::find));
-        run.dut = self.dut.clone();
-        run
+    /// With no folder, unless `--out` was given.
+    pub fn as_given(&self) -> twinbench_job::Keeping {
+        let mut keeping = twinbench_job::Keeping::default();
+        keeping.out = self.out.clone();
+        keeping.build = self.build.clone();
+        keeping.dut = self.dut.clone();
+        keeping
     }
 
-    pub fn out(&self) -> &Path {
-        self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT))
+    pub fn always_kept(&self) -> twinbench_job::Keeping {
+        let mut keeping = self.as_given();
+        keeping.out.get_or_insert(DEFAULT_OUT.into());
+        keeping
     }
 }
 
-pub fn now() -> String {
-    format!("{:.0}", Timestamp::now())
+#[derive(Args)]
+pub struct Traces {
+    /// Which steps keep their raw samples, which `report` and `twin fit` need; an unfinished step always does
+    #[arg(long, value_name = "WHICH", default_value = "all", ignore_case = true)]
+    traces: Which,
 }
 
-pub fn make_folder(out: &Path, run: &mut Run) -> Result<RunFolder, Failure> {
-    twinbench_records::place_last(out, run);
-    let folder = RunFolder::create(out, run.build.as_deref().unwrap_or_default(), &run.started)
-        .map_err(|error| Failure::usage(format!("{error}, or give another --out")))?;
-    run.folder = Some(folder.path().display().to_string());
-    Ok(folder)
+#[derive(Clone, Copy, ValueEnum)]
+enum Which {
+    All,
+    Failed,
+    None,
 }
 
-/// Copies input files into the run's folder, each under its name there.
-pub fn keep_inputs(
-    folder: &RunFolder,
-    prefix: &str,
-    inputs: &[(&str, &Document)],
-) -> Result<(), Failure> {
-    let keep = |(name, document): &(&str, &Document)| {
-        folder.write(&format!("{prefix}{name}"), document.text())
-    };
-    inputs.iter().try_for_each(keep).map_err(Failure::bench)
-}
-
-/// Notes the checksum of every file that the folder holds so far.
-pub fn seal(folder: &RunFolder, run: &mut Run) -> Result<(), Failure> {
-    let unreadable = |error| {
-        Failure::bench(format!(
-            "cannot read {} back: {error}; check the disk",
-            terminal::shown(folder.path())
-        ))
-    };
-    run.checksums = twinbench_records::checksums(folder.path()).map_err(unreadable)?;
-    Ok(())
-}
-
-fn json(run: &Run) -> String {
-    // Every key of a run is a string, so this cannot fail.
-    serde_json::to_string_pretty(run).unwrap_or_default()
-}
-
-/// The result comes last: until it is written, the run counts as unfinished.
-pub fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
-    for step in run.steps.iter_mut().filter(|step| step.calibration.is_some()) {
-        step.certificate = Some(format!("certificates/{}.html", file_name(&step.name)));
-    }
-
-    folder.write("report.txt", &twinbench_report::text(run))?;
-    folder.write("junit.xml", &twinbench_report::junit(run))?;
-    folder.write("report.html", &twinbench_report::html(run))?;
-    for step in &run.steps {
-        if let Some((name, page)) =
-            step.certificate.as_ref().zip(twinbench_report::certificate(run, step))
-        {
-            folder.write(name, &page)?;
+impl Traces {
+    pub fn kept(&self) -> KeptTraces {
+        match self.traces {
+            Which::All => KeptTraces::All,
+            Which::Failed => KeptTraces::Failed,
+            Which::None => KeptTraces::None,
         }
     }
-    folder.write_result(run)
 }
 
-/// Writes the reports and prints the result, which is printed even if the disk is full.
-pub fn finish(mut run: Run, folder: Option<&RunFolder>, as_json: bool) -> Outcome {
-    let written = folder.map_or(Ok(()), |folder| write_reports(&mut run, folder));
-    if folder.is_some_and(|folder| !folder.is_in_place()) {
-        run.folder = None;
-    }
-    let report = folder.filter(|_| written.is_ok()).map(|folder| folder.path().join("report.html"));
-    let report = report.map(|path| format!("Report: {}", terminal::shown(&path)));
+/// Prints the result, even if the disk had no room for its reports.
+pub fn show(ended: Result<twinbench_job::Outcome, Error>, as_json: bool) -> Outcome {
+    let (outcome, unwritten) = match ended {
+        Ok(outcome) => (outcome, None),
+        Err(Error::Unreported { outcome, cause }) => (*outcome, Some(cause)),
+        Err(error) => return Err(error.into()),
+    };
+    let run = outcome.result();
+    let folder = outcome.folder().filter(|_| unwritten.is_none());
+    let report = folder.map(|it| format!("Report: {}", terminal::shown(&it.join("report.html"))));
     if as_json {
-        terminal::say_json(&json(&run));
+        // Every key of a run is a string, so this cannot fail.
+        terminal::say_json(&serde_json::to_string_pretty(run).unwrap_or_default());
         report.inspect(|line| terminal::note(line));
     } else {
         let gap = if run.on.is_some() { "\n" } else { "" };
-        let summary =
-            twinbench_report::summary(&run, terminal::paint) + &report.unwrap_or_default();
+        let summary = twinbench_report::summary(run, terminal::paint) + &report.unwrap_or_default();
         terminal::say(&format!("{gap}{}", summary.trim_end()));
     }
-    written.map_err(Failure::bench)?;
+    if let Some(cause) = unwritten {
+        return Err(Failure::bench(cause));
+    }
     Ok(ExitCode::from(match run.verdict {
         Verdict::Pass => 0,
         Verdict::Fail => 1,

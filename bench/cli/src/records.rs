@@ -1,22 +1,18 @@
 //! `report`, `diff` and `history`.
 
-use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 use serde_json::json;
-use twinbench_files::Document;
-use twinbench_records::{Comparison, Filter, check_unchanged, read_run, read_runs};
+use twinbench_job::{Job, Procedures};
+use twinbench_records::{Comparison, Filter, read_runs};
 use twinbench_results::{FORMAT, Run};
-use twinbench_runner::{Suite, file_name};
+use twinbench_runner::file_name;
 
 use crate::failure::{Failure, Outcome};
 use crate::record::{self, DEFAULT_OUT};
 use crate::terminal::{self, shown};
-
-/// In the folder of a run that was judged again, the suite that gave its limits.
-const LIMITS: &str = "limits.toml";
 
 #[derive(Args)]
 #[command(
@@ -64,61 +60,12 @@ pub struct History {
 }
 
 impl Report {
-    /// The suite that ran on a rig, and the one that gives the limits now. `demo` has several rigs.
-    fn suites(&self, stored: &Run, rig: Option<&str>) -> Result<[Suite; 2], Failure> {
-        let kept = |name: &str| {
-            let names = [name.to_owned(), format!("{}/{name}", rig.unwrap_or_default())];
-            let name = names.into_iter().find(|name| stored.checksums.contains_key(name))?;
-            Some(self.run.join(name))
-        };
-        let (ran, rig) = kept("suite.toml").zip(kept("rig.toml")).ok_or_else(|| {
-            Failure::usage(format!(
-                "{} is not the run of a suite; repeat its `analyze` or `doctor` instead",
-                shown(&self.run)
-            ))
-        })?;
-        let limits = self.suite.clone().or(kept(LIMITS)).unwrap_or(ran.clone());
-        let parse = |path: &Path| Suite::parse(Document::read(path)?, |_| Document::read(&rig));
-        let mut limits = parse(&limits)?;
-        stored
-            .variant
-            .iter()
-            .try_for_each(|name| limits.choose_variant(name))
-            .map_err(Failure::usage)?;
-        Ok([parse(&ran)?, limits])
-    }
-
-    pub fn run(self, as_json: bool) -> Outcome {
-        let stored = read_run(&self.run).map_err(Failure::usage)?;
-        check_unchanged(&self.run, &stored).map_err(Failure::usage)?;
-        let mut suites = BTreeMap::new();
-        for rig in stored.steps.iter().map(|step| step.rig.as_deref()) {
-            if self.suite.is_some() && stored.rig.as_deref() != rig {
-                return Err(Failure::usage("--suite needs the run of one suite; leave it out"));
-            }
-            if let Entry::Vacant(place) = suites.entry(rig) {
-                place.insert(self.suites(&stored, rig)?);
-            }
+    pub fn run(self, procedures: &Procedures, as_json: bool) -> Outcome {
+        let mut again = Job::judge_again_with(&self.run, procedures)?.out(self.out);
+        if let Some(suite) = self.suite {
+            again = again.suite(suite);
         }
-        let mut run = stored.clone();
-        for (step, judged) in stored.steps.iter().zip(&mut run.steps) {
-            let [ran, limits] = &suites[&step.rig.as_deref()];
-            *judged = ran.judge_again(limits, &stored, step, &self.run).map_err(Failure::usage)?;
-            run.decision_rule = limits.rule;
-        }
-        run.conclude();
-        run.version = env!("CARGO_PKG_VERSION").to_owned();
-        run.judged_from = stored.folder.clone();
-
-        let folder = record::make_folder(&self.out, &mut run)?;
-        for name in stored.checksums.keys() {
-            folder.copy(&self.run.join(name), name).map_err(Failure::bench)?;
-        }
-        for [_, limits] in suites.values().filter(|_| self.suite.is_some()) {
-            record::keep_inputs(&folder, "", &[(LIMITS, &limits.document)])?;
-        }
-        record::seal(&folder, &mut run)?;
-        record::finish(run, Some(&folder), as_json)
+        record::show(again.run(), as_json)
     }
 }
 

@@ -5,18 +5,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use twinbench_files::Document;
-use twinbench_files::rig::Rig;
-use twinbench_results::Run;
-use twinbench_runner::{Operator, RunFolder, Suite, Unattended, VirtualOperator};
+use twinbench_job::{Error, Job, Procedures, Ready, Target};
+use twinbench_runner::{Operator, Unattended, VirtualOperator};
 
 use crate::details::Details;
 use crate::failure::{Failure, Outcome};
-use crate::hardware::Target;
-use crate::job::{Connection, Job};
 use crate::operator::TerminalOperator;
 use crate::progress::Progress;
-use crate::record::{self, Keeping};
+use crate::record::{self, Keeping, Traces};
 use crate::screen::Screen;
 use crate::signals::Signals;
 use crate::twin::{self, TwinChoice};
@@ -68,6 +64,8 @@ pub struct RunSuite {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
+    traces: Traces,
+    #[command(flatten)]
     details: Details,
 }
 
@@ -93,93 +91,102 @@ pub struct Doctor {
 }
 
 impl RunSuite {
-    pub fn run(self, json: bool) -> Outcome {
-        let mut suite = Suite::read(&self.suite)?;
-        self.variant
-            .iter()
-            .try_for_each(|name| suite.choose_variant(name))
-            .map_err(Failure::usage)?;
-        suite.select(&self.only).map_err(Failure::usage)?;
-        let mut job = self.place.job(suite)?;
-        job.store_calibrations(self.calibrations);
-        self.details.put_in(&mut job.run);
-        self.place.attendance.attend(job, true, json)
+    pub fn run(self, procedures: &Procedures, json: bool) -> Outcome {
+        let job = self.place.apply(Job::open_with(&self.suite, procedures)?);
+        let mut job = self.only.into_iter().fold(job, Job::only).traces(self.traces.kept());
+        if let Some(variant) = self.variant {
+            job = job.variant(variant);
+        }
+        if let Some(folder) = self.calibrations {
+            job = job.calibrations(folder);
+        }
+        let connect = || {
+            let mut ready = job.connect()?;
+            self.details.put_in(ready.result_mut());
+            Ok(ready)
+        };
+        self.place.attendance.attend(connect, true, json)
     }
 }
 
 impl Resume {
-    pub fn run(self, json: bool) -> Outcome {
-        self.attendance.attend(Job::resume(&self.run, self.on)?, false, json)
+    pub fn run(self, procedures: &Procedures, json: bool) -> Outcome {
+        let mut resume = Job::resume_with(&self.run, procedures)?;
+        if let Some(target) = self.on {
+            resume = resume.on(target);
+        }
+        if let Some(times) = self.attendance.speed() {
+            resume = resume.speed(times);
+        }
+        self.attendance.attend(|| resume.connect(), false, json)
     }
 }
 
 impl Doctor {
     pub fn run(self, json: bool) -> Outcome {
-        let job = self.place.job(Suite::doctor(Rig::parse(Document::read(&self.rig)?)?))?;
-        self.place.attendance.attend(job, false, json)
+        let job = self.place.apply(Job::doctor(&self.rig)?);
+        self.place.attendance.attend(|| job.connect(), false, json)
     }
 }
 
 impl Place {
-    fn job(&self, suite: Suite) -> Result<Job, Failure> {
-        let (run, twin) =
-            (self.keeping.begin(&suite.title), self.twin.load_for(&self.on, &suite.rig)?);
-        Job::new(suite, run, self.on.clone(), twin, self.keeping.out())
+    fn apply(&self, job: Job) -> Job {
+        let job = job.on(self.on.clone()).keeping(self.keeping.always_kept());
+        let job = job.twin_choice(self.twin.choice());
+        if let Some(times) = self.attendance.speed() { job.speed(times) } else { job }
     }
 }
 
 impl Attendance {
-    fn attend(&self, job: Job, asks_details: bool, json: bool) -> Outcome {
+    fn speed(&self) -> Option<f64> {
+        self.speed.or(self.prompt.then_some(1.0))
+    }
+
+    fn attend(
+        &self,
+        connect: impl FnOnce() -> Result<Ready, Error>,
+        asks_details: bool,
+        json: bool,
+    ) -> Outcome {
         if self.prompt && !stdin().is_terminal() {
             return Err(Failure::usage(
                 "--prompt needs a terminal; leave it out, or use `twinbench station`",
             ));
         }
-        let (signals, screen) = (Signals::catch()?, Screen::open());
-        let ended = self.follow(job, asks_details, &signals, &screen);
+        let signals = Signals::catch()?;
+        let mut ready = connect()?;
+        let screen = Screen::open();
+        let operator = self.operator(&mut ready, asks_details, &signals, &screen);
+        let ended = operator.map(|operator| {
+            let total_s = ready.durations_s().iter().map(|(_, duration_s)| duration_s).sum();
+            let mut progress = Progress::new(&screen, total_s, ready.is_real_time());
+            Some(ready.run(operator?.as_mut(), &mut progress, &signals.stop))
+        });
         screen.close();
         let status = match ended? {
-            Some((run, folder)) => record::finish(run, Some(&folder), json)?,
+            Some(ended) => record::show(ended, json)?,
             None => ExitCode::from(130),
         };
         Ok(signals.exit_code().unwrap_or(status))
     }
 
     /// `None` if the operator does not want the run to start.
-    fn follow(
-        &self,
-        mut job: Job,
-        asks_details: bool,
-        signals: &Signals,
-        screen: &Screen,
-    ) -> Result<Option<(Run, RunFolder)>, Failure> {
-        let connection = job.connect(self.speed.or(self.prompt.then_some(1.0)))?;
-        let Some(mut operator) =
-            self.operator(&mut job, &connection, asks_details, signals, screen)?
-        else {
-            return Ok(None);
-        };
-        let is_followed = connection.as_ref().is_ok_and(|session| session.link().is_real_time());
-        let mut progress =
-            Progress::new(screen, job.durations_s().iter().map(|step| step.1).sum(), is_followed);
-        job.carry_out(connection, operator.as_mut(), &mut progress, &signals.stop).map(Some)
-    }
-
     fn operator(
         &self,
-        job: &mut Job,
-        connection: &Connection,
+        ready: &mut Ready,
         asks_details: bool,
         signals: &Signals,
         screen: &Screen,
     ) -> Result<Option<Box<dyn Operator>>, Failure> {
-        let Ok(session) = connection else { return Ok(Some(Box::new(Unattended))) };
-        let is_simulated = session.identity().simulated;
+        if !ready.is_reached() {
+            return Ok(Some(Box::new(Unattended)));
+        }
+        let is_simulated = ready.is_simulated();
         if is_simulated && !self.prompt {
             return Ok(Some(Box::new(VirtualOperator)));
         }
         if self.yes || !stdin().is_terminal() {
-            return match job.announcement() {
+            return match ready.announcement() {
                 Some(moves) if !self.yes => Err(Failure::usage(format!(
                     "{moves}, and there is no terminal to confirm that; add --yes to run unattended"
                 ))),
@@ -190,10 +197,10 @@ impl Attendance {
             };
         }
         let mut operator = TerminalOperator::new(screen, &signals.stop, is_simulated);
-        if asks_details && operator.ask_details(&mut job.run).is_none() {
+        if asks_details && operator.ask_details(ready.result_mut()).is_none() {
             return Ok(None);
         }
         operator.begin_guiding();
-        Ok(job.confirm(&mut operator, &signals.stop).then_some(Box::new(operator)))
+        Ok(ready.confirm(&mut operator, &signals.stop).then_some(Box::new(operator)))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use twinbench_link::Session;
+use twinbench_job::Job;
 use twinbench_results::{Run, Step, Verdict};
 use twinbench_runner::{Host, Suite, VirtualOperator, Watcher};
-use twinbench_twin::{Truth, Twin, TwinLink};
+use twinbench_twin::Truth;
 
 use crate::Study;
 
@@ -35,21 +35,19 @@ impl Study<'_> {
         seed: u64,
         ends_on_trouble: bool,
     ) -> Run {
-        let (run_stop, operator, mut run) =
-            (AtomicBool::new(false), &mut VirtualOperator, Run::new(&suite.title, ""));
+        let run_stop = AtomicBool::new(false);
         // A retry may yet pass.
         let ends_on_trouble = ends_on_trouble && suite.steps.iter().all(|step| step.retries() == 0);
         let mut watcher = Impatient { study_stop: self.stop, run_stop: &run_stop, ends_on_trouble };
-        match Session::open(Box::new(TwinLink::new(Twin::new(truth, seed)))) {
-            // The twin was checked against this rig's wiring when it was read.
-            Ok(mut session) => drop(suite.run(
-                &mut session,
-                &mut Host::new(operator, &mut watcher, &run_stop),
-                &mut run,
-            )),
-            Err(error) => suite.record_unreachable(&error, &mut run),
-        }
-        run
+        let played = Job::new(suite.clone()).truth(truth.clone()).seed(seed).connect().and_then(
+            |mut ready| {
+                // A study's answer must not depend on the day, so no certificate counts as expired.
+                ready.result_mut().started.clear();
+                ready.play(Host::new(&mut VirtualOperator, &mut watcher, &run_stop))
+            },
+        );
+        // The twin was checked against this rig's wiring when it was read, so this cannot fail.
+        played.unwrap_or_default()
     }
 
     /// The first step that does not pass.

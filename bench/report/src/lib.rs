@@ -14,5 +14,5 @@ pub use coverage::{coverage_page, coverage_text};
 pub use html::{html, pictures};
 pub use junit::junit;
 pub use records::{comparison, history_page, history_text};
-pub use shown::{causes, duration};
+pub use shown::{causes, duration, phrase};
 pub use text::{summary, text};

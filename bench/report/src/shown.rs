@@ -78,6 +78,11 @@ fn rounded(value: f64, width: f64) -> (String, String) {
     (show(value), format!("± {}", if too_fine { significant(width, 2) } else { show(width) }))
 }
 
+/// Such as `2.246 ± 0.008 Ω`: in a convenient unit, and rounded as the uncertainty allows.
+pub fn phrase(step: &Step, measurement: &Measurement) -> String {
+    Shown::new(step, measurement).phrase()
+}
+
 /// A measurement without limits is only stated.
 pub fn verdict_word(measurement: &Measurement) -> String {
     if measurement.is_limited() { measurement.verdict.to_string() } else { String::new() }

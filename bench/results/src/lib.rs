@@ -3,6 +3,7 @@
 mod calibration;
 pub mod coverage;
 mod exhibit;
+mod kept_traces;
 mod measurement;
 mod run;
 mod verdict;
@@ -10,6 +11,7 @@ mod words;
 
 pub use calibration::Calibration;
 pub use exhibit::{Figure, Series, Stroke, Table};
+pub use kept_traces::KeptTraces;
 pub use measurement::{BudgetLine, Case, Measurement};
 pub use run::{Diagnosis, PositionSource, Run, Step};
 pub use twinbench_text::safe;

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Calibration, FORMAT, Figure, Measurement, Rule, Table, Verdict};
+use crate::{Calibration, FORMAT, Figure, KeptTraces, Measurement, Rule, Table, Verdict};
 
 /// One run of a suite, or one analysis.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,6 +65,9 @@ pub struct Run {
     pub faults: Vec<String>,
     /// How uncertainty entered the verdicts.
     pub decision_rule: Rule,
+    /// Which steps keep their raw samples.
+    #[serde(skip_serializing_if = "KeptTraces::is_all")]
+    pub kept_traces: KeptTraces,
     /// How the link and the controller behaved.
     pub notes: Vec<String>,
     /// The folder of the run whose samples this one judged again.
@@ -154,6 +157,9 @@ pub struct Step {
     pub certificate: Option<String>,
     /// Its raw samples, relative to the run's folder.
     pub traces: Vec<String>,
+    /// Whether it had raw samples that the run was told not to keep.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub traces_discarded: bool,
     /// Its earlier attempts, if it was retried.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Step>,

@@ -115,6 +115,7 @@ pub struct Bench<'a, 'host> {
     load_unit: Option<(String, f64)>,
     inbox: Vec<Message>,
     journal: Option<Journal>,
+    upkeep: record::Upkeep,
     step_name: String,
     trace_names: TraceNames,
     /// How many of the step's parts an earlier run has left sound.
@@ -161,6 +162,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             load_unit: None,
             inbox: Vec::new(),
             journal: None,
+            upkeep: record::Upkeep::default(),
             step_name: String::new(),
             trace_names: TraceNames::new("", 1),
             sound_parts: 0,

@@ -10,6 +10,9 @@ use std::time::SystemTime;
 use twinbench_files::plain;
 use twinbench_results::Run;
 
+use crate::journal;
+
+const RESULT: &str = "result.json";
 const LONGEST_NAME_BYTES: usize = 64;
 const MOST_RUNS_A_SECOND: u32 = 10_000;
 
@@ -97,6 +100,8 @@ pub struct RunFolder {
     lock: Option<fs::File>,
     /// The files that are complete, and must stay as they are while the run goes on.
     watched: Mutex<BTreeMap<PathBuf, Mark>>,
+    /// Comes before the names of the result and the journal. It is empty, except in a part.
+    prefix: String,
 }
 
 impl RunFolder {
@@ -110,12 +115,44 @@ impl RunFolder {
                 "the run in {shown} is still going on; stop it first"
             )));
         }
-        Ok(Self { path: path.to_owned(), lock, watched: Mutex::default() })
+        Ok(Self { path: path.to_owned(), lock, watched: Mutex::default(), prefix: String::new() })
+    }
+
+    /// The same folder, for one of several suites that run at once. Their steps' names must differ.
+    /// Its result so far and its journal stay in the folder `name` until [`Self::absorb`].
+    pub fn part(&self, name: &str) -> Self {
+        Self {
+            path: self.path.clone(),
+            lock: self.lock.as_ref().and_then(|lock| lock.try_clone().ok()),
+            watched: Mutex::default(),
+            prefix: format!("{}/", file_name(name)),
+        }
+    }
+
+    /// Adds the journal of a part that has ended to the folder's own, and deletes the part's result.
+    pub fn absorb(&self, name: &str) -> io::Result<()> {
+        let part = self.path.join(file_name(name));
+        let absorb = || {
+            let lines = part.join(journal::NAME);
+            if lines.exists() {
+                let whole = self.path.join(journal::NAME);
+                let mut whole = fs::File::options().create(true).append(true).open(whole)?;
+                whole.write_all(&fs::read(&lines)?)?;
+                fs::remove_file(lines)?;
+            }
+            fs::remove_file(part.join(RESULT))
+        };
+        absorb().map_err(|error| cannot_write(&part, &error))
+    }
+
+    /// The folder that holds the journal.
+    pub(crate) fn journal_folder(&self) -> PathBuf {
+        if self.prefix.is_empty() { self.path.clone() } else { self.path.join(&self.prefix) }
     }
 
     /// Writes `result.json`, whole or not at all.
     pub fn write_result(&self, run: &Run) -> io::Result<()> {
-        self.write("result.json", &(serde_json::to_string_pretty(run)? + "\n"))
+        self.write(&format!("{}{RESULT}", self.prefix), &(serde_json::to_string_pretty(run)? + "\n"))
     }
 
     /// Makes a new folder, named after `started`.
@@ -161,7 +198,7 @@ impl RunFolder {
         })
     }
 
-    fn check_in_place(&self) -> io::Result<()> {
+    pub(crate) fn check_in_place(&self) -> io::Result<()> {
         if self.is_in_place() { Ok(()) } else { Err(tampered(&self.path)) }
     }
 
@@ -171,6 +208,13 @@ impl RunFolder {
         let mark = Mark::of(&path)?;
         self.watched().entry(path).or_insert(mark);
         Ok(())
+    }
+
+    /// Deletes one of its files. One that will not go takes up room, and does no other harm.
+    pub(crate) fn delete(&self, relative: &str) {
+        let path = self.path.join(relative);
+        self.watched().remove(&path);
+        let _ = fs::remove_file(path);
     }
 
     fn watched(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Mark>> {

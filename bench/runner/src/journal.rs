@@ -10,7 +10,7 @@ use twinbench_results::FORMAT;
 
 use crate::appender::{Appender, Pace, Receipt, Seal};
 
-const NAME: &str = "journal.jsonl";
+pub const NAME: &str = "journal.jsonl";
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "lowercase")]

@@ -7,6 +7,9 @@ use crate::appender::{Appender, Pace, Receipt, Seal};
 use crate::cells::write_rows;
 use crate::trace::{PART, Trace};
 
+/// 16 MB, beyond which rows that were held back go to the disk after all.
+const MOST_HELD_BACK_CELLS: usize = 2_000_000;
+
 #[derive(Default)]
 pub struct Recorder {
     trace: Trace,
@@ -17,12 +20,19 @@ pub struct Recorder {
     /// What the file held when this recorder took it over.
     held: Seal,
     file: Option<Appender>,
+    /// Whether the rows wait in memory until they are sealed, as they may never be wanted.
+    holds_back: bool,
 }
 
 impl Recorder {
     /// Goes on from a trace, which may be empty. A new file is made when there are rows for it.
     pub fn new(path: Option<PathBuf>, (trace, held): (Trace, Seal), pace: Pace) -> Self {
         Self { trace, path, pace, held, ..Self::default() }
+    }
+
+    /// Makes no file until a point is sealed, the recorder is closed, or memory runs short.
+    pub fn hold_back(&mut self) {
+        self.holds_back = true;
     }
 
     /// Names the columns, before the first row.
@@ -52,6 +62,13 @@ impl Recorder {
 
     /// Hands the new rows to the file, and reports if that has failed.
     pub fn flush(&mut self) -> io::Result<()> {
+        if self.is_only_in_memory() && self.unsent.len() < MOST_HELD_BACK_CELLS {
+            return Ok(());
+        }
+        self.send()
+    }
+
+    fn send(&mut self) -> io::Result<()> {
         let Some(path) = self.path.as_ref().filter(|_| !self.unsent.is_empty()) else {
             return self.file.as_mut().map_or(Ok(()), Appender::check);
         };
@@ -73,14 +90,19 @@ impl Recorder {
 
     /// A receipt for every row so far.
     pub fn seal(&mut self) -> io::Result<Receipt> {
-        self.flush()?;
+        self.send()?;
         self.file.as_mut().map_or(Ok(Receipt::ready(self.held)), Appender::seal)
     }
 
     /// Waits until every row is on the disk.
     pub fn close(&mut self) -> io::Result<Seal> {
-        self.flush()?;
+        self.send()?;
         self.file.as_mut().map_or(Ok(self.held), Appender::close)
+    }
+
+    /// Whether dropping it would leave nothing on the disk.
+    pub fn is_only_in_memory(&self) -> bool {
+        self.holds_back && self.file.is_none() && self.held.bytes == 0
     }
 
     pub fn has_file(&self) -> bool {

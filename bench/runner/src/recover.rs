@@ -63,6 +63,17 @@ fn cut_back(path: &Path, seal: Seal, aside: &Path) -> io::Result<(Trace, Seal)> 
     Ok((if seal.bytes == 0 { Trace::default() } else { Trace::read(path, 1)? }, seal))
 }
 
+/// A twin writes its result only now and then, so it may have left attempts that are not on record.
+fn clear_later_attempts(step: &Step, retries: u32, folder: &Path, aside: &Path) -> io::Result<()> {
+    for attempt in step.attempts.len() + 2..=retries as usize + 1 {
+        let TraceNames { samples, events, last } = TraceNames::new(&step.name, attempt);
+        for name in [samples, events, last] {
+            cut_back(&folder.join(name), Seal::default(), aside)?;
+        }
+    }
+    Ok(())
+}
+
 /// Also returns the trace's name, if the journal has later points than the trace bears out.
 fn recover_step(
     step: &Step,
@@ -102,8 +113,11 @@ impl Suite {
                 "the steps in {shown}/result.json are not its suite's; restore it"
             ));
         }
-        // Plots are not stored, so they are drawn again.
+        // Plots are not stored, so they are drawn again where the traces were kept.
         for index in 0..run.steps.len() {
+            if run.steps[index].traces_discarded {
+                continue;
+            }
             let drawn = self.judge_again(self, run, &run.steps[index], path)?;
             (run.steps[index].figures, run.steps[index].tables) = (drawn.figures, drawn.tables);
         }
@@ -114,7 +128,8 @@ impl Suite {
         let places = (1..u32::MAX).map(|number| path.join(CUT_OFF).join(number.to_string()));
         let aside: PathBuf = places.into_iter().find(|place| !place.exists()).unwrap_or_default();
         let mut recovered = Recovered::default();
-        for step in run.steps.iter().filter(|step| step.unfinished) {
+        for (planned, step) in self.steps.iter().zip(&run.steps).filter(|(_, it)| it.unfinished) {
+            clear_later_attempts(step, planned.retries(), path, &aside).map_err(trouble)?;
             let (begun, damaged) = recover_step(step, path, &points, &aside).map_err(trouble)?;
             recovered.losses.extend(damaged.map(|trace| {
                 let (trace, aside) = (plain(&trace), plain(&aside.display().to_string()));

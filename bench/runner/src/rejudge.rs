@@ -18,6 +18,12 @@ impl PlannedStep {
         stored: &Step,
         folder: &Path,
     ) -> Result<Traces, String> {
+        if stored.traces_discarded {
+            return Err(format!(
+                "the run did not keep the traces of `{}`; run it again with `--traces all`",
+                plain(&stored.name)
+            ));
+        }
         let names = TraceNames::new(&stored.name, stored.attempts.len() + 1);
         let read = |name: &String, rows_apart| {
             if !stored.traces.contains(name) {

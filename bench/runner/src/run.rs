@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use twinbench_files::{FileError, plain};
 use twinbench_link::{LinkError, Session};
-use twinbench_results::{Diagnosis, Run, Step, Verdict};
+use twinbench_results::{Diagnosis, KeptTraces, Run, Step, Verdict};
 
 use crate::bench::{Bench, Halt};
 use crate::procedure::Context;
@@ -23,6 +23,12 @@ struct Ending {
     stops_the_rig: bool,
     /// Of its traces.
     checksums: BTreeMap<String, u32>,
+}
+
+/// Whether a finished step's traces must stay for now. A calibration's stay until its whole run is
+/// finished, because a resumed run draws the certificate from them.
+fn needs_traces(step: &Step, kept: KeptTraces) -> bool {
+    kept.keeps(step.verdict) || step.calibration.is_some()
 }
 
 impl Suite {
@@ -81,6 +87,7 @@ impl Suite {
                 step.unfinished = resumable || step.verdict != Verdict::Skipped;
                 continue;
             }
+            bench.come_to_step(index - first, self.steps.len());
             let mut attempts = std::mem::take(&mut run.steps[index].attempts);
             loop {
                 let mut step = self.blank_step(planned);
@@ -101,6 +108,9 @@ impl Suite {
                 step.unfinished &= !is_retried;
                 if !step.unfinished {
                     run.checksums.extend(ending.checksums);
+                    if !needs_traces(&step, run.kept_traces) {
+                        bench.discard_traces(&mut step, &mut run.checksums);
+                    }
                 }
                 if !is_retried {
                     flow::record_attempts(&mut step, attempts);
@@ -108,6 +118,11 @@ impl Suite {
                     break;
                 }
                 attempts.push(step);
+            }
+        }
+        if run.steps.iter().all(|step| !step.unfinished) {
+            for step in run.steps.iter_mut().filter(|step| !run.kept_traces.keeps(step.verdict)) {
+                bench.discard_traces(step, &mut run.checksums);
             }
         }
         bench.finish(run);
@@ -188,10 +203,13 @@ impl Suite {
         let outcome = bench
             .begin_step(planned, step.attempts.len() + 1, begun, run)
             .and_then(|()| self.measure(planned, bench, book, run, step));
-        let closed = bench.end_step(step, outcome.as_ref().err());
-        let (mut halt, checksums) = (outcome.and(closed.clone()).err(), closed.unwrap_or_default());
+        let traces = bench.end_step(step, outcome.as_ref().err());
         planned.limits.apply(&planned.procedure.measurands(), step);
         step.judge(self.rule);
+        let are_wanted = outcome.is_err() || needs_traces(step, run.kept_traces);
+        let closed = bench.close_traces(traces, are_wanted, step);
+        let mut halt = outcome.and(closed.clone()).err();
+        let checksums = closed.unwrap_or_default();
         step.calibration.take_if(|_| step.verdict != Verdict::Pass || halt.is_some());
         let kept = bench.meanwhile(|| book.keep(step));
         halt = halt.or(kept.err());

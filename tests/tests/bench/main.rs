@@ -14,6 +14,7 @@ mod gauge_verdicts;
 mod gauges;
 mod guards;
 mod harness;
+mod job;
 mod kinematics;
 mod machines;
 mod motor_verdicts;
@@ -24,6 +25,7 @@ mod reference;
 mod reports;
 mod search;
 mod stored;
+mod traces;
 mod trouble;
 mod twin;
 

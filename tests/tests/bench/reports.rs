@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use twinbench_job::Job;
 
 use crate::desk;
 
@@ -21,7 +22,10 @@ fn timeless(report: &str, run: &Value) -> String {
 fn each_built_in_suite_reports_as_before() {
     for rig in twinbench_fixtures::ALL {
         let desk = desk().with_rig(rig.name);
-        let run = desk.result(&["run", "suite.toml", "--build", "snapshot"], 0);
+        let job = Job::open(desk.path("suite.toml")).unwrap();
+        let outcome = job.out(desk.path("results")).build("snapshot").run().unwrap();
+        assert!(outcome.passed(), "{outcome}");
+        let run = json!(outcome.result());
         let read = |name: &str| desk.read(format!("{}/{name}", folder(&run)));
         let page = read("report.html");
         let captions =
@@ -79,6 +83,8 @@ fn a_seed_gives_the_same_figures_and_its_own_folder_each_time() {
     assert_eq!(first["steps"], again["steps"]);
     assert_ne!(first["steps"], other["steps"]);
     assert_ne!(folder(&first), folder(&again));
+    let stored = desk.read(format!("{}/result.json", folder(&first)));
+    assert_eq!(serde_json::from_str::<Value>(&stored).unwrap(), first);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 
 use twinbench_protocol::{Answer, Command, Set};
-use twinbench_results::{Run, Step, Verdict};
+use twinbench_results::{KeptTraces, Run, Step, Verdict};
 
 use super::{Bench, Halt};
 use crate::appender::{Pace, Receipt, Seal};
@@ -17,16 +17,42 @@ use crate::{PlannedStep, RunFolder};
 /// A resumed trace's time goes on this long after its last row.
 const RESUME_GAP_S: f64 = 1.0;
 
+/// Writing the result and looking at every file both take longer the more steps a run has. A twin
+/// that nobody follows does so in only this many steps and the last, which keeps the cost linear.
+const CHECKPOINTS_OF_A_TWIN: usize = 16;
+
+/// What the folder is owed from one step to the next.
+#[derive(Default)]
+pub struct Upkeep {
+    /// Whether this step writes the result before it begins, and looks after every earlier file.
+    is_checkpoint: bool,
+    /// Traces to delete once the result on the disk no longer needs them.
+    discarded: Vec<String>,
+}
+
+/// A step's traces when it has ended, each with its name. Not all their rows are on the disk yet.
+pub struct OpenTraces(Vec<(String, Recorder)>);
+
 /// Leaves the run in its folder as it would stand if the program died now.
-fn keep_unfinished(folder: Option<&RunFolder>, run: &mut Run) -> io::Result<()> {
+fn keep_unfinished(folder: Option<&RunFolder>, run: &mut Run, discarded: &[String]) -> io::Result<()> {
     run.conclude();
-    (run.verdict, run.unfinished) = (Verdict::Aborted, true);
+    run.verdict = Verdict::Aborted;
+    run.unfinished = true;
     let Some(folder) = folder else { return Ok(()) };
     folder.write_result(run)?;
+    discarded.iter().for_each(|name| folder.delete(name));
     run.checksums.keys().try_for_each(|name| folder.watch(name))
 }
 
 impl Bench<'_, '_> {
+    /// Says which of how many steps comes next, counting from 0. On a live rig each is a checkpoint.
+    pub(crate) fn come_to_step(&mut self, index: usize, steps: usize) {
+        self.upkeep.is_checkpoint = self.session.link().is_real_time()
+            || !self.configured
+            || index * CHECKPOINTS_OF_A_TWIN % steps < CHECKPOINTS_OF_A_TWIN
+            || index + 1 == steps;
+    }
+
     /// Attempts count from 1.
     pub(crate) fn begin_step(
         &mut self,
@@ -46,17 +72,25 @@ impl Bench<'_, '_> {
         }
         self.samples = self.recorder(&self.trace_names.samples, begun.samples);
         self.events = self.recorder(&self.trace_names.events, begun.events);
+        if run.kept_traces != KeptTraces::All && !self.session.link().is_real_time() {
+            self.samples.hold_back();
+            self.events.hold_back();
+        }
         (self.part, self.sound_parts, self.last_point, self.operator_s) =
             (0, begun.parts, None, 0.0);
         self.step_began_us = self.status().time_us.cast_signed();
         self.motion.select(&[]);
         let folder = self.host.folder;
-        if std::mem::replace(&mut self.configured, true) {
-            self.meanwhile(|| keep_unfinished(folder, run))??;
-        } else {
-            // Until it is configured, the controller may still hold an earlier run's fault.
-            keep_unfinished(folder, run)?;
-            self.configure()?;
+        if self.upkeep.is_checkpoint {
+            let discarded = self.upkeep.discarded.clone();
+            if std::mem::replace(&mut self.configured, true) {
+                self.meanwhile(|| keep_unfinished(folder, run, &discarded))??;
+            } else {
+                // Until it is configured, the controller may still hold an earlier run's fault.
+                keep_unfinished(folder, run, &discarded)?;
+                self.configure()?;
+            }
+            self.upkeep.discarded.clear();
         }
         self.step_began_us = self
             .command(Command::Poll)
@@ -81,17 +115,22 @@ impl Bench<'_, '_> {
     }
 
     fn check_folder(&mut self) -> io::Result<()> {
-        self.host.folder.map_or(Ok(()), RunFolder::check)?;
+        self.check_files()?;
         self.journal.as_mut().map_or(Ok(()), Journal::check)
+    }
+
+    fn check_files(&self) -> io::Result<()> {
+        let Some(folder) = self.host.folder else { return Ok(()) };
+        if self.upkeep.is_checkpoint { folder.check() } else { folder.check_in_place() }
     }
 
     /// Adds to the journal, which is made when it is first needed.
     pub(super) fn note(&mut self, entry: &Entry) -> io::Result<Receipt> {
         let Some(folder) = self.host.folder else { return Ok(Receipt::ready(Seal::default())) };
-        folder.check()?;
+        self.check_files()?;
         match &mut self.journal {
             Some(journal) => journal,
-            none => none.insert(Journal::open(folder.path(), Pace::of(self.session.link()))?),
+            none => none.insert(Journal::open(&folder.journal_folder(), Pace::of(self.session.link()))?),
         }
         .add(entry)
     }
@@ -109,12 +148,8 @@ impl Bench<'_, '_> {
         Traces { samples: self.samples.take_trace(), events: self.events.take_trace() }
     }
 
-    /// Stops the rig if it must, and notes the step's traces and counts. Returns the traces' checksums.
-    pub(crate) fn end_step(
-        &mut self,
-        step: &mut Step,
-        halt: Option<&Halt>,
-    ) -> Result<BTreeMap<String, u32>, Halt> {
+    /// Stops the rig if it must, and notes the step's counts.
+    pub(crate) fn end_step(&mut self, step: &mut Step, halt: Option<&Halt>) -> OpenTraces {
         step.rig_time_s = (self.now_s() * 1e3).round() / 1e3;
         let mut last = self.recorder(&self.trace_names.last, Default::default());
         match halt {
@@ -138,6 +173,20 @@ impl Bench<'_, '_> {
             (last_name.clone(), last),
         ];
         files.retain(|(_, recorder)| recorder.has_file());
+        OpenTraces(files)
+    }
+
+    /// Puts the step's traces on the disk, names them in it, and returns their checksums. Unless
+    /// they `are_wanted`, those that are only in memory are dropped.
+    pub fn close_traces(
+        &mut self,
+        OpenTraces(mut files): OpenTraces,
+        are_wanted: bool,
+        step: &mut Step,
+    ) -> Result<BTreeMap<String, u32>, Halt> {
+        let count = files.len();
+        files.retain(|(_, recorder)| are_wanted || !recorder.is_only_in_memory());
+        step.traces_discarded = files.len() < count;
         step.traces.extend(files.iter().map(|(name, _)| name.clone()));
         let close = |(name, mut recorder): (String, Recorder)| Ok((name, recorder.close()?.crc));
         let closed: Vec<io::Result<_>> =
@@ -148,6 +197,16 @@ impl Bench<'_, '_> {
             checksums.keys().try_for_each(|name| folder.watch(name))?;
         }
         Ok(checksums)
+    }
+
+    /// Takes a finished step's traces off the record. The files outlast the next write of the
+    /// result, since until then a resumed run would go on from them.
+    pub(crate) fn discard_traces(&mut self, step: &mut Step, checksums: &mut BTreeMap<String, u32>) {
+        for name in std::mem::take(&mut step.traces) {
+            checksums.remove(&name);
+            self.upkeep.discarded.push(name);
+            step.traces_discarded = true;
+        }
     }
 
     pub(crate) fn announce(&mut self, step: &Step) {
@@ -166,7 +225,7 @@ impl Bench<'_, '_> {
         }
         // If the disk fails here, it fails for the reports too, and they say so.
         let _ = self.journal.map(Journal::close);
-        let _ = keep_unfinished(self.host.folder, run);
+        let _ = keep_unfinished(self.host.folder, run, &self.upkeep.discarded);
     }
 
     fn count_into(&mut self, step: &mut Step) {

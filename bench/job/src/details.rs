@@ -1,0 +1,51 @@
+//! Reads what an operator types for the record. The errors are for that operator.
+
+use std::ops::RangeInclusive;
+
+use twinbench_files::plain;
+
+/// A number with a point or a comma, and perhaps one of its unit's spellings.
+fn number(text: &str, units: &[&str], range: RangeInclusive<f64>) -> Option<f64> {
+    let text = text.trim().to_lowercase();
+    let digits = units.iter().find_map(|unit| text.strip_suffix(unit)).unwrap_or(&text);
+    digits
+        .trim()
+        .replace(',', ".")
+        .replace('−', "-")
+        .parse()
+        .ok()
+        .filter(|value| range.contains(value))
+}
+
+/// A room's temperature, such as `21,5 °C`.
+pub fn temperature_c(text: &str) -> Result<f64, String> {
+    number(text, &["degc", "°c", "℃", "c", "°"], -60.0..=100.0).ok_or_else(|| {
+        format!("\"{}\" is not a room's temperature; give it in °C, from -60 to 100", plain(text))
+    })
+}
+
+/// A relative humidity, such as `45 %RH`.
+pub fn humidity_percent(text: &str) -> Result<f64, String> {
+    number(text, &["%rh", "% rh", "%"], 0.0..=100.0).ok_or_else(|| {
+        format!("\"{}\" is not a humidity; give it in %, from 0 to 100", plain(text))
+    })
+}
+
+/// An answer, unless it is blank. A scanner may send spaces round it.
+pub fn filled(text: &str) -> Option<String> {
+    Some(text.trim().to_owned()).filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn conditions_are_read_as_people_type_them() {
+        for text in ["21.5", " 21,5 °C ", "21.5C", "21.5 degC"] {
+            assert_eq!(temperature_c(text), Ok(21.5));
+        }
+        assert_eq!(humidity_percent("45 %RH"), Ok(45.0));
+        assert!(["70 F", "295", "NaN", ""].iter().all(|text| temperature_c(text).is_err()));
+    }
+}

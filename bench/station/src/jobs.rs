@@ -1,0 +1,164 @@
+//! The workshop that runs suite files as jobs.
+
+use std::path::{Path, PathBuf};
+
+use twinbench_files::rig::{Mechanism, mechanism};
+use twinbench_job::details::{filled, humidity_percent, temperature_c};
+use twinbench_job::{Error, Job, Keeping, Procedures, Ready, Target, TwinChoice};
+use twinbench_results::Run;
+use twinbench_runner::{Operator, Reply, Task, VirtualOperator};
+
+use crate::sources::{self, Source};
+use crate::{Console, Offer, Order, Workshop};
+
+const DEFAULT_OUT: &str = "results";
+
+/// The program's own [`Workshop`]: it runs each order as a [`Job`] with these settings.
+#[non_exhaustive]
+pub struct Jobs {
+    /// Suite files, or folders to look in. With none, it offers those in the working directory, or
+    /// else the built-in suites on the twin.
+    pub suites: Vec<PathBuf>,
+    /// What their steps may use.
+    pub procedures: Procedures,
+    /// What they run on.
+    pub on: Target,
+    /// Which twin, if that is the twin.
+    pub twin: TwinChoice,
+    /// The twin's pace, in times real time.
+    pub speed: f64,
+    /// How runs are kept. Without a folder they go in `results`.
+    pub keeping: Keeping,
+    /// As [`Job::calibrations`].
+    pub calibrations: Option<PathBuf>,
+}
+
+impl Jobs {
+    /// These suites, on the twin and in real time.
+    pub fn new(suites: Vec<PathBuf>) -> Self {
+        Self {
+            suites,
+            procedures: Procedures::built_in(),
+            on: Target::Twin,
+            twin: TwinChoice::default(),
+            speed: 1.0,
+            keeping: Keeping::default(),
+            calibrations: None,
+        }
+    }
+
+    /// Whether it has no suite to offer.
+    pub fn is_empty(&self) -> bool {
+        self.sources().is_empty()
+    }
+
+    fn sources(&self) -> Vec<Source> {
+        let found = sources::files(&self.suites);
+        if found.is_empty() && self.suites.is_empty() && self.on == Target::Twin {
+            return twinbench_fixtures::ALL.iter().map(|rig| Source::BuiltIn(rig.name)).collect();
+        }
+        found
+    }
+
+    fn job(&self, source: &Source, order: &Order) -> Result<Job, Error> {
+        let mut twin = self.twin.clone();
+        // A twin file of the user's cannot be that of every built-in rig.
+        twin.file.take_if(|_| matches!(source, Source::BuiltIn(_)));
+        let job = source.open(&self.procedures)?.on(self.on.clone()).twin_choice(twin);
+        let mut job = job.speed(self.speed).keeping(self.keeping.clone()).out(self.results());
+        if let Some(folder) = &self.calibrations {
+            job = job.calibrations(folder);
+        }
+        if let Some(variant) = filled(&order.variant) {
+            job = job.variant(variant);
+        }
+        if let Some(step) = filled(&order.only) {
+            job = job.only(step);
+        }
+        if let Some(serial) = filled(&order.dut) {
+            job = job.dut(serial);
+        }
+        Ok(job)
+    }
+}
+
+impl Workshop for Jobs {
+    fn results(&self) -> &Path {
+        self.keeping.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT))
+    }
+
+    fn offers(&self) -> Vec<Offer> {
+        let offer = |source: &Source| {
+            let job = source.open(&self.procedures);
+            Offer::new(source.id(), job.as_ref().map(Job::suite).map_err(Error::to_string))
+        };
+        self.sources().iter().map(offer).collect()
+    }
+
+    fn five_bar(&self) -> Option<mechanism::FiveBar> {
+        let mut sources = sources::files(&self.suites);
+        sources.push(Source::BuiltIn("five-bar"));
+        sources.iter().find_map(|source| {
+            match &source.open(&self.procedures).ok()?.suite().rig.mechanism {
+                Some(Mechanism::FiveBar(own)) => Some(own.clone()),
+                _ => None,
+            }
+        })
+    }
+
+    fn start(&self, order: &Order, console: &Console) -> Result<Option<Run>, String> {
+        let source = self.sources().into_iter().find(|source| source.id() == order.suite);
+        let source = source.ok_or("the station does not offer that suite; reload the page")?;
+        let job = self.job(&source, order).map_err(reason)?;
+        let temperature = filled(&order.temperature).map(|it| temperature_c(&it)).transpose()?;
+        let humidity = filled(&order.humidity).map(|it| humidity_percent(&it)).transpose()?;
+        let mut ready = job.connect().map_err(reason)?;
+        let result = ready.result_mut();
+        result.operator = filled(&order.operator);
+        result.ambient_temperature_c = temperature;
+        result.ambient_humidity_percent = humidity;
+        attend(ready, order.virtual_operator, console).map_err(reason)
+    }
+
+    fn resume(&self, folder: &Path, console: &Console) -> Result<Option<Run>, String> {
+        let resume = Job::resume_with(folder, &self.procedures).map_err(reason)?;
+        let ready = resume.on(self.on.clone()).speed(self.speed).connect().map_err(reason)?;
+        attend(ready, false, console).map_err(reason)
+    }
+}
+
+/// `None` if the operator does not want the run to start.
+fn attend(ready: Ready, virtual_operator: bool, console: &Console) -> Result<Option<Run>, Error> {
+    let simulated = ready.is_simulated();
+    let (mut person, mut watcher) =
+        console.attend(ready.result(), simulated, &ready.suite().rig, &ready.durations_s());
+    let operator: &mut dyn Operator =
+        if simulated && virtual_operator { &mut Onlooker(&mut person) } else { &mut person };
+    if ready.is_reached() && !ready.confirm(operator, console.stop()) {
+        return Ok(None);
+    }
+    Ok(Some(ready.run(operator, &mut watcher, console.stop())?.into_result()))
+}
+
+/// The page has its own heading, and a file's mistake comes with the terminal's.
+fn reason(error: Error) -> String {
+    error.to_string().trim_start_matches("error: ").to_owned()
+}
+
+/// A person who leaves the prompts to the twin's operator, and can still pause.
+struct Onlooker<'a>(&'a mut dyn Operator);
+
+impl Operator for Onlooker<'_> {
+    fn ask(&mut self, task: &Task) -> Reply {
+        VirtualOperator.ask(task)
+    }
+
+    fn is_paused(&self) -> bool {
+        self.0.is_paused()
+    }
+
+    fn note_motion(&mut self, may_move: bool) {
+        self.0.note_motion(may_move);
+    }
+}
+

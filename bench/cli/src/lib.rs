@@ -99,11 +99,11 @@ enum FileKind {
     Suite,
 }
 
-fn schema(file: FileKind) -> ExitCode {
+fn schema(file: FileKind, procedures: &Procedures) -> ExitCode {
     terminal::say_json(&match file {
         FileKind::Rig => twinbench_files::rig::Rig::json_schema(),
         FileKind::Twin => twinbench_twin::Truth::json_schema(),
-        FileKind::Suite => twinbench_runner::Suite::json_schema(),
+        FileKind::Suite => twinbench_runner::Suite::json_schema_with(procedures),
     });
     ExitCode::SUCCESS
 }
@@ -135,7 +135,7 @@ pub fn main_with(procedures: Procedures) -> ExitCode {
         Command::Diff(diff) => diff.run(json),
         Command::History(history) => history.run(json),
         Command::Completions { shell } => Ok(completions(shell)),
-        Command::Schema { file } => Ok(schema(file)),
+        Command::Schema { file } => Ok(schema(file, &procedures)),
         Command::Coverage(coverage) => coverage.run(&procedures, json),
         Command::Analyze(analyze) => analyze.run(json),
         Command::Kinematics(kinematics) => kinematics.run(json),

@@ -32,7 +32,7 @@ pub use outcome::Outcome;
 pub use ready::Ready;
 pub use rehearsal::{AxisDemand, Rehearsal};
 pub use resume::Resume;
-pub use suites::Procedures;
 pub use target::Target;
 pub use twin::{DEFAULT_SEED, TwinChoice};
 pub use twinbench_results::{KeptTraces, Measurement, Run, Step, Verdict};
+pub use twinbench_runner::Procedures;

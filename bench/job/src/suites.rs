@@ -4,41 +4,23 @@ use std::path::Path;
 
 use twinbench_files::{Document, FileError};
 use twinbench_fixtures::Fixture;
-use twinbench_runner::Suite;
-
-/// SHIM
-#[derive(Clone)]
-pub struct Procedures;
-impl Procedures {
-    /// SHIM
-    pub fn built_in() -> Self {
-        Self
-    }
-}
-
-fn parse(
-    suite: Document,
-    open_rig: impl FnOnce(&Path) -> Result<Document, FileError>,
-    _procedures: &Procedures,
-) -> Result<Suite, FileError> {
-    Suite::parse(suite, open_rig)
-}
+use twinbench_runner::{Procedures, Suite};
 
 /// A suite file, and the rig file that it names.
 pub fn read(path: &Path, procedures: &Procedures) -> Result<Suite, FileError> {
-    parse(Document::read(path)?, Document::read, procedures)
+    Suite::read_with(path, procedures)
 }
 
 /// A suite file with this rig file, whichever it names. A run's folder has its own copy of the rig's.
 pub fn read_for_rig(path: &Path, rig: &Path, procedures: &Procedures) -> Result<Suite, FileError> {
-    parse(Document::read(path)?, |_| Document::read(rig), procedures)
+    Suite::parse_with(Document::read(path)?, |_| Document::read(rig), procedures)
 }
 
 /// A built-in rig's suite and its twin file.
 pub fn built_in(files: &Fixture) -> Result<(Suite, Document), FileError> {
     let document = |name: &str, text| Document::new(format!("{}/{name}", files.name), text);
     let rig = |_: &Path| Ok(document("rig.toml", files.rig));
-    let suite = parse(document("suite.toml", files.suite), rig, &Procedures::built_in())?;
+    let suite = Suite::parse_with(document("suite.toml", files.suite), rig, &Procedures::built_in())?;
     Ok((suite, document("twin.toml", files.twin)))
 }
 

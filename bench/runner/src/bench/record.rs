@@ -178,7 +178,7 @@ impl Bench<'_, '_> {
 
     /// Puts the step's traces on the disk, names them in it, and returns their checksums. Unless
     /// they `are_wanted`, those that are only in memory are dropped.
-    pub fn close_traces(
+    pub(crate) fn close_traces(
         &mut self,
         OpenTraces(mut files): OpenTraces,
         are_wanted: bool,

@@ -8,32 +8,21 @@ use twinbench_controller::Device;
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
 use twinbench_protocol::{self as protocol, Home, Knot, KnotPoint, Request, Set};
-use twinbench_tests::Desk;
+use twinbench_tests::{Desk, cpu};
 use twinbench_twin::{Truth, Twin};
 
+/// How many times as fast as the peer each must be.
+const TARGETS: [(&str, f64); 3] = [
+    ("The arm's twin, with drivers and controller", 8.0),
+    ("Its suite, with reports and no traces", 4.0),
+    ("Its suite, with reports and traces", 2.0),
+];
+const LONGEST_DEMO_S: f64 = 10.0;
 const ROUNDS: usize = 5;
 /// The peer prints the best of this many.
 const PEERS_TRIES: usize = 3;
 const STEPPED_S: u32 = 300;
 const MOVE_TICKS: u16 = 500;
-
-/// The CPU time of this thread, and that of the children that have ended, with all their threads.
-fn cpu_s() -> [f64; 2] {
-    let read = |name: &str| {
-        std::fs::read_to_string(format!("/proc/self/{name}")).expect("this needs Linux")
-    };
-    let number = |text: &str| text.parse::<f64>().expect("a number");
-    let children: f64 = read("stat")
-        .rsplit(") ")
-        .next()
-        .unwrap_or_default()
-        .split(' ')
-        .skip(13)
-        .take(2)
-        .map(number)
-        .sum();
-    [read("schedstat").split(' ').next().map_or(0.0, number) * 1e-9, children / 100.0]
-}
 
 /// Like the peer, it sends the servos to a new random pose twice a second, and records nothing.
 fn bare_speed() -> f64 {
@@ -63,7 +52,7 @@ fn bare_speed() -> f64 {
     };
     send(&mut twin, next_pose());
     send(&mut twin, protocol::Command::Follow);
-    let began_s = cpu_s()[0];
+    let began_s = cpu::own_s();
     for tick in 0..STEPPED_S * 1000 {
         if tick % u32::from(MOVE_TICKS) == 0 {
             send(&mut twin, next_pose());
@@ -72,15 +61,14 @@ fn bare_speed() -> f64 {
         }
         twin.tick(&mut drop);
     }
-    std::thread::yield_now();
-    f64::from(STEPPED_S) / (cpu_s()[0] - began_s)
+    f64::from(STEPPED_S) / (cpu::own_s() - began_s)
 }
 
 /// The rig's seconds and the CPU's, for the whole program.
 fn timed(desk: &Desk, arguments: &[&str]) -> [f64; 2] {
-    let began_s = cpu_s()[1];
+    let began_s = cpu::children_s();
     let rig_s = desk.result(arguments, 0)["rig_time_s"].as_f64().expect("a time");
-    [rig_s, cpu_s()[1] - began_s]
+    [rig_s, cpu::children_s() - began_s]
 }
 
 fn peer_speed() -> Option<f64> {
@@ -96,22 +84,31 @@ fn peer_speed() -> Option<f64> {
 
 fn main() -> ExitCode {
     let desk = Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test")).with_rig("parallelogram-arm");
-    let (mut peer, mut bare, mut suite, mut demo_s) = (None, 0.0_f64, 0.0_f64, f64::INFINITY);
+    let suite_speed = |traces| {
+        let [rig_s, cpu_s] = timed(&desk, &["run", "suite.toml", "--traces", traces]);
+        rig_s / cpu_s
+    };
+    let mut peer = None;
+    let mut best = [0.0_f64; TARGETS.len()];
+    let mut demo_s = f64::INFINITY;
     // They take turns, since a shared machine's speed changes from second to second.
     for _ in 0..ROUNDS {
         peer = peer_speed().into_iter().chain(peer).reduce(f64::max);
         for _ in 0..PEERS_TRIES {
-            let [rig_s, cpu_s] = timed(&desk, &["run", "suite.toml"]);
-            (bare, suite) = (bare.max(bare_speed()), suite.max(rig_s / cpu_s));
+            let speeds = [bare_speed(), suite_speed("none"), suite_speed("all")];
+            best.iter_mut().zip(speeds).for_each(|(best, speed)| *best = best.max(speed));
         }
         demo_s = demo_s.min(timed(&desk, &["demo"])[1]);
     }
-    println!("The arm's twin, with drivers and controller: {bare:.0} times real time");
-    println!("Its suite, with traces and reports: {suite:.0} times real time");
-    println!("The demo: {demo_s:.1} s, and it may take 10");
-    let outruns = peer.is_none_or(|peer| {
-        println!("MuJoCo: {peer:.0} times real time. The twin is {:.1} times as fast, and must be 5; the suite {:.1}, and must be 2", bare / peer, suite / peer);
-        bare >= 5.0 * peer && suite >= 2.0 * peer
-    });
-    if outruns && demo_s < 10.0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let mut is_met = demo_s < LONGEST_DEMO_S;
+    println!("The demo: {demo_s:.1} s, and it may take {LONGEST_DEMO_S}");
+    peer.inspect(|peer| println!("MuJoCo: {peer:.0} times real time"));
+    for ((name, target), speed) in TARGETS.into_iter().zip(best) {
+        println!("{name}: {speed:.0} times real time");
+        if let Some(peer) = peer {
+            println!("  That is {:.1} times MuJoCo, and must be {target}", speed / peer);
+            is_met &= speed >= target * peer;
+        }
+    }
+    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

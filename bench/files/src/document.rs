@@ -253,6 +253,7 @@ impl<'a> Node<'a> {
         T::deserialize(ValueDeserializer::from(self.value.clone())).map_err(|error| {
             let span = error.span().unwrap_or(self.span());
             let message = error.message();
+            // The TOML crate keeps only the words of serde's typed errors, and tests hold those.
             // serde quotes the name at fault first, then the names that it would take.
             let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
             let (name, known) =

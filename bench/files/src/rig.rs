@@ -1,10 +1,12 @@
 //! The rig file: devices, nominal geometry, gains, safety limits, and the wiring for each home.
 
 mod capacity;
+mod converter;
 mod devices;
 pub mod mechanism;
 mod pins;
 mod schema;
+mod values;
 mod virtual_board;
 mod wiring;
 
@@ -175,7 +177,7 @@ pub struct Wiring {
 impl Wiring {
     /// The most that the supply's sensor can read, if there is one.
     pub fn supply_range_v(&self) -> Option<f64> {
-        wiring::supply_range_v(self.bench.supply)
+        wiring::supply_range_v(self.home.board(), self.bench.supply)
     }
 }
 
@@ -193,7 +195,7 @@ impl Rig {
             table.check_motion(axis.motion)?;
         }
         for (home, table) in &file.wiring {
-            if *home == Home::Virtual {
+            if home.board().key.is_none() {
                 let help = "remove this table; a rig with no wiring runs on the virtual board";
                 return Err(document.error(table.span(), "the virtual board wires itself", help));
             }

@@ -47,7 +47,7 @@ impl Job {
             None => suite.rig.homes().collect(),
             Some(Target::Twin) => twin.iter().map(|twin| twin.truth.home()).collect(),
             Some(Target::Pi) => vec![Home::Pi],
-            Some(Target::Serial(_)) => vec![Home::Nucleo],
+            Some(Target::Serial(_)) => serial_homes(suite),
         };
         let wirings = homes.into_iter().map(|home| suite.rig.wiring(home));
         let wirings = wirings.collect::<Result<Vec<_>, _>>()?;
@@ -75,3 +75,9 @@ fn weights(suite: &Suite) -> Vec<String> {
     weights
 }
 
+/// The boards that may be behind the port. With none wired, the first is named as missing.
+fn serial_homes(suite: &Suite) -> Vec<Home> {
+    let is_serial = |home: &Home| home.board().has_serial_line;
+    let wired = Vec::from_iter(suite.rig.homes().filter(is_serial));
+    if wired.is_empty() { Vec::from_iter(Home::all().find(is_serial)) } else { wired }
+}

@@ -72,7 +72,8 @@ impl Demo {
             }
         };
         thread::scope(|scope| {
-            let started = (0..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work));
+            let started =
+                (0..threads).flat_map(|_| thread::Builder::new().spawn_scoped(scope, work));
             if started.count() == 0 {
                 work();
             }

@@ -158,9 +158,7 @@ impl FittedTwin {
                 .for_each(|step| step.warnings.push(Diagnosis::new("used-for-the-fit", message)));
         }
         for step in &mut steps {
-            step.measurements
-                .iter_mut()
-                .for_each(|it| it.max = within.map(|share| 100.0 * share));
+            step.measurements.iter_mut().for_each(|it| it.max = within.map(|share| 100.0 * share));
             step.judge(self.suite.rule);
         }
         Ok(steps)
@@ -194,4 +192,3 @@ fn origin(folder: &Path, run: &Run) -> String {
     names.reverse();
     names.join("/") + if run.simulated { " (simulated)" } else { "" }
 }
-

@@ -72,7 +72,8 @@ impl JudgeAgain {
         let mut result = stored.clone();
         for (step, judged) in stored.steps.iter().zip(&mut result.steps) {
             let Suites { ran, limits } = &by_rig[&step.rig.as_deref()];
-            *judged = ran.judge_again(limits, stored, step, &self.folder).map_err(Error::Samples)?;
+            *judged =
+                ran.judge_again(limits, stored, step, &self.folder).map_err(Error::Samples)?;
             result.decision_rule = limits.rule;
         }
         result.conclude();

@@ -45,7 +45,8 @@ impl Outcome {
         step.measurement(name).ok_or_else(|| {
             let help = if step.measurements.is_empty() {
                 let notes = step.notes.iter().map(|note| safe(note));
-                let causes = Vec::from_iter(twinbench_report::causes(step).into_iter().chain(notes));
+                let causes =
+                    Vec::from_iter(twinbench_report::causes(step).into_iter().chain(notes));
                 format!("it ended as `{}` and measured nothing. {}", step.verdict, causes.join(" "))
             } else {
                 choices(name, step.measurements.iter().map(|it| it.name.as_str()).collect())

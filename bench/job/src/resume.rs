@@ -114,4 +114,3 @@ fn names(diagnosis: &Diagnosis, fault: &str) -> bool {
     known.is_some_and(|it| matches!(it.expected, Expected::Named(code) if code == diagnosis.code))
         && (diagnosis.device.is_none() || diagnosis.device.as_deref() == device)
 }
-

@@ -20,7 +20,8 @@ pub fn read_for_rig(path: &Path, rig: &Path, procedures: &Procedures) -> Result<
 pub fn built_in(files: &Fixture) -> Result<(Suite, Document), FileError> {
     let document = |name: &str, text| Document::new(format!("{}/{name}", files.name), text);
     let rig = |_: &Path| Ok(document("rig.toml", files.rig));
-    let suite = Suite::parse_with(document("suite.toml", files.suite), rig, &Procedures::built_in())?;
+    let suite =
+        Suite::parse_with(document("suite.toml", files.suite), rig, &Procedures::built_in())?;
     Ok((suite, document("twin.toml", files.twin)))
 }
 

@@ -1,18 +1,23 @@
 #![doc = include_str!("../README.md")]
 #![no_std]
 
+#[doc(hidden)]
+pub mod board;
 mod command;
 pub mod config;
+#[doc(hidden)]
+pub mod converter;
 mod fault;
 pub mod frame;
 mod message;
-pub mod nucleo;
 
+#[doc(inline)]
+pub use board::{Home, nucleo};
 pub use command::{Action, Command, Knot, KnotPoint, MAX_SEGMENTS, Request, Segment};
 pub use fault::{Fault, FaultKind, GaugeError, PortError, Refusal, Signal};
 pub use message::{
-    Answer, AxisSample, GaugeSample, Health, Home, Identity, Message, MotionSample, PickOutcome,
-    Picked, Reply, Status,
+    Answer, AxisSample, GaugeSample, Health, Identity, Message, MotionSample, PickOutcome, Picked,
+    Reply, Status,
 };
 pub use twinbench_bud_roller::Settings as PickSettings;
 

@@ -1,7 +1,7 @@
 use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, GaugeError, MAX_AXES, Refusal, Set};
+use crate::{Fault, GaugeError, Home, MAX_AXES, Refusal, Set};
 
 /// From controller to host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,30 +83,6 @@ pub struct Identity {
     pub simulated: bool,
     /// The controller's major, minor and patch version.
     pub version: [u16; 3],
-}
-
-/// Where a controller runs, which decides what its port numbers mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Home {
-    /// The firmware, on a NUCLEO-F446RE.
-    Nucleo,
-    /// A Raspberry Pi.
-    Pi,
-    /// A board that only a twin can be, with as many ports as the rig needs.
-    Virtual,
-}
-
-impl Home {
-    /// As written in rig files.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Nucleo => "nucleo",
-            Self::Pi => "pi",
-            Self::Virtual => "virtual board",
-        }
-    }
 }
 
 /// The controller's state.

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use twinbench_results::{Measurement, Run};
 
+use crate::disk::RESULT;
 use crate::order;
-use crate::stored::{self, Error, RESULT};
+use crate::stored::{self, Error};
 
 /// Trends cover this many of the newest runs.
 const MOST_IN_TRENDS: usize = 200;

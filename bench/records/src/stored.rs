@@ -8,9 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use twinbench_results::{FORMAT, Run};
 
+use crate::disk::RESULT;
 use crate::head;
-
-pub const RESULT: &str = "result.json";
 
 /// A stored file that cannot be used, with the mend.
 #[derive(Debug)]

@@ -1,41 +1,22 @@
 #![doc = include_str!("../README.md")]
 
 pub mod analyze;
-mod appender;
 mod assess;
-mod bench;
-mod cells;
-mod diagnose;
-mod doctor;
-mod flow;
-mod folder;
-mod host;
-mod journal;
+mod drive;
 pub mod kinematics;
-mod learn;
-mod limits;
-mod live;
 mod machine;
-mod pictures;
-pub mod procedure;
+mod plan;
 mod procedures;
-mod recorder;
-mod recover;
-mod registry;
-mod rejudge;
-mod run;
-mod store;
-mod suite;
-mod trace;
-mod trajectory;
-mod wires;
 
-pub use folder::{RunFolder, file_name};
-pub use host::{Host, Operator, Reply, Task, Unattended, Unwatched, VirtualOperator, Watcher};
-pub use learn::Finding;
-pub use live::{Live, LiveAxis, LiveGauge, Scene};
-pub use procedure::Outline;
-pub use recover::Recovered;
-pub use registry::Procedures;
-pub use store::Store;
-pub use suite::{BlindSpot, PlannedStep, Suite};
+pub use drive::findings::Finding;
+pub use drive::host::{
+    Host, Operator, Reply, Task, Unattended, Unwatched, VirtualOperator, Watcher,
+};
+pub use drive::live::{Live, LiveAxis, LiveGauge};
+pub use drive::procedure;
+pub use drive::procedure::Outline;
+pub use machine::Scene;
+pub use plan::recover::Recovered;
+pub use plan::registry::Procedures;
+pub use plan::suite::{BlindSpot, PlannedStep, Suite};
+pub use twinbench_records::{RunFolder, Store, file_name};

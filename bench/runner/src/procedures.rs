@@ -2,6 +2,7 @@
 
 mod calibrate_gauge;
 mod check_motors;
+pub mod doctor;
 mod forces;
 mod home;
 mod identify_motor;
@@ -20,12 +21,11 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use twinbench_files::FileError;
 use twinbench_files::quantity::{Angle, Length, Signed};
-use twinbench_files::rig::Mechanism;
 
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::procedure::{Context, Planner, Procedure, Unseen};
 use crate::machine;
-use crate::procedure::{Context, Planner, Procedure, Unseen};
-use crate::trace::Traces;
+use twinbench_records::recording::Traces;
 
 pub type Planned = Result<Box<dyn Procedure>, FileError>;
 pub type Plan = fn(&Planner<'_>) -> Planned;
@@ -89,7 +89,7 @@ impl Planner<'_> {
     }
 
     fn is_flat(&self) -> bool {
-        matches!(self.rig.mechanism, Some(Mechanism::RedundantPlanar(_) | Mechanism::FiveBar(_)))
+        machine::of(self.rig).is_some_and(|machine| machine.coordinates().is_flat())
     }
 }
 

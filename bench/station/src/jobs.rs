@@ -142,7 +142,10 @@ fn attend(ready: Ready, virtual_operator: bool, console: &Console) -> Result<Opt
 
 /// The page has its own heading, and a file's mistake comes with the terminal's.
 fn reason(error: Error) -> String {
-    error.to_string().trim_start_matches("error: ").to_owned()
+    match error {
+        Error::File(error) => error.details().to_owned(),
+        error => error.to_string(),
+    }
 }
 
 /// A person who leaves the prompts to the twin's operator, and can still pause.
@@ -161,4 +164,3 @@ impl Operator for Onlooker<'_> {
         self.0.note_motion(may_move);
     }
 }
-

@@ -33,7 +33,8 @@ impl Source {
 pub fn files(given: &[PathBuf]) -> Vec<Source> {
     let here = [PathBuf::from(".")];
     let given = if given.is_empty() { &here } else { given };
-    let expand = |path: &PathBuf| if path.is_dir() { suites_in(path, 1) } else { vec![path.clone()] };
+    let expand =
+        |path: &PathBuf| if path.is_dir() { suites_in(path, 1) } else { vec![path.clone()] };
     given.iter().flat_map(expand).map(Source::File).collect()
 }
 
@@ -57,4 +58,3 @@ fn suites_in(folder: &Path, depth: u32) -> Vec<PathBuf> {
     });
     found.collect()
 }
-

@@ -10,7 +10,8 @@ pub use buses::{I2cBus, Spi};
 pub use pins::{Analog, Input, Output, Quadrature, Sink};
 use pins::{AnalogSource, Source, Time};
 use twinbench_controller::{Board, Pull};
-use twinbench_protocol::config::{CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig};
+use twinbench_protocol::config::{CurrentConfig, EncoderConfig, Port, SupplyConfig};
+use twinbench_protocol::converter::Connection;
 use twinbench_protocol::{Action, Home, PortError};
 
 use crate::physics::Axis;
@@ -34,11 +35,10 @@ impl TwinBoard {
             let input = chips.borrow().bridge.pins().iter().position(|own| *own == Some(pin))?;
             Some(Sink::Bridge { axis, input })
         });
-        let hx711 =
-            self.world.wiring.gauges.iter().position(
-                |gauge| matches!(gauge, GaugeConfig::Hx711 { clock, .. } if *clock == pin),
-            );
-        let output = Output { world: self.world(), sink: bridge.or(hx711.map(Sink::Hx711)) };
+        let is_clock =
+            |connection| matches!(connection, Connection::Pins { clock, .. } if clock == pin);
+        let converter = self.world.find_converter(is_clock).map(Sink::Converter);
+        let output = Output { world: self.world(), sink: bridge.or(converter) };
         output.set(0.0);
         output
     }
@@ -47,10 +47,11 @@ impl TwinBoard {
         let wiring = &self.world.wiring;
         let switch =
             wiring.axes.iter().position(|axis| axis.home.is_some_and(|home| home.pin == pin));
-        let hx711 = (wiring.gauges.iter())
-            .position(|gauge| matches!(gauge, GaugeConfig::Hx711 { data, .. } if *data == pin));
+        let is_data =
+            |connection| matches!(connection, Connection::Pins { data, .. } if data == pin);
+        let converter = self.world.find_converter(is_data).map(Source::Converter);
         let stop = (wiring.bench.emergency_stop == Some(pin)).then_some(Source::EmergencyStop);
-        let source = switch.map(Source::Switch).or(hx711.map(Source::Hx711)).or(stop);
+        let source = switch.map(Source::Switch).or(converter).or(stop);
         Input { world: self.world(), source, pull }
     }
 
@@ -71,7 +72,7 @@ impl TwinBoard {
         };
         let auxiliary =
             (wiring.bench.auxiliary == Some(wanted)).then_some(AnalogSource::Accelerometer);
-        Analog { world: self.world(), source: current.or(supply).or(auxiliary) }
+        Analog::new(self.world(), current.or(supply).or(auxiliary))
     }
 
     pub fn polled_quadrature(&self, wanted: EncoderConfig) -> Quadrature {

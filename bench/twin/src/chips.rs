@@ -1,17 +1,15 @@
 //! The electronics between the controller's pins and the physics.
 
-mod ads1115;
 mod bridge;
+mod converter;
 mod encoder;
-mod hx711;
 mod ina2xx;
 mod ls7366r;
 mod switch;
 
-pub use ads1115::Ads1115;
 pub use bridge::Bridge;
+pub use converter::Converter;
 pub use encoder::Encoder;
-pub use hx711::Hx711;
 pub use ina2xx::{Ina2xx, InaModel};
 pub use ls7366r::Selection;
 pub use switch::Switch;

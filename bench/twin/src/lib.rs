@@ -3,7 +3,6 @@
 mod board;
 mod chips;
 mod faults;
-mod line;
 mod link;
 mod modelled;
 mod noise;
@@ -44,7 +43,7 @@ impl Twin {
 
     /// Its serial line, with whatever faults that has.
     pub fn cable(&self) -> impl twinbench_link::Cable + use<> {
-        line::TwinCable(Rc::clone(&self.world))
+        world::TwinCable(Rc::clone(&self.world))
     }
 
     /// A view of the true state, for tests.

@@ -9,7 +9,7 @@ use twinbench_protocol::frame::{self, Decoder};
 use twinbench_protocol::{Message, Request};
 
 use crate::Twin;
-use crate::line::TwinCable;
+use crate::world::TwinCable;
 
 const UNATTENDED_TICKS: u32 = 1000;
 

@@ -6,7 +6,7 @@
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_files::{FileError, plain};
 use twinbench_protocol::config::{
-    AxisConfig, BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, SupplyConfig,
+    AxisConfig, BridgeConfig, CurrentConfig, EncoderConfig, SupplyConfig,
 };
 
 use crate::chips::InaModel;
@@ -19,11 +19,6 @@ pub fn check(rig: &Rig, wiring: &Wiring) -> Result<(), FileError> {
     for (axis, config) in rig.axes.iter().zip(&wiring.axes) {
         if let Some(part) = unknown_part(config) {
             return refuse(part, &axis.name);
-        }
-    }
-    for (gauge, config) in rig.gauges.iter().zip(&wiring.gauges) {
-        if !matches!(config, GaugeConfig::Hx711 { .. } | GaugeConfig::Ads1115 { .. }) {
-            return refuse("converter", &gauge.name);
         }
     }
     match wiring.bench.supply {

@@ -8,18 +8,18 @@
 
 mod gauge;
 mod gear;
-mod linkage;
+pub mod linkage;
 mod motor;
-mod planar;
-mod roller;
 
 pub use gauge::Gauge;
 pub use linkage::Linkage;
 pub use motor::Motor;
 
-use crate::{Truth, schema};
+use crate::schema;
 use gear::{Body, Gear};
 
+/// A motor or a grip keeps at least this share of itself.
+pub const LEAST_LEFT: f64 = 0.01;
 /// The default static friction, over the Coulomb friction.
 const STICTION: f64 = 1.2;
 /// The output shaft's own inertia, over the motor's.
@@ -143,24 +143,22 @@ pub struct Machine {
     pub step_ns: u64,
     /// False while the emergency stop cuts the motors' power.
     pub powered: bool,
-    pub linkage: Option<Linkage>,
+    pub linkage: Option<Box<dyn Linkage>>,
     idle_supply_v: f64,
 
     pub supply_ohm: f64,
 }
 
 impl Machine {
-    pub fn new(truth: &Truth, seed: u64) -> Self {
-        let idle_supply_v = truth.supply.voltage.map_or(truth.rig.supply_v, |volts| volts.si());
+    pub fn new(axes: &[schema::Axis], step_ns: u64, idle_supply_v: f64) -> Self {
         Self {
-            axes: truth.axes.iter().map(|axis| Axis::new(axis, truth.step_ns)).collect(),
+            axes: axes.iter().map(|axis| Axis::new(axis, step_ns)).collect(),
             time_ns: 0,
-            step_ns: truth.step_ns,
+            step_ns,
             powered: true,
-            linkage: truth.linkage.clone().map(|linkage| linkage.seeded(seed)),
+            linkage: None,
             idle_supply_v,
-
-            supply_ohm: truth.supply.resistance.si(),
+            supply_ohm: 0.0,
         }
     }
 

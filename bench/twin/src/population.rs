@@ -4,7 +4,6 @@ use twinbench_files::quantity::{Checked, NonNegative, Ratio, Signed};
 
 use crate::Truth;
 use crate::noise::{Noise, Source};
-use crate::physics::Linkage;
 
 /// No value loses more than this share of itself, so that none changes its sign.
 const WIDEST_TOLERANCE: f64 = 0.99;
@@ -75,8 +74,8 @@ impl Truth {
         }
         twin.gauges.iter_mut().for_each(|gauge| gauge.noise = Default::default());
         (twin.supply.noise, twin.weights.placement) = Default::default();
-        if let Some(Linkage::Roller(roller)) = &mut twin.linkage {
-            roller.quieten();
+        if let Some(linkage) = &mut twin.linkage {
+            linkage.quieten();
         }
         twin
     }

@@ -16,7 +16,7 @@ use twinbench_protocol::Home;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TwinFile {
-    #[schemars(with = "Option<String>", extend("enum" = ["nucleo", "pi", "virtual"]))]
+    #[schemars(with = "Option<String>", extend("enum" = Vec::from_iter(Home::all())))]
     pub wiring: Option<Home>,
     pub step: Option<Spanned<Positive<Time>>>,
     #[serde(default)]

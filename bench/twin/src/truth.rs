@@ -1,5 +1,7 @@
 //! The twin file, checked against its rig.
 
+mod sites;
+
 use std::collections::BTreeMap;
 
 use twinbench_files::quantity::Signed;
@@ -9,7 +11,7 @@ use twinbench_files::{Document, FileError, Spanned};
 use twinbench_protocol::Home;
 
 use crate::faults::Injection;
-use crate::physics::Linkage;
+use crate::physics::{Linkage, Machine, linkage};
 use crate::{TICK_NS, modelled, schema};
 
 const DEFAULT_STEP_NS: u64 = 500_000;
@@ -25,7 +27,7 @@ pub struct Truth {
     pub(crate) supply: schema::Supply,
     pub(crate) axes: Vec<schema::Axis>,
     pub(crate) gauges: Vec<schema::Gauge>,
-    pub(crate) linkage: Option<Linkage>,
+    pub(crate) linkage: Option<Box<dyn Linkage>>,
     pub(crate) weights: schema::Weights,
     pub(crate) faults: Vec<Injection>,
     pub(crate) tolerances: Option<schema::Tolerances>,
@@ -42,7 +44,7 @@ impl Truth {
             let table = root.get("axis").and_then(|axes| axes.get(&axis.name.to_lowercase()));
             table.map_or(Ok(()), |table| table.check_motion(axis.motion))?;
         }
-        let home = file.wiring.or(rig.homes().next()).unwrap_or(Home::Nucleo);
+        let home = file.wiring.or(rig.homes().next()).unwrap_or(Home::Virtual);
         let axis_names: Vec<_> = rig.axes.iter().map(|axis| axis.name.as_str()).collect();
         let gauge_names: Vec<_> = rig.gauges.iter().map(|gauge| gauge.name.as_str()).collect();
         let axes = in_rig_order(document, "axis", &file.axis, &axis_names)?;
@@ -62,7 +64,7 @@ impl Truth {
             step_ns: step_ns(document, &file)?,
             axes,
             gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),
-            linkage: Linkage::resolve(document, file.mechanism.as_ref(), rig)?,
+            linkage: linkage::resolve(document, file.mechanism.as_ref(), rig)?,
             supply: file.supply,
             weights: file.weights,
             tolerances: file.tolerances,
@@ -83,6 +85,14 @@ impl Truth {
     /// The run that its values came from, unless it is nominal.
     pub fn fitted_to(&self) -> Option<&str> {
         self.fitted_to.as_deref()
+    }
+
+    pub(crate) fn machine(&self, seed: u64) -> Machine {
+        let idle_supply_v = self.supply.voltage.map_or(self.rig.supply_v, |volts| volts.si());
+        let mut machine = Machine::new(&self.axes, self.step_ns, idle_supply_v);
+        machine.supply_ohm = self.supply.resistance.si();
+        machine.linkage = self.linkage.as_ref().map(|linkage| linkage.started(seed));
+        machine
     }
 
     /// The home whose wiring the twin plays.

@@ -1,18 +1,21 @@
 //! The clock, and everything that is wired to the controller.
 
+mod line;
+mod strike;
+
 use std::cell::{Cell, RefCell, RefMut};
 
+use line::Line;
+pub use line::TwinCable;
+use strike::Schedule;
 use twinbench_files::rig::Wiring;
-use twinbench_protocol::config::{
-    ADS1115_RANGES_V, CurrentConfig, GaugeConfig, Monitor, SupplyConfig,
-};
+use twinbench_protocol::config::{CurrentConfig, Monitor, SupplyConfig};
+use twinbench_protocol::converter::Connection;
 
 use crate::Truth;
-use crate::chips::{Ads1115, Bridge, Encoder, Hx711, Ina2xx, InaModel, Sensor, Switch};
-use crate::faults::Schedule;
-use crate::line::Line;
+use crate::chips::{Bridge, Converter, Encoder, Ina2xx, InaModel, Sensor, Switch};
 use crate::noise::{Noise, Source};
-use crate::physics::{Gauge, Linkage, Machine};
+use crate::physics::{Gauge, Machine};
 
 pub struct World {
     now_ns: Cell<u64>,
@@ -43,12 +46,6 @@ pub struct AxisChips {
     pub speed_limit: f64,
 }
 
-pub enum Converter {
-    Hx711(Hx711),
-    Ads1115(Ads1115),
-    Absent,
-}
-
 pub struct MonitorChip {
     pub place: Monitor,
     /// The motor whose current flows through its shunt.
@@ -58,8 +55,11 @@ pub struct MonitorChip {
 
 impl World {
     pub fn new(truth: &Truth, seed: u64) -> Self {
-        let gauge =
-            |index| RefCell::new((converter(truth, index, seed), Gauge::new(truth, index, seed)));
+        let gauge = |index: usize| {
+            let capacity_n = truth.rig.gauges[index].capacity_n;
+            let gauge = Gauge::new(&truth.gauges[index], &truth.weights, capacity_n, index, seed);
+            RefCell::new((Converter::new(&truth.rig, &truth.wiring, index, seed), gauge))
+        };
         Self {
             now_ns: Cell::new(0),
             faults: Schedule::new(&truth.faults),
@@ -67,10 +67,10 @@ impl World {
             is_reset: Cell::new(false),
             started_ns: Cell::new(0),
             wiring: truth.wiring.clone(),
-            has_gauged_linkage: truth.linkage.as_ref().is_some_and(Linkage::has_gauges),
+            has_gauged_linkage: truth.linkage.as_ref().is_some_and(|linkage| linkage.has_gauges()),
             rounds_analog_inputs: truth.rounds_analog_inputs,
             weights_error: truth.weights.error.si(),
-            machine: RefCell::new(Machine::new(truth, seed)),
+            machine: RefCell::new(truth.machine(seed)),
             axes: (0..truth.axes.len())
                 .map(|index| axis_chips(truth, index, seed).into())
                 .collect(),
@@ -128,6 +128,11 @@ impl World {
         }
     }
 
+    /// The first gauge whose converter is connected so.
+    pub fn find_converter(&self, fits: impl Fn(Connection) -> bool) -> Option<usize> {
+        self.wiring.gauges.iter().position(|gauge| fits(gauge.describe().connection))
+    }
+
     /// A gauge and its converter, under whatever force its mechanism puts on it now.
     pub fn gauge(&self, index: usize) -> RefMut<'_, (Converter, Gauge)> {
         let mut gauge = self.gauges[index].borrow_mut();
@@ -152,10 +157,8 @@ impl World {
     /// makes it keep the one that it already had.
     pub fn finish_conversion(&self, index: usize) {
         let (converter, gauge) = &mut *self.gauge(index);
-        match converter {
-            Converter::Hx711(chip) => chip.finish_if_due(self.now_ns(), gauge),
-            Converter::Ads1115(chip) => chip.finish_if_due(self.now_ns(), gauge),
-            Converter::Absent => {}
+        if let Some(chip) = converter.chip() {
+            chip.finish_if_due(self.now_ns(), gauge);
         }
     }
 
@@ -184,23 +187,6 @@ fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
             let scatter = Noise::new(seed, Source::Switch, index, own.switch.scatter.si());
             Switch::new(&own.switch, &home, scatter, Noise::new(seed, Source::Glitches, index, 0.0))
         }),
-    }
-}
-
-fn converter(truth: &Truth, index: usize, seed: u64) -> Converter {
-    match truth.wiring.gauges[index] {
-        GaugeConfig::Hx711 { gain, rate_sps, .. } => Converter::Hx711(Hx711::new(
-            rate_sps,
-            gain,
-            Noise::new(seed, Source::Pauses, index, 0.0),
-        )),
-        GaugeConfig::Ads1115 { mux, pga, .. } => {
-            let volts_per_count = ADS1115_RANGES_V[usize::from(pga)] / 32768.0;
-            let output_per_count = truth.rig.gauges[index].output_per_count;
-            Converter::Ads1115(Ads1115::new(mux, volts_per_count / output_per_count))
-        }
-        // `modelled::check` refuses any other.
-        _ => Converter::Absent,
     }
 }
 

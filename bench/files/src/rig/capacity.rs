@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use twinbench_protocol::config::{
-    BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig,
-};
+use twinbench_protocol::board::Models;
+use twinbench_protocol::config::{BridgeConfig, CurrentConfig, EncoderConfig, Port, SupplyConfig};
+use twinbench_protocol::converter::Timing;
 use twinbench_protocol::{
-    AxisSample, BAUD, BUS_BUDGET_US, Fault, FaultKind, GaugeSample, Home, Message, MotionSample,
-    Refusal, Reply, Set, Status, frame,
+    AxisSample, BAUD, BUS_BUDGET_US, Fault, FaultKind, GaugeSample, Message, MotionSample, Refusal,
+    Reply, Set, Status, frame,
 };
 
 use super::{Rig, Wiring, schema};
@@ -18,12 +18,6 @@ const I2C_READ_US: f64 = 120.0;
 const ANALOG_READ_US: f64 = 5.0;
 /// Five bytes at 4 MHz.
 const SPI_READ_US: f64 = 10.0;
-const HX711_READ_US: f64 = 60.0;
-/// What Linux is allowed for one I2C transfer, and for one SPI transfer or change of duty.
-const PI_I2C_CALL_US: f64 = 30.0;
-const PI_OTHER_CALL_US: f64 = 15.0;
-/// What a Pi can be trusted to deliver to a program without loss, over all its encoders.
-const PI_MAX_EDGES_PER_S: f64 = 2000.0;
 /// A quarter of what a 16-bit timer resolves, as a free motor may pass its limit and a tick be late.
 const TIMER_COUNTS_PER_TICK: f64 = 8192.0;
 /// A byte takes ten bits, and a twentieth of the line is kept for repeats.
@@ -50,7 +44,9 @@ pub fn check(
 ) -> Result<Wiring, FileError> {
     let refuse =
         |message: String, help: &str| Err(rig.document.error(table.span(), &message, help));
-    let name = wiring.home.name();
+    let board = wiring.home.board();
+    let name = board.name;
+    let family = board.models.as_ref().map_or(name, |models| models.family);
 
     check_counters(rig, &wiring, table.span())?;
     let (axes_us, gauges_us) = bus_time_us(rig, &wiring);
@@ -63,7 +59,7 @@ pub fn check(
         return refuse(message, "put fewer chips on I2C, or lower the gauges' rates");
     }
 
-    if wiring.home == Home::Nucleo {
+    if board.has_serial_line {
         let bytes_per_s = line_bytes_per_s(rig, &wiring);
         wiring.load.line_share = Some(bytes_per_s / LINE_BYTES_PER_S);
         if bytes_per_s > LINE_BYTES_PER_S {
@@ -75,47 +71,63 @@ pub fn check(
                 "lower the gauges' rates, or leave out an axis or a reference encoder",
             );
         }
-        return match &table.get_ref().model {
-            Some(model) => {
-                Err(rig.document.error(model.span(), "only a Pi has a model", "remove this line"))
-            }
-            None => Ok(wiring),
-        };
     }
 
     wiring.load.edges_per_s = encoders(rig, &wiring)
         .filter(|(encoder, ..)| matches!(encoder, EncoderConfig::Edges { .. }))
         .map(|(.., per_s)| per_s)
         .sum();
-    if wiring.load.edges_per_s > PI_MAX_EDGES_PER_S {
+    if let Some(most) = board.most_edges_per_s.filter(|most| wiring.load.edges_per_s > *most) {
         let message = format!(
-            "at top speed the encoders on GPIO pins make {:.0} edges a second, and a Pi follows {PI_MAX_EDGES_PER_S:.0}",
+            "at top speed the encoders on GPIO pins make {:.0} edges a second, and a {family} follows {most:.0}",
             wiring.load.edges_per_s
         );
         return refuse(message, "count them with an `ls7366r`, or lower `limits.speed`");
     }
-    let model = table.get_ref().model.as_ref().map_or(5, |model| *model.get_ref());
-    let pwm: Vec<_> = wiring.axes.iter().flat_map(|axis| pwm_pins(axis.bridge)).collect();
-    if model < 5 && [[12, 18], [13, 19]].iter().any(|pair| pair.iter().all(|pin| pwm.contains(pin)))
-    {
-        let message = format!(
-            "the bridges need {} separate PWM channels, and a Pi {model} has 2: GPIO12 or 18, and GPIO13 or 19",
-            pwm.len()
-        );
-        return refuse(message, "use one pin of each pair, a Pi 5, or the nucleo");
-    }
-    if !wiring.axes.is_empty()
+    check_model(rig, table, &wiring)?;
+    if board.needs_watchdog
+        && !wiring.axes.is_empty()
         && wiring.bench.heartbeat.is_none()
         && !table.get_ref().waive_watchdog
     {
         let help = "wire an external watchdog to the bridges' enable and name its `heartbeat` pin, or accept the risk with `waive_watchdog = true`";
         return refuse(
-            "a Pi's PWM keeps running when the program is killed, and this wiring has no watchdog"
-                .to_owned(),
+            format!(
+                "a {family}'s PWM keeps running when the program is killed, and this wiring has no watchdog"
+            ),
             help,
         );
     }
     Ok(wiring)
+}
+
+fn check_model(
+    rig: &Rig,
+    table: &Spanned<schema::Wiring>,
+    wiring: &Wiring,
+) -> Result<(), FileError> {
+    let (board, given) = (wiring.home.board(), table.get_ref().model.as_ref());
+    let Some(Models { family, newest, shared_pwm }) = &board.models else {
+        let message = format!("the {} has no `model`", board.name);
+        return given.map_or(Ok(()), |model| {
+            Err(rig.document.error(model.span(), &message, "remove this line"))
+        });
+    };
+    let model = given.map_or(newest, Spanned::get_ref);
+    let pwm: Vec<_> = wiring.axes.iter().flat_map(|axis| pwm_pins(axis.bridge)).collect();
+    if model >= newest || !shared_pwm.iter().any(|pair| pair.iter().all(|pin| pwm.contains(pin))) {
+        return Ok(());
+    }
+    let pairs =
+        shared_pwm.iter().map(|[first, second]| format!("{} or {second}", board.pin(*first)));
+    let message = format!(
+        "the bridges need {} separate PWM channels, and a {family} {model} has {}: {}",
+        pwm.len(),
+        shared_pwm.len(),
+        Vec::from_iter(pairs).join(", and ")
+    );
+    let help = format!("use one pin of each pair, a {family} {newest}, or another board");
+    Err(rig.document.error(table.span(), &message, &help))
 }
 
 /// A timer that moves half its range between two ticks seems to have gone the other way.
@@ -168,11 +180,8 @@ fn pwm_pins(bridge: BridgeConfig) -> Vec<Port> {
 
 /// The motors' time in every tick, and the gauges': their mean, or their longest single poll.
 fn bus_time_us(rig: &Rig, wiring: &Wiring) -> (f64, f64) {
-    let (i2c_us, call_us) = if wiring.home == Home::Pi {
-        (I2C_READ_US + PI_I2C_CALL_US, PI_OTHER_CALL_US)
-    } else {
-        (I2C_READ_US, 0.0)
-    };
+    let board = wiring.home.board();
+    let (i2c_us, call_us) = (I2C_READ_US + board.i2c_call_us, board.other_call_us);
     let mut axes_us = match wiring.bench.supply {
         SupplyConfig::Monitor(_) => i2c_us,
         SupplyConfig::Analog { .. } => ANALOG_READ_US,
@@ -195,10 +204,11 @@ fn bus_time_us(rig: &Rig, wiring: &Wiring) -> (f64, f64) {
     }
     let (mut mean_us, mut longest_us) = (0.0, 0.0_f64);
     for (gauge, config) in rig.gauges.iter().zip(&wiring.gauges) {
-        let (poll_us, polls, period_ticks) = match config {
-            // A conversion is fetched in the first tick after it ends, and the next starts a tick later.
-            GaugeConfig::Ads1115 { .. } => (2.0 * i2c_us, 2.0, (1e3 / gauge.rate_hz).ceil() + 1.0),
-            _ => (HX711_READ_US, 1.0, 1e3 / gauge.rate_hz),
+        let chip = config.describe();
+        let poll_us = chip.poll_us + f64::from(chip.i2c_transfers) * i2c_us;
+        let (polls, period_ticks) = match chip.timing {
+            Timing::FreeRunning => (1.0, 1e3 / gauge.rate_hz),
+            Timing::OnRequest => (2.0, (1e3 / gauge.rate_hz).ceil() + 1.0),
         };
         mean_us += poll_us * polls / period_ticks;
         longest_us = longest_us.max(poll_us);

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, TAU};
-use std::fmt::Display;
 
-use twinbench_protocol::config::{ADS1115_RANGES_V, ADS1115_RATES_SPS};
 use twinbench_protocol::{MAX_AXES, MAX_GAUGES};
 
-use super::schema::{self, Converter, RigFile};
+use super::converter::Reach;
+use super::schema::{self, RigFile};
+use super::values::{from_one_up, range};
 use super::{Axis, Gauge, Gravity, Motor, Rig, Weights, mechanism};
-use crate::quantity::{Motion, Signed};
+use crate::quantity::Motion;
 use crate::{Document, FileError, Spanned, plain};
 
 /// A plain crystal.
@@ -18,8 +18,6 @@ const DEFAULT_CLOCK_TOLERANCE: f64 = 100e-6;
 const NUDGE_SHARE: f64 = 0.125;
 /// Amplifiers and converters bend before they clip, so only this share of their range is used.
 const USABLE_RANGE_SHARE: f64 = 0.99;
-/// By its data sheet. No input may pass the supply, whatever the range.
-const ADS1115_SUPPLY_V: std::ops::RangeInclusive<f64> = 2.0..=5.5;
 
 pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
     check_names(&document, file)?;
@@ -110,28 +108,6 @@ fn check_names(document: &Document, file: &RigFile) -> Result<(), FileError> {
         ));
     }
     Ok(())
-}
-
-/// A plain number that is a count or a gain.
-pub fn from_one_up(document: &Document, number: &Spanned<f64>) -> Result<f64, FileError> {
-    let value = *number.get_ref();
-    if (1.0..=1e9).contains(&value) {
-        Ok(value)
-    } else {
-        Err(document.error(number.span(), "this must be from 1 to 1000000000", ""))
-    }
-}
-
-pub fn range<K: Copy>(
-    document: &Document,
-    range: &Spanned<[Signed<K>; 2]>,
-) -> Result<[f64; 2], FileError> {
-    let [low, high] = range.get_ref().map(|end| end.si());
-    if low < high {
-        Ok([low, high])
-    } else {
-        Err(document.error(range.span(), "this range is empty", "put the lower end first"))
-    }
 }
 
 fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis, FileError> {
@@ -234,76 +210,8 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
     })
 }
 
-/// The place of `value` among a chip's `settings`.
-pub fn setting<T: Copy + Display + Into<f64>>(
-    document: &Document,
-    span: std::ops::Range<usize>,
-    value: f64,
-    settings: &[T],
-    unit: &str,
-) -> Result<u8, FileError> {
-    (0..)
-        .zip(settings)
-        .find(|(_, known)| ((**known).into() / value - 1.0).abs() < 1e-9)
-        .map(|(code, _)| code)
-        .ok_or_else(|| {
-            let settings: Vec<_> = settings.iter().map(|known| format!("{known}{unit}")).collect();
-            document.error(
-                span,
-                "the chip has no such setting",
-                &format!("choose from {}", settings.join(", ")),
-            )
-        })
-}
-
-/// What a converter can read, in V/V at the bridge.
-struct Reach {
-    per_count: f64,
-    /// Where it clips.
-    rail: f64,
-    /// What sets that, in words.
-    bound: String,
-}
-
-fn reach(document: &Document, converter: &Converter) -> Result<Reach, FileError> {
-    match converter {
-        Converter::Hx711 { gain, rate } => {
-            setting(document, gain.span(), (*gain.get_ref()).into(), &[128_u8, 64, 32], "")?;
-            setting(document, rate.span(), rate.get_ref().si(), &[10_u8, 80], " Hz")?;
-            let rail = 0.5 / f64::from(*gain.get_ref());
-            let bound = format!("its range at a gain of {}", gain.get_ref());
-            Ok(Reach { per_count: rail / f64::from(1 << 23), rail, bound })
-        }
-        Converter::Ads1115 { range, rate, amplifier_gain, excitation, supply, .. } => {
-            let range_v = range.get_ref().si();
-            setting(document, range.span(), range_v, &ADS1115_RANGES_V, " V")?;
-            setting(document, rate.span(), rate.get_ref().si(), &ADS1115_RATES_SPS, " Hz")?;
-            let supply_v = match supply {
-                Some(supply) if !ADS1115_SUPPLY_V.contains(&supply.get_ref().si()) => {
-                    let help = "give the voltage at its VDD pin";
-                    return Err(document.error(supply.span(), "an ADS1115 takes 2 to 5.5 V", help));
-                }
-                Some(supply) => supply.get_ref().si(),
-                None => *ADS1115_SUPPLY_V.end(),
-            };
-            let bound = match supply {
-                _ if range_v <= supply_v => format!("its range of {range_v} V"),
-                Some(_) => format!("its supply of {supply_v} V"),
-                None => format!("its highest supply of {supply_v} V"),
-            };
-            let volts_per_output = from_one_up(document, amplifier_gain)? * excitation.si();
-            Ok(Reach {
-                per_count: range_v / volts_per_output / f64::from(1 << 15),
-                rail: range_v.min(supply_v) / volts_per_output,
-                bound,
-            })
-        }
-    }
-}
-
 fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {
-    let Reach { per_count, rail, bound } = reach(document, &table.converter)?;
-    let (Converter::Hx711 { rate, .. } | Converter::Ads1115 { rate, .. }) = &table.converter;
+    let Reach { per_count, rail, bound, rate_hz } = table.converter.chip().reach(document)?;
     let max_output = USABLE_RANGE_SHARE * rail;
     let rated_output = table.rated_output.get_ref().si();
     if rated_output == 0.0 || rated_output.abs() >= max_output {
@@ -325,7 +233,7 @@ fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError>
         output_per_count: per_count,
         max_output,
         gain_tolerance: table.gain_tolerance.si(),
-        rate_hz: rate.get_ref().si(),
+        rate_hz,
     })
 }
 

@@ -3,75 +3,80 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use twinbench_protocol::Home;
+use twinbench_protocol::board::Board;
 use twinbench_protocol::config::Port;
-use twinbench_protocol::{Home, nucleo};
 
 use super::schema::Name;
 use crate::{Document, FileError, Spanned, plain};
 
-/// The only I2C bus on either home.
+/// The only I2C bus on any board.
 pub const I2C_BUS: Port = 1;
-/// The Pi's pins with hardware PWM. Before the Pi 5, 18 shares a channel with 12, and 19 with 13.
-pub const PI_PWM_PINS: [Port; 4] = [12, 13, 18, 19];
-/// The header's GPIOs, less the ID EEPROM (0, 1), I2C1 (2, 3) and SPI0 (7 to 11).
-const PI_DIGITAL_PINS: [Port; 19] =
-    [4, 5, 6, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27];
 
 /// A pin as it is written in rig files and on the board.
 pub fn pin_name(home: Home, pin: Port) -> String {
-    match home {
-        Home::Nucleo => nucleo::PinName(pin).to_string(),
-        Home::Pi => format!("GPIO{pin}"),
-        _ => format!("pin {pin}"),
-    }
+    home.board().pin(pin).to_string()
 }
 
 pub struct Pins<'a> {
     document: &'a Document,
-    home: Home,
+    pub board: &'static Board,
     /// Where in the file each pin, timer or address was first used.
     taken: BTreeMap<String, usize>,
 }
 
 impl<'a> Pins<'a> {
     pub fn new(document: &'a Document, home: Home) -> Self {
-        Self { document, home, taken: BTreeMap::new() }
+        Self { document, board: home.board(), taken: BTreeMap::new() }
     }
 
     pub fn digital(&mut self, name: &Name) -> Result<Port, FileError> {
-        let pins = if self.home == Home::Nucleo { nucleo::DIGITAL_PINS } else { PI_DIGITAL_PINS };
-        self.pin(name, "a free digital pin", &pins)
+        self.pin(name, "a free digital pin", self.board.digital_pins)
     }
 
     pub fn pwm(&mut self, name: &Name) -> Result<Port, FileError> {
-        let pins = if self.home == Home::Nucleo { nucleo::PWM_PINS } else { PI_PWM_PINS };
-        self.pin(name, "one of the 4 hardware PWM pins", &pins)
+        let pins = self.board.pwm_pins;
+        self.pin(name, &format!("one of the {} hardware PWM pins", pins.len()), pins)
     }
 
     pub fn analog(&mut self, name: &Name) -> Result<Port, FileError> {
-        self.only_on(Home::Nucleo, name, "has no analog inputs", "use an `ina226` or an `ina219`")?;
-        self.pin(name, "an analog input", &nucleo::ANALOG_PINS.map(|(pin, _)| pin))
+        let pins = Vec::from_iter(self.board.analog_pins.iter().map(|(pin, _)| *pin));
+        self.require(
+            !pins.is_empty(),
+            name,
+            "has no analog inputs",
+            "use an `ina226` or an `ina219`",
+        )?;
+        self.pin(name, "an analog input", &pins)
     }
 
     pub fn timer(&mut self, name: &Name) -> Result<Port, FileError> {
-        self.only_on(
-            Home::Nucleo,
-            name,
-            "has no encoder timers",
-            "use an `ls7366r`, or `edges` for a slow encoder",
-        )?;
-        let timers = nucleo::ENCODER_TIMERS.map(|(timer, _)| (timer, format!("TIM{timer}")));
+        let timers =
+            self.board.encoder_timers.iter().map(|(timer, _)| (*timer, format!("TIM{timer}")));
+        let timers = Vec::from_iter(timers);
+        let help = "use an `ls7366r`, or `edges` for a slow encoder";
+        self.require(!timers.is_empty(), name, "has no encoder timers", help)?;
         self.claim_named(name, "an encoder timer", &timers)
     }
 
-    /// A pin of an encoder that only the Pi reads: an LS7366R's chip select, or A or B.
-    pub fn pi_encoder(&mut self, name: &Name) -> Result<Port, FileError> {
-        self.only_on(
-            Home::Pi,
-            name,
-            "counts encoders with its timers",
-            "write `encoder.timer = \"TIM1\"`",
-        )?;
+    /// Of an LS7366R.
+    pub fn chip_select(&mut self, name: &Name) -> Result<Port, FileError> {
+        self.encoder_pin(self.board.has_spi, name)
+    }
+
+    /// An encoder's A or B, which software decodes.
+    pub fn edge(&mut self, name: &Name) -> Result<Port, FileError> {
+        self.encoder_pin(self.board.most_edges_per_s.is_some(), name)
+    }
+
+    fn encoder_pin(&mut self, is_served: bool, name: &Name) -> Result<Port, FileError> {
+        match self.board.encoder_timers.first() {
+            Some((timer, _)) => {
+                let help = format!("write `encoder.timer = \"TIM{timer}\"`");
+                self.require(is_served, name, "counts encoders with its timers", &help)?;
+            }
+            None => self.require(is_served, name, "cannot count an encoder this way", "")?,
+        }
         self.digital(name)
     }
 
@@ -99,16 +104,17 @@ impl<'a> Pins<'a> {
         Ok(value)
     }
 
-    fn only_on(&self, home: Home, name: &Name, lack: &str, help: &str) -> Result<(), FileError> {
-        if self.home == home {
+    fn require(&self, has_it: bool, name: &Name, lack: &str, help: &str) -> Result<(), FileError> {
+        if has_it {
             Ok(())
         } else {
-            Err(self.document.error(name.span(), &format!("the {} {lack}", self.home.name()), help))
+            Err(self.document.error(name.span(), &format!("the {} {lack}", self.board.name), help))
         }
     }
 
     fn pin(&mut self, name: &Name, what: &str, pins: &[Port]) -> Result<Port, FileError> {
-        let pins: Vec<_> = pins.iter().map(|pin| (*pin, pin_name(self.home, *pin))).collect();
+        let pins: Vec<_> =
+            pins.iter().map(|pin| (*pin, self.board.pin(*pin).to_string())).collect();
         self.claim_named(name, what, &pins)
     }
 
@@ -124,7 +130,7 @@ impl<'a> Pins<'a> {
         else {
             let all: Vec<_> = ports.iter().map(|(_, known)| known.as_str()).collect();
             let message =
-                format!("`{}` is not {what} of the {}", plain(name.get_ref()), self.home.name());
+                format!("`{}` is not {what} of the {}", plain(name.get_ref()), self.board.name);
             return Err(self.document.error(
                 name.span(),
                 &message,

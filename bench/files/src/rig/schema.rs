@@ -7,11 +7,12 @@ use serde::Deserialize;
 use twinbench_protocol::Home;
 use twinbench_protocol::config::{MonitorChip, Stop};
 
+use super::converter::Converter;
 use crate::Spanned;
 use crate::quantity::{
     Acceleration, AccelerationGain, Angle, Current, DerivativeGain, Effort, EffortConstant, Force,
-    Frequency, IntegralGain, Length, MovingMass, NonNegative, Position, Positive, ProportionalGain,
-    Ratio, Resistance, SensorGain, Signed, Speed, Time, ViscousFriction, Voltage,
+    IntegralGain, Length, MovingMass, NonNegative, Position, Positive, ProportionalGain, Ratio,
+    Resistance, SensorGain, Signed, Speed, Time, ViscousFriction, Voltage,
 };
 
 pub type Name = Spanned<String>;
@@ -27,7 +28,7 @@ pub struct RigFile {
     pub axis: Vec<Spanned<Axis>>,
     #[serde(default)]
     pub gauge: Vec<Spanned<Gauge>>,
-    pub mechanism: Option<Spanned<super::mechanism::Table>>,
+    pub(super) mechanism: Option<Spanned<super::mechanism::Table>>,
     #[serde(default)]
     pub weights: Weights,
     pub site: Option<Spanned<Site>>,
@@ -145,24 +146,6 @@ pub struct Gauge {
     #[serde(default)]
     pub gain_tolerance: NonNegative<Ratio>,
     pub converter: Converter,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, rename_all = "kebab-case")]
-pub enum Converter {
-    Hx711 {
-        gain: Spanned<u32>,
-        rate: Spanned<Positive<Frequency>>,
-    },
-    Ads1115 {
-        address: Spanned<u32>,
-        input: Name,
-        range: Spanned<Positive<Voltage>>,
-        rate: Spanned<Positive<Frequency>>,
-        amplifier_gain: Spanned<f64>,
-        excitation: Positive<Voltage>,
-        supply: Option<Spanned<Positive<Voltage>>>,
-    },
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -307,12 +290,19 @@ enum StopName {
     Coast,
 }
 
-#[derive(JsonSchema)]
-#[schemars(deny_unknown_fields)]
-#[expect(dead_code, reason = "it only describes")]
-struct Wirings {
-    nucleo: Option<Wiring>,
-    pi: Option<Wiring>,
+struct Wirings;
+
+impl JsonSchema for Wirings {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Wirings".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        let keys = Home::all().filter_map(|home| home.board().key);
+        let tables: BTreeMap<_, _> =
+            keys.map(|key| (key, generator.subschema_for::<Option<Wiring>>())).collect();
+        schemars::json_schema!({ "type": "object", "properties": tables, "additionalProperties": false })
+    }
 }
 
 fn date(_: &mut schemars::SchemaGenerator) -> schemars::Schema {

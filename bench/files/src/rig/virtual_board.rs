@@ -4,11 +4,10 @@ use twinbench_protocol::Home;
 use twinbench_protocol::config::{
     BenchConfig, BridgeConfig, CurrentConfig, EncoderConfig, Port, Stop, SupplyConfig,
 };
-use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 
 use super::pins::Pins;
 use super::schema::RigFile;
-use super::wiring::{AxisPorts, MIN_SUPPLY_SHARE, axis_config, gauge_config};
+use super::wiring::{AxisPorts, MIN_SUPPLY_SHARE, axis_config};
 use super::{Load, Mechanism, Rig, Wiring};
 use crate::FileError;
 
@@ -18,6 +17,7 @@ const VOLTAGE_TOLERANCE: f64 = 0.005;
 const CURRENT_TOLERANCE: f64 = 0.01;
 
 pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
+    let full_scale_v = Home::Virtual.board().analog_full_scale_v;
     let mut last: Port = 0;
     let mut port = || {
         last += 1;
@@ -25,7 +25,7 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
     };
     let mut axes = Vec::new();
     for (device, axis) in file.axis.iter().zip(&rig.axes) {
-        let zero_v = ANALOG_FULL_SCALE_V / 2.0;
+        let zero_v = full_scale_v / 2.0;
         let ports = AxisPorts {
             bridge: BridgeConfig::PwmDir {
                 pwm: port(),
@@ -46,17 +46,14 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
     }
     let mut pins = Pins::new(&rig.document, Home::Virtual);
     let gauges = file.gauge.iter().map(|gauge| {
-        gauge_config(&rig.document, &mut pins, &gauge.get_ref().converter, [port(), port()])
+        gauge.get_ref().converter.chip().configure(&rig.document, &mut pins, [port(), port()])
     });
     let gauges = gauges.collect::<Result<_, _>>()?;
     let supply_v = if axes.is_empty() { 1.0 } else { rig.supply_v as f32 };
     let bench = BenchConfig {
         emergency_stop: Some(port()),
         heartbeat: None,
-        supply: SupplyConfig::Analog {
-            pin: port(),
-            divider: HEADROOM * supply_v / ANALOG_FULL_SCALE_V,
-        },
+        supply: SupplyConfig::Analog { pin: port(), divider: HEADROOM * supply_v / full_scale_v },
         min_supply_v: MIN_SUPPLY_SHARE as f32 * supply_v,
         auxiliary: rig.mechanism.as_ref().and_then(Mechanism::accelerometer).map(|_| port()),
     };

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use twinbench_protocol::Home;
+use twinbench_protocol::board::Board;
 use twinbench_protocol::config::{
-    ADS1115_RANGES_V, ADS1115_RATES_SPS, AxisConfig, BenchConfig, BridgeConfig, CurrentConfig,
-    EncoderConfig, FeedbackCheck, Gains, GaugeConfig, HomeConfig, Limits, Monitor, MonitorChip,
-    Port, Stop, SupplyConfig,
+    AxisConfig, BenchConfig, BridgeConfig, CurrentConfig, EncoderConfig, FeedbackCheck, Gains,
+    HomeConfig, Limits, Monitor, MonitorChip, Port, Stop, SupplyConfig,
 };
-use twinbench_protocol::{Home, nucleo};
 
-use super::devices::{from_one_up, setting};
 use super::pins::{I2C_BUS, Pins};
 use super::schema::{
-    self, Bridge, Converter, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v,
+    self, Bridge, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v,
 };
+use super::values::from_one_up;
 use super::{Axis, Load, Mechanism, Rig, Wiring};
 use crate::{Document, FileError, Spanned};
 
@@ -28,7 +28,6 @@ pub const MIN_SUPPLY_SHARE: f64 = 0.5;
 const UNMEASURED_SUPPLY_TOLERANCE: f64 = 0.05;
 const DEFAULT_DEBOUNCE_S: f64 = 0.003;
 const MONITOR_ADDRESSES: std::ops::Range<u8> = 0x40..0x50;
-const ADS1115_INPUTS: [&str; 8] = ["A0-A1", "A0-A3", "A1-A3", "A2-A3", "A0", "A1", "A2", "A3"];
 
 pub fn resolve(
     rig: &Rig,
@@ -61,27 +60,18 @@ pub fn resolve(
 
     let mut gauges = Vec::new();
     for (index, device) in file.gauge.iter().map(Spanned::get_ref).enumerate() {
-        gauges.push(match (&device.converter, gauge_wires.get(&index)) {
-            (Converter::Hx711 { .. }, None) => return Err(unwired("gauge", device.name.get_ref())),
-
-            (Converter::Ads1115 { .. }, Some(wires)) => {
-                return Err(document.error(
-                    wires.span(),
-                    "an ADS1115 is found by its I2C address",
-                    "remove this table",
-                ));
+        let chip = device.converter.chip();
+        let own_pins = match (chip.why_no_pins(), gauge_wires.get(&index)) {
+            (None, None) => return Err(unwired("gauge", device.name.get_ref())),
+            (None, Some(wires)) => {
+                [pins.digital(&wires.get_ref().data)?, pins.digital(&wires.get_ref().clock)?]
             }
-            (converter, wires) => {
-                let wires = wires.map(|wires| {
-                    Ok([
-                        pins.digital(&wires.get_ref().data)?,
-                        pins.digital(&wires.get_ref().clock)?,
-                    ])
-                });
-                let ports = wires.transpose()?.unwrap_or_default();
-                gauge_config(document, &mut pins, converter, ports)?
+            (Some(reason), Some(wires)) => {
+                return Err(document.error(wires.span(), reason, "remove this table"));
             }
-        });
+            (Some(_), None) => Default::default(),
+        };
+        gauges.push(chip.configure(document, &mut pins, own_pins)?);
     }
 
     // A rig without motors has no supply, but the controller wants a figure.
@@ -109,30 +99,6 @@ pub fn resolve(
         voltage_tolerance,
         current_tolerances,
         load: Load::default(),
-    })
-}
-
-/// `data` and `clock` are an HX711's pins.
-pub fn gauge_config(
-    document: &Document,
-    pins: &mut Pins<'_>,
-    converter: &Converter,
-    [data, clock]: [Port; 2],
-) -> Result<GaugeConfig, FileError> {
-    Ok(match converter {
-        Converter::Hx711 { gain, rate } => GaugeConfig::Hx711 {
-            data,
-            clock,
-            gain: *gain.get_ref() as u8,
-            rate_sps: rate.get_ref().si().round() as u8,
-        },
-        Converter::Ads1115 { address, input, range, rate, .. } => GaugeConfig::Ads1115 {
-            bus: I2C_BUS,
-            address: pins.address(address, 0x48..0x4C, false)?,
-            mux: document.find_name(input, "input", ADS1115_INPUTS)? as u8,
-            pga: setting(document, range.span(), range.get_ref().si(), &ADS1115_RANGES_V, " V")?,
-            rate: setting(document, rate.span(), rate.get_ref().si(), &ADS1115_RATES_SPS, " Hz")?,
-        },
     })
 }
 
@@ -297,10 +263,8 @@ fn bridge(
 fn counter(pins: &mut Pins<'_>, table: &Counter) -> Result<EncoderConfig, FileError> {
     Ok(match table {
         Counter::Timer(timer) => EncoderConfig::Timer { timer: pins.timer(timer)? },
-        Counter::Ls7366r(pin) => EncoderConfig::Ls7366r { chip_select: pins.pi_encoder(pin)? },
-        Counter::Edges([a, b]) => {
-            EncoderConfig::Edges { a: pins.pi_encoder(a)?, b: pins.pi_encoder(b)? }
-        }
+        Counter::Ls7366r(pin) => EncoderConfig::Ls7366r { chip_select: pins.chip_select(pin)? },
+        Counter::Edges([a, b]) => EncoderConfig::Edges { a: pins.edge(a)?, b: pins.edge(b)? },
     })
 }
 
@@ -321,7 +285,7 @@ fn current(
                 ));
             }
             let swing_v =
-                zero.si().min(f64::from(nucleo::ANALOG_FULL_SCALE_V) - zero.si()).max(0.0);
+                zero.si().min(f64::from(pins.board.analog_full_scale_v) - zero.si()).max(0.0);
             let config = CurrentConfig::Analog {
                 pin: pins.analog(pin)?,
                 zero_v: zero.si() as f32,
@@ -387,7 +351,9 @@ fn supply(
             (SupplyConfig::Monitor(monitor), &table.tolerance)
         }
     };
-    if let Some(range_v) = supply_range_v(config).filter(|range_v| rig.supply_v >= *range_v) {
+    if let Some(range_v) =
+        supply_range_v(pins.board, config).filter(|range_v| rig.supply_v >= *range_v)
+    {
         let message =
             format!("this sensor reads up to {range_v:.1} V, and the supply is {} V", rig.supply_v);
         return Err(rig.document.error(table.span(), &message, "fit a sensor with more range"));
@@ -396,10 +362,10 @@ fn supply(
 }
 
 /// The voltage at which a supply's sensor reaches its rail. There is none without a sensor.
-pub fn supply_range_v(config: SupplyConfig) -> Option<f64> {
+pub fn supply_range_v(board: &Board, config: SupplyConfig) -> Option<f64> {
     match config {
         SupplyConfig::Analog { divider, .. } => {
-            Some(f64::from(divider * nucleo::ANALOG_FULL_SCALE_V))
+            Some(f64::from(divider * board.analog_full_scale_v))
         }
         SupplyConfig::Monitor(monitor) => Some(monitor_ranges_v(monitor.chip).1),
         _ => None,

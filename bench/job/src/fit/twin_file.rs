@@ -2,6 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, Value};
 use twinbench_files::quantity::{Motion, NonNegative, Position};
+use twinbench_files::rig::mechanism::Kind;
 use twinbench_files::rig::{Mechanism, Rig};
 use twinbench_files::{Document, FORMAT, plain};
 use twinbench_results::{Run, significant};
@@ -125,13 +126,13 @@ fn nominal_mechanism(
     let mut own: DocumentMut = rig.document.text().parse().map_err(|_| unknown())?;
     let key = |name: &str| format!("mechanism.{}.{name}", mechanism.kind());
     let mut given = |name: &str| take(&mut own, &key(name)).ok_or_else(unknown);
-    match mechanism {
-        Mechanism::ParallelogramArm(_) | Mechanism::FiveBar(_) => {
+    match mechanism.as_kind() {
+        Kind::ParallelogramArm(_) | Kind::FiveBar(_) => {
             for (name, mass) in given("masses")?.into_table().map_err(|_| unknown())? {
                 set(file, &key(&name), mass.into_value().map_err(|_| unknown())?, NOMINAL);
             }
         }
-        Mechanism::SerialChain(chain) => {
+        Kind::SerialChain(chain) => {
             set(
                 file,
                 &key("masses"),
@@ -139,7 +140,7 @@ fn nominal_mechanism(
                 NOMINAL,
             );
         }
-        Mechanism::RedundantPlanar(_) => {
+        Kind::RedundantPlanar(_) => {
             for (name, each, count) in [("rods", "rod", 4), ("pin_offsets", "pin_offset", 2)] {
                 let length = given(each)?;
                 set(
@@ -151,7 +152,7 @@ fn nominal_mechanism(
             }
             set(file, &key("stiffness"), STIFFNESS, ASSUMED);
         }
-        _ => return Err(unknown()),
+        Kind::BudRoller(_) => return Err(unknown()),
     }
     Ok(())
 }
@@ -169,8 +170,9 @@ pub fn write(
         |base| base.text().parse().map_err(|error: toml_edit::TomlError| error.to_string()),
     )?;
     set(&mut file, "fitted_to", origin, "");
-    if let Some(home) = run.home.as_deref().filter(|home| ["nucleo", "pi"].contains(home)) {
-        set(&mut file, "wiring", home, "");
+    let home = rig.homes().find(|home| Some(home.name()) == run.home.as_deref());
+    if let Some(key) = home.and_then(|home| home.board().key) {
+        set(&mut file, "wiring", key, "");
     }
     for Finding { key, value, uncertainty, unit, step, .. } in findings {
         let mut value = *value;

@@ -9,7 +9,7 @@ use twinbench_results::{Rule, Step};
 use super::columns::{OWN_UNITS, Picker, TIME_NAMES, flag_value};
 use super::{LogError, Logs};
 use crate::assess::motor as assess;
-use crate::trace::PART;
+use twinbench_records::recording::PART;
 
 const VOLTAGE_NAMES: &[&str] = &["voltage", "volts", "u", "v"];
 const FORCE_NAMES: &[&str] = &["force", "torque", "thrust"];

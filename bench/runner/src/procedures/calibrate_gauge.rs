@@ -17,11 +17,11 @@ use twinbench_files::{FileError, Spanned, plain};
 use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure};
-use crate::Outline;
 use crate::assess::Measurand;
-use crate::bench::{Bench, Halt};
-use crate::learn::Findings;
-use crate::trace::Traces;
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::findings::Findings;
+use crate::drive::procedure::Outline;
+use twinbench_records::recording::Traces;
 
 const DEFAULT_SETTLING: f64 = 0.0002;
 

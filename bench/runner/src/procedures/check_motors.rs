@@ -16,11 +16,14 @@ use twinbench_results::{Diagnosis, Step, Table};
 use super::track::passes;
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::{Measurand, doubt_outliers, hold_each, measure};
-use crate::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
-use crate::learn::Findings;
-use crate::trace::{TIME, Trace, Traces};
-use crate::trajectory::{KNOT_S, Trajectory};
-use crate::{Outline, diagnose, machine};
+use crate::drive::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
+use crate::drive::diagnose;
+use crate::drive::findings::Findings;
+use crate::drive::procedure::Outline;
+use crate::drive::stops::Stop;
+use crate::machine;
+use crate::machine::trajectory::{KNOT_S, Trajectory};
+use twinbench_records::recording::{TIME, Trace, Traces};
 
 const MEASURANDS: [Measurand; 3] =
     [("resistance_error", "%"), ("torque_constant_error", "%"), ("friction_error", "%")];
@@ -218,7 +221,8 @@ impl Procedure for CheckMotors {
             match self.errors(context, trace, &passes, place) {
                 Ok(errors) => each.push((name, errors)),
                 Err(error) => {
-                    let found = Diagnosis::new("cannot-analyse", error.to_string()).of(name);
+                    let found =
+                        Diagnosis::new(Stop::CannotAnalyse.code(), error.to_string()).of(name);
                     let axis = self.trajectory.axes[place];
                     step.diagnoses.push(diagnose::with_fellows(context.rig, axis, found));
                     return Ok(());

@@ -13,11 +13,11 @@ use twinbench_mechanics::planar::{Load, Pose};
 use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure};
-use crate::Outline;
 use crate::assess::Measurand;
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::procedure::Outline;
 use crate::machine::{self, text};
-use crate::trace::Traces;
+use twinbench_records::recording::Traces;
 
 /// The forces are worked out this many ticks apart.
 const ROWS_APART: usize = 3;

@@ -12,11 +12,12 @@ use twinbench_results::{Figure, PositionSource, Step, Stroke};
 use super::{Context, Planned, Planner, Procedure};
 use crate::assess::motion::Scale;
 use crate::assess::{Measurand, counted, hold_each, measure};
-use crate::bench::{Bench, Halt};
-use crate::learn::Findings;
-use crate::trace::{Traces, rounded};
-use crate::trajectory::{FULL_SPEED, Trajectory};
-use crate::{Outline, machine};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::findings::Findings;
+use crate::drive::procedure::Outline;
+use crate::machine;
+use crate::machine::trajectory::{FULL_SPEED, Trajectory};
+use twinbench_records::recording::{Traces, rounded};
 
 const EDGES: [&str; 2] = ["tripped", "released"];
 const TYPICAL_HOMING_S: f64 = 2.5;

@@ -21,10 +21,11 @@ use twinbench_results::Step;
 
 use super::{Context, Planned, Planner, Procedure, Unseen};
 use crate::assess::{self, Measurand};
-use crate::bench::{Bench, CURRENT, Halt, POSITION, SUPPLY, VOLTAGE};
-use crate::learn::Findings;
-use crate::trace::{TIME, Traces};
-use crate::{Outline, machine};
+use crate::drive::bench::{Bench, CURRENT, Halt, POSITION, SUPPLY, VOLTAGE};
+use crate::drive::findings::Findings;
+use crate::drive::procedure::Outline;
+use crate::machine;
+use twinbench_records::recording::{TIME, Traces};
 
 const DEFAULT_TEMPERATURE_TOLERANCE_K: f64 = 2.0;
 

@@ -9,10 +9,11 @@ use twinbench_protocol::{Action, PickOutcome};
 use twinbench_results::{Diagnosis, Figure, Step, Stroke};
 
 use super::{Context, Planned, Planner, Procedure};
-use crate::Outline;
 use crate::assess::{Measurand, counted, measure, measure_success};
-use crate::bench::{Bench, CURRENT, Halt, POSITION, Taken};
-use crate::trace::{TIME, Trace, Traces, rounded};
+use crate::drive::bench::{Bench, CURRENT, Halt, POSITION, Taken};
+use crate::drive::procedure::Outline;
+use crate::drive::stops::Stop;
+use twinbench_records::recording::{TIME, Trace, Traces, rounded};
 
 const MEASURANDS: [Measurand; 4] = [
     ("parting_torque", "N*m"),
@@ -138,7 +139,7 @@ impl Procedure for Pick {
                     counted(picked.jams.into(), "time")
                 );
                 return Err(Halt::Rig(
-                    Diagnosis::new("stall", message).of(&context.rig.axes[axis].name),
+                    Diagnosis::new(Stop::Stall.code(), message).of(&context.rig.axes[axis].name),
                 ));
             }
             let success = picked.outcome == PickOutcome::Parted && picked.partings == buds;

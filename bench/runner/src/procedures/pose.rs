@@ -11,12 +11,12 @@ use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::positioning::{HARMLESS_COUNTS, READING_S};
 use super::{Context, Orientation, Planned, Planner, Point, Positions, Procedure, orientation_rad};
-use crate::Outline;
 use crate::assess::{Measurand, compare_repeats, counted, hold_each, measure};
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::procedure::Outline;
+use crate::machine::trajectory::{CRUISE, Trajectory};
 use crate::machine::{self, Goal};
-use crate::trace::Traces;
-use crate::trajectory::{CRUISE, Trajectory};
+use twinbench_records::recording::Traces;
 
 const MEASURANDS: [Measurand; 3] =
     [("accuracy", "m"), ("repeatability", "m"), ("largest_axis_error", "m")];
@@ -152,12 +152,11 @@ impl Procedure for Pose {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let Some(mechanism) = &context.rig.mechanism else { return Ok(()) };
+        let Some(mechanism) = machine::of(context.rig) else { return Ok(()) };
         let positions = Positions::new(context.rig, &self.axes, &traces.samples);
         let mut reached = vec![Vec::new(); self.goals.len()];
         for (part, rows) in traces.samples.parts() {
-            reached[(part - 1) % self.goals.len()]
-                .push(machine::tool(mechanism, &positions.mean(rows)));
+            reached[(part - 1) % self.goals.len()].push(mechanism.tool(&positions.mean(rows)));
         }
         let options = positions.options(Some(mechanism));
         let each = || self.goals.iter().zip(&reached);

@@ -12,13 +12,13 @@ use twinbench_results::Step;
 use super::{
     Context, Planned, Planner, Positions, Procedure, Unseen, move_alone, origin, recorded_origin,
 };
-use crate::Outline;
 use crate::assess::motion::{self, Scale};
 use crate::assess::{Measurand, compare_repeats};
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::procedure::Outline;
 use crate::machine;
-use crate::trace::Traces;
-use crate::trajectory::{CRUISE, Trajectory};
+use crate::machine::trajectory::{CRUISE, Trajectory};
+use twinbench_records::recording::Traces;
 
 /// In degrees or millimetres.
 const DEFAULT_OVERRUN: f64 = 2.0;

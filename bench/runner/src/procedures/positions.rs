@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use twinbench_analysis::motion::Options;
-use twinbench_files::rig::{Mechanism, Rig};
+use twinbench_files::rig::Rig;
 use twinbench_mechanics::chain::PoseError;
 use twinbench_results::PositionSource;
 
-use crate::bench::{POSITION, REFERENCE};
-use crate::machine;
-use crate::trace::Trace;
+use crate::drive::bench::{POSITION, REFERENCE};
+use crate::machine::Machine;
+use twinbench_records::recording::Trace;
 
 /// The tool's tolerance is the widest at this many rows.
 const ROWS_TRIED: usize = 20;
@@ -63,25 +63,25 @@ impl<'a> Positions<'a> {
     }
 
     /// How far the encoders' tolerances together move and turn the tool.
-    pub fn tool_tolerance(&self, mechanism: &Mechanism) -> [f64; 2] {
+    pub fn tool_tolerance(&self, mechanism: &dyn Machine) -> [f64; 2] {
         self.tool_moved(mechanism, &self.tolerances)
     }
 
     /// How far a count of each motor's encoder together moves the tool, or else the first axis.
-    pub fn servo_count(&self, mechanism: Option<&Mechanism>) -> f64 {
+    pub fn servo_count(&self, mechanism: Option<&dyn Machine>) -> f64 {
         mechanism.map_or(self.servo_counts[0], |mechanism| {
             self.tool_moved(mechanism, &self.servo_counts)[0]
         })
     }
 
-    fn tool_moved(&self, mechanism: &Mechanism, shifts: &[f64]) -> [f64; 2] {
+    fn tool_moved(&self, mechanism: &dyn Machine, shifts: &[f64]) -> [f64; 2] {
         let rows = self.columns[0].len();
         let at_row = |row: usize| {
-            let tool = machine::tool(mechanism, &self.at(row));
+            let tool = mechanism.tool(&self.at(row));
             shifts.iter().enumerate().fold([0.0; 2], |[moved_m, turned_rad], (place, shift)| {
                 let mut positions = self.at(row);
                 positions[place] += shift;
-                let error = PoseError::between(&tool, &machine::tool(mechanism, &positions));
+                let error = PoseError::between(&tool, &mechanism.tool(&positions));
                 [libm::hypot(moved_m, error.distance_m), libm::hypot(turned_rad, error.angle_rad)]
             })
         };
@@ -92,7 +92,7 @@ impl<'a> Positions<'a> {
     }
 
     /// The analysis's options for the tool's position, or else for the first axis's own.
-    pub fn options(&self, mechanism: Option<&Mechanism>) -> Options {
+    pub fn options(&self, mechanism: Option<&dyn Machine>) -> Options {
         let mut options = Options::default();
         options.tolerance =
             mechanism.map_or(self.tolerances[0], |mechanism| self.tool_tolerance(mechanism)[0]);

@@ -10,20 +10,19 @@ use twinbench_files::quantity::{
 };
 use twinbench_files::rig::mechanism::Accelerometer;
 use twinbench_mechanics::housing::{Housing, State};
-use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 use twinbench_protocol::{Action, Signal};
 use twinbench_results::{Diagnosis, Figure, Step, Stroke, Table, significant};
 
 use super::{Context, Planned, Planner, Procedure, pick};
-use crate::Outline;
 use crate::assess::{Measurand, measure};
-use crate::bench::{AUXILIARY, Bench, Halt};
-use crate::trace::{TIME, Traces};
-use crate::wires::place;
+use crate::drive::bench::{AUXILIARY, Bench, Halt};
+use crate::drive::procedure::Outline;
+use crate::drive::wires::place;
+use twinbench_records::recording::{TIME, Traces};
 
 const MEASURANDS: [Measurand; 2] = [("frequency", "Hz"), ("damping_ratio", "%")];
 /// An amplifier's output stops about 50 mV short of its rails.
-const UNCLIPPED_V: std::ops::Range<f64> = 0.05..ANALOG_FULL_SCALE_V as f64 - 0.05;
+const RAIL_MARGIN_V: f64 = 0.05;
 const STUDY_S: f64 = 1.0;
 const STUDY_STEP_S: f64 = 1e-4;
 /// The fit is drawn for this many swings.
@@ -192,9 +191,11 @@ impl Procedure for Ring {
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
         let (volts, sensor) = (traces.samples.column(AUXILIARY), self.accelerometer);
+        let full_scale_v = f64::from(context.wiring.home.board().analog_full_scale_v);
+        let unclipped_v = RAIL_MARGIN_V..full_scale_v - RAIL_MARGIN_V;
         // The swings only shrink, so all that follow the last clipped one are whole.
         let whole =
-            volts.iter().rposition(|volts| !UNCLIPPED_V.contains(volts)).map_or(0, |row| row + 1);
+            volts.iter().rposition(|volts| !unclipped_v.contains(volts)).map_or(0, |row| row + 1);
         let time_s = &traces.samples.column(TIME)[whole..];
         if 2 * whole > volts.len() {
             let message = format!(

@@ -10,10 +10,11 @@ use twinbench_results::{Figure, PositionSource, Step, Stroke};
 use super::{Context, Planned, Planner, Procedure, move_alone, origin, recorded_origin};
 use crate::assess::motion::Scale;
 use crate::assess::{Measurand, counted, hold_each, measure};
-use crate::bench::{Bench, Halt, PATH_TIME, POSITION};
-use crate::trace::Traces;
-use crate::trajectory;
-use crate::{Outline, machine};
+use crate::drive::bench::{Bench, Halt, PATH_TIME, POSITION};
+use crate::drive::procedure::Outline;
+use crate::machine;
+use crate::machine::trajectory;
+use twinbench_records::recording::Traces;
 
 const DEFAULT_BAND: f64 = 0.05;
 const PAUSE_S: f64 = 0.5;

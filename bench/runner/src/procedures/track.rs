@@ -14,9 +14,8 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Positive, Time};
-use twinbench_files::rig::Mechanism;
+use twinbench_protocol::board::Board;
 use twinbench_protocol::config::{CurrentConfig, MonitorChip};
-use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 use twinbench_results::{Figure, Step, Stroke};
 
 use super::{
@@ -24,10 +23,11 @@ use super::{
 };
 use crate::assess::motion::{self, Scale};
 use crate::assess::{Measurand, counted, hold_each, measure};
-use crate::bench::{Bench, CURRENT, Halt, PATH_TIME};
-use crate::trace::{Trace, Traces};
-use crate::trajectory::{Refusal, Trajectory};
-use crate::{Outline, machine, pictures};
+use crate::drive::bench::{Bench, CURRENT, Halt, PATH_TIME};
+use crate::drive::procedure::Outline;
+use crate::machine;
+use crate::machine::trajectory::{Refusal, Trajectory};
+use twinbench_records::recording::{Trace, Traces};
 
 const PEAK_CURRENT: [Measurand; 1] = [("peak_current", "A")];
 /// The servos settle at the start for this long before each pass.
@@ -88,7 +88,7 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
 
 pub fn plan_torque(planner: &Planner<'_>) -> Planned {
     let track = plan_track(planner)?;
-    let lacks_masses = matches!(&planner.rig.mechanism, Some(Mechanism::ParallelogramArm(arm)) if arm.dynamics.is_none());
+    let lacks_masses = machine::of(planner.rig).is_some_and(|machine| !machine.has_masses());
     if lacks_masses
         || track.trajectory.axes.iter().any(|axis| planner.rig.axes[*axis].motor.is_none())
     {
@@ -153,10 +153,10 @@ impl Track {
         let (rig, trace) = (context.rig, &traces.samples);
         let judged = self.course.axis().map_or(self.trajectory.axes.clone(), |axis| vec![axis]);
         let positions = Positions::new(rig, &judged, trace);
-        let mechanism = rig.mechanism.as_ref().filter(|_| self.course.axis().is_none());
+        let mechanism = machine::of(rig).filter(|_| self.course.axis().is_none());
         let origin = recorded_origin(traces);
         let actual = |row: usize| match mechanism {
-            Some(mechanism) => machine::tool(mechanism, &positions.at(row)).position_m,
+            Some(mechanism) => mechanism.tool(&positions.at(row)).position_m,
             None => [positions.at(row)[0] - origin, 0.0, 0.0],
         };
         let width = if mechanism.is_some() { 3 } else { 1 };
@@ -174,8 +174,8 @@ impl Track {
             self.scale,
             step,
         )?;
-        if let Some(Mechanism::FiveBar(own)) = mechanism {
-            step.figures.extend(pictures::five_bar(own, &self.trajectory.positions));
+        if let Some(mechanism) = mechanism {
+            step.figures.extend(mechanism.path_figures(&self.trajectory.positions));
         }
         Ok(())
     }
@@ -198,7 +198,10 @@ impl Track {
                 *peak_a = peak_a.max(trace.peak(name, CURRENT, rows));
             }
             tolerance = tolerance.max(context.wiring.current_tolerances[axis]);
-            step_a = step_a.max(current_step_a(context.wiring.axes[axis].current));
+            step_a = step_a.max(current_step_a(
+                context.wiring.home.board(),
+                context.wiring.axes[axis].current,
+            ));
             let first = passes.first().map_or(&[][..], Vec::as_slice);
             let jumps_a =
                 first.windows(2).map(|rows| (current_a[rows[1]] - current_a[rows[0]]).abs());
@@ -230,9 +233,11 @@ impl Track {
 }
 
 /// One step of a current sensor's converter.
-fn current_step_a(sensor: CurrentConfig) -> f64 {
+fn current_step_a(board: &Board, sensor: CurrentConfig) -> f64 {
     let step_a = match sensor {
-        CurrentConfig::Analog { volts_per_amp, .. } => ANALOG_FULL_SCALE_V / 4095.0 / volts_per_amp,
+        CurrentConfig::Analog { volts_per_amp, .. } => {
+            board.analog_full_scale_v / f32::from(board.analog_top_code) / volts_per_amp
+        }
         CurrentConfig::Monitor { monitor, shunt_ohm } if monitor.chip == MonitorChip::Ina219 => {
             10e-6 / shunt_ohm
         }

@@ -4,8 +4,8 @@ use twinbench_files::quantity::{Force, Signed};
 use twinbench_protocol::Action;
 use twinbench_results::{Diagnosis, significant};
 
-use crate::Task;
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::host::Task;
 
 const SETTLING_PATIENCE_S: f64 = 60.0;
 /// A change may be off by this share of the smallest step between loads. Non-linearity and hysteresis

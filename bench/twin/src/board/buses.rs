@@ -5,84 +5,89 @@ use std::rc::Rc;
 
 use embedded_hal::i2c::{self, ErrorKind, NoAcknowledgeSource};
 use embedded_hal::spi;
-use twinbench_protocol::config::GaugeConfig;
+use twinbench_protocol::converter::Connection;
 
 use super::pins::Quadrature;
-use crate::chips::Selection;
-use crate::world::{Converter, World};
+use crate::chips::{Converter, Selection};
+use crate::world::World;
 
 /// Eight bits and the acknowledge.
 const I2C_BYTE_NS: u64 = 22_500;
 const SPI_BYTE_NS: u64 = 2000;
 const GENERAL_CALL: u8 = 0;
 const GENERAL_RESET: u8 = 6;
+/// What is read when no chip drives the line.
+const PULLED_UP: u8 = 0xFF;
 const SILENT: ErrorKind = ErrorKind::NoAcknowledge(NoAcknowledgeSource::Address);
 
 pub struct I2cBus(pub Rc<World>);
 
-/// A chip that answers, by its place in the world. Each has a pointer and registers of 16 bits.
+/// A chip that answers, by its place in the world.
 #[derive(Clone, Copy)]
 enum Chip {
-    Monitor(usize),
+    /// It has a pointer and registers of 16 bits. `word` is the one on its way in or out.
+    Monitor {
+        index: usize,
+        word: [u8; 2],
+    },
     Converter(usize),
 }
 
 impl Chip {
     fn at(world: &World, wanted: u8) -> Option<Self> {
         let monitor = world.monitors.iter().position(|chip| chip.borrow().place.address == wanted);
-        monitor.map(Self::Monitor).or_else(|| {
-            let index = world.wiring.gauges.iter().position(
-                |gauge| matches!(gauge, GaugeConfig::Ads1115 { address, .. } if *address == wanted),
-            )?;
-            let is_fitted = matches!(world.gauges[index].borrow().0, Converter::Ads1115(_));
+        monitor.map(|index| Self::Monitor { index, word: [0; 2] }).or_else(|| {
+            let is_there = |connection| matches!(connection, Connection::I2c { address, .. } if address == wanted);
+            let index = world.find_converter(is_there)?;
+            let is_fitted = matches!(world.gauges[index].borrow().0, Converter::OnI2c(_));
             is_fitted.then_some(Self::Converter(index))
         })
     }
 
-    fn point(self, world: &World, register: u8) {
+    /// `place` counts the bytes since the address.
+    fn receive(&mut self, world: &World, place: usize, byte: u8) {
         match self {
-            Self::Monitor(index) => world.monitors[index].borrow_mut().chip.pointer = register,
+            Self::Monitor { index, word } => {
+                let chip = &mut world.monitors[*index].borrow_mut().chip;
+                match place {
+                    0 => chip.pointer = byte,
+                    1 => word[0] = byte,
+                    2 => chip.write(u16::from_be_bytes([word[0], byte]), world.now_ns()),
+                    _ => {}
+                }
+            }
             Self::Converter(index) => {
-                if let Converter::Ads1115(chip) = &mut world.gauges[index].borrow_mut().0 {
-                    chip.pointer = register;
+                if let (Converter::OnI2c(chip), gauge) = &mut *world.gauge(*index) {
+                    chip.receive(place, byte, world.now_ns(), gauge);
                 }
             }
         }
     }
 
-    fn write(self, world: &World, value: u16) {
+    fn send(&mut self, world: &World, place: usize) -> u8 {
         match self {
-            Self::Monitor(index) => {
-                world.monitors[index].borrow_mut().chip.write(value, world.now_ns());
-            }
-            Self::Converter(index) => {
-                if let (Converter::Ads1115(chip), gauge) = &mut *world.gauge(index) {
-                    chip.write(value, world.now_ns(), gauge);
+            Self::Monitor { index, word } => {
+                if place == 0 {
+                    *word = read_monitor(world, *index).to_be_bytes();
                 }
+                word.get(place).copied().unwrap_or(PULLED_UP)
             }
+            Self::Converter(index) => match &mut *world.gauge(*index) {
+                (Converter::OnI2c(chip), gauge) => chip.send(place, world.now_ns(), gauge),
+                _ => PULLED_UP,
+            },
         }
     }
+}
 
-    fn read(self, world: &World) -> Option<u16> {
-        match self {
-            Self::Monitor(index) => {
-                let supply_v = world.machine().supply_v();
-                let monitor = &mut *world.monitors[index].borrow_mut();
-                let axis = monitor.axis;
-                let sense_a = |true_a| {
-                    axis.map_or(0.0, |axis| world.axes[axis].borrow_mut().current.read(true_a))
-                };
-                let sense_v = || world.supply_sensor.borrow_mut().read(supply_v);
-                Some(monitor.chip.read(world.now_ns(), sense_a, sense_v))
-            }
-            Self::Converter(index) => {
-                let (Converter::Ads1115(chip), gauge) = &mut *world.gauge(index) else {
-                    return None;
-                };
-                Some(chip.read(world.now_ns(), gauge))
-            }
-        }
-    }
+fn read_monitor(world: &World, index: usize) -> u16 {
+    let supply_v = world.machine().supply_v();
+    let monitor = &mut *world.monitors[index].borrow_mut();
+    let axis = monitor.axis;
+    let sense_a =
+        |true_a| axis.map_or(0.0, |axis| world.axes[axis].borrow_mut().current.read(true_a));
+    let sense_v = || world.supply_sensor.borrow_mut().read(supply_v);
+    monitor.chip.read(world.now_ns(), sense_a, sense_v)
 }
 
 impl I2cBus {
@@ -97,11 +102,8 @@ impl I2cBus {
             monitor.borrow_mut().chip.reset(world.now_ns());
         }
         for gauge in &world.gauges {
-            if let Converter::Ads1115(chip) = &mut gauge.borrow_mut().0 {
-                is_answered = true;
-                if resets {
-                    chip.reset();
-                }
+            if let Converter::OnI2c(chip) = &mut gauge.borrow_mut().0 {
+                is_answered |= chip.hear_general_call(resets);
             }
         }
         if is_answered { Ok(()) } else { Err(SILENT) }
@@ -122,10 +124,9 @@ impl i2c::I2c for I2cBus {
             return self.call_all(operations);
         }
         let world = &*self.0;
-        let chip = Chip::at(world, address);
+        let mut chip = Chip::at(world, address);
         let mut was_reading = None;
         let mut bytes_passed = 0;
-        let mut word = [0; 2];
         for operation in operations {
             // Neighbours of one direction run together, with no new start between them.
             let is_reading = matches!(operation, i2c::Operation::Read(_));
@@ -136,24 +137,16 @@ impl i2c::I2c for I2cBus {
             match operation {
                 i2c::Operation::Write(bytes) => {
                     world.spend(I2C_BYTE_NS * bytes.len() as u64);
-                    let Some(chip) = chip else { continue };
+                    let Some(chip) = &mut chip else { continue };
                     for byte in bytes.iter().copied() {
-                        match bytes_passed {
-                            0 => chip.point(world, byte),
-                            1 => word[0] = byte,
-                            2 => chip.write(world, u16::from_be_bytes([word[0], byte])),
-                            _ => {}
-                        }
+                        chip.receive(world, bytes_passed, byte);
                         bytes_passed += 1;
                     }
                 }
                 i2c::Operation::Read(bytes) => {
-                    if bytes_passed == 0 {
-                        word = chip.and_then(|chip| chip.read(world)).ok_or(SILENT)?.to_be_bytes();
-                    }
+                    let chip = chip.as_mut().ok_or(SILENT)?;
                     for byte in bytes.iter_mut() {
-                        // Beyond the register, the line is left to its pull-up.
-                        *byte = word.get(bytes_passed).copied().unwrap_or(0xFF);
+                        *byte = chip.send(world, bytes_passed);
                         bytes_passed += 1;
                     }
                     world.spend(I2C_BYTE_NS * bytes.len() as u64);

@@ -6,16 +6,13 @@ use std::rc::Rc;
 use embedded_hal::delay::DelayNs;
 use embedded_hal::{digital, pwm};
 use twinbench_controller::{EdgeQueue, EdgesLost, Pull};
-use twinbench_protocol::nucleo::ANALOG_FULL_SCALE_V;
 use twinbench_traits::{AnalogInput, Clock, Counter};
 
-use crate::chips::{Encoder, nearest_step};
-use crate::physics::Linkage;
-use crate::world::{Converter, World};
+use crate::chips::{Converter, Encoder, nearest_step};
+use crate::world::World;
 
 /// 20 kHz from a 168 MHz timer.
 const PWM_STEPS: u16 = 8400;
-const ADC_TOP_CODE: f64 = 4095.0;
 const ADC_READ_NS: u64 = 5000;
 
 pub struct Time(pub Rc<World>);
@@ -35,7 +32,7 @@ impl DelayNs for Time {
 #[derive(Clone, Copy)]
 pub enum Sink {
     Bridge { axis: usize, input: usize },
-    Hx711(usize),
+    Converter(usize),
 }
 
 pub struct Output {
@@ -54,8 +51,8 @@ impl Output {
                     self.world.machine().axes[axis].motor.drive(now_ns, bridge.duty());
                 }
             }
-            Some(Sink::Hx711(gauge)) => {
-                if let Converter::Hx711(chip) = &mut self.world.gauges[gauge].borrow_mut().0 {
+            Some(Sink::Converter(gauge)) => {
+                if let Converter::OnPins(chip) = &mut self.world.gauges[gauge].borrow_mut().0 {
                     self.world.spend(chip.set_clock(level > 0.0, now_ns));
                 }
             }
@@ -102,7 +99,7 @@ impl pwm::SetDutyCycle for Output {
 #[derive(Clone, Copy)]
 pub enum Source {
     Switch(usize),
-    Hx711(usize),
+    Converter(usize),
     EmergencyStop,
 }
 
@@ -127,8 +124,8 @@ impl Input {
                         .is_high(load_rad, world.now_ns()),
                 )
             }
-            Source::Hx711(gauge) => match &mut *world.gauge(gauge) {
-                (Converter::Hx711(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),
+            Source::Converter(gauge) => match &mut *world.gauge(gauge) {
+                (Converter::OnPins(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),
                 _ => None,
             },
             Source::EmergencyStop => world.machine().powered.then_some(false),
@@ -212,8 +209,21 @@ pub enum AnalogSource {
 }
 
 pub struct Analog {
-    pub world: Rc<World>,
-    pub source: Option<AnalogSource>,
+    world: Rc<World>,
+    source: Option<AnalogSource>,
+    full_scale_v: f32,
+    top_code: f64,
+    step_v: f64,
+    steps_per_v: f64,
+}
+
+impl Analog {
+    pub fn new(world: Rc<World>, source: Option<AnalogSource>) -> Self {
+        let board = world.wiring.home.board();
+        let (full_scale_v, top_code) = (board.analog_full_scale_v, board.analog_top_code.into());
+        let step_v = f64::from(full_scale_v) / top_code;
+        Self { world, source, full_scale_v, top_code, step_v, steps_per_v: step_v.recip() }
+    }
 }
 
 impl AnalogInput for Analog {
@@ -232,16 +242,15 @@ impl AnalogInput for Analog {
                     * f64::from(divider).recip()
             }
             Some(AnalogSource::Accelerometer) => {
-                world.machine().linkage.as_mut().map_or(0.0, Linkage::accelerometer_v)
+                world.machine().linkage.as_mut().map_or(0.0, |linkage| linkage.accelerometer_v())
             }
             None => 0.0,
         };
         world.spend(ADC_READ_NS);
         if !world.rounds_analog_inputs {
-            return Ok((volts as f32).clamp(0.0, ANALOG_FULL_SCALE_V));
+            return Ok((volts as f32).clamp(0.0, self.full_scale_v));
         }
-        let step_v = f64::from(ANALOG_FULL_SCALE_V) / ADC_TOP_CODE;
-        let code = nearest_step(volts.max(0.0) * step_v.recip()).min(ADC_TOP_CODE);
-        Ok((code * step_v) as f32)
+        let code = nearest_step(volts.max(0.0) * self.steps_per_v).min(self.top_code);
+        Ok((code * self.step_v) as f32)
     }
 }

@@ -49,8 +49,8 @@ pub enum Fits {
     Switch,
     Roller,
     Gauge,
-    Hx711,
-    Ads1115,
+    /// A converter whose model lists the fault.
+    Converter,
     Supply,
     Link,
     Controller,
@@ -109,17 +109,17 @@ impl Fault {
 #[rustfmt::skip]
 pub const CATALOGUE: &[Fault] = {
     use Expected::{Counted, Fails, Named};
-    use Fits::{Ads1115, Axis, Controller, Gauge, Hx711, Link, Roller, Supply, Switch, Timer};
+    use Fits::{Axis, Controller, Converter, Gauge, Link, Roller, Supply, Switch, Timer};
     &[
         fault("encoder-reversed", Kind::EncoderReversed, Axis, Named("feedback-reversed"), "the encoder's A and B are swapped"),
         fault("encoder-dead", Kind::EncoderDead, Axis, Named("no-feedback"), "the count stands still while the motor turns"),
         fault("motor-open", Kind::MotorOpen, Axis, Named("motor-open"), "a motor lead is broken"),
         fault("motor-jam", Kind::MotorJam, Axis, Named("stall"), "the shaft cannot turn"),
         fault("current-dead", Kind::CurrentDead, Axis, Named("no-current-signal"), "the current sensor reads 0 A"),
-        fault("gauge-absent", Kind::GaugeAbsent, Hx711, Named("gauge-not-responding"), "the HX711's DOUT stays high"),
-        fault("gauge-stuck-low", Kind::GaugeStuckLow, Hx711, Named("gauge-not-responding"), "the HX711's DOUT stays low"),
+        fault("gauge-absent", Kind::GaugeAbsent, Converter, Named("gauge-not-responding"), "the HX711's DOUT stays high"),
+        fault("gauge-stuck-low", Kind::GaugeStuckLow, Converter, Named("gauge-not-responding"), "the HX711's DOUT stays low"),
         fault("gauge-saturated", Kind::GaugeSaturated, Gauge, Named("gauge-saturated"), "the bridge is open, so the reading is on a rail"),
-        fault("adc-absent", Kind::AdcAbsent, Ads1115, Named("gauge-not-responding"), "the ADS1115 does not acknowledge its address"),
+        fault("adc-absent", Kind::AdcAbsent, Converter, Named("gauge-not-responding"), "the ADS1115 does not acknowledge its address"),
         fault("switch-stuck", Kind::SwitchStuck, Switch, Named("switch-never-released"), "the home switch never releases"),
         fault("switch-dead", Kind::SwitchDead, Switch, Named("switch-not-found"), "the home switch never trips"),
         fault("roller-jam", Kind::RollerJam, Roller, Named("stall"), "a twig comes with each bud, and does not part"),
@@ -138,10 +138,10 @@ pub const CATALOGUE: &[Fault] = {
         fault("gauge-noisy", Kind::GaugeNoisy, Gauge, Fails, "each reading has this much more noise").of(0.1, "%"),
         fault("roller-slip", Kind::RollerSlip, Roller, Fails, "worn rollers lose this share of their grip").of(50.0, "%"),
 
-        fault("gauge-slow-clock", Kind::GaugeSlowClock, Hx711, Counted("spoiled_reads"), "in this share of the reads a pause holds SCK high for 130 µs").of(0.5, "%"),
-        fault("gauge-fast-oscillator", Kind::GaugeFastOscillator, Hx711, Counted("converters_off_rate"), "the HX711 converts this much more often").of(17.125, "%"),
-        fault("adc-slow", Kind::AdcSlow, Ads1115, Counted("converters_off_rate"), "the ADS1115's conversions take this much longer").of(10.0, "%"),
-        fault("adc-reset", Kind::AdcReset, Ads1115, Counted("converter_resets"), "the ADS1115's registers return to their defaults this often").of(20.0, "s").after(2.0),
+        fault("gauge-slow-clock", Kind::GaugeSlowClock, Converter, Counted("spoiled_reads"), "in this share of the reads a pause holds SCK high for 130 µs").of(0.5, "%"),
+        fault("gauge-fast-oscillator", Kind::GaugeFastOscillator, Converter, Counted("converters_off_rate"), "the HX711 converts this much more often").of(17.125, "%"),
+        fault("adc-slow", Kind::AdcSlow, Converter, Counted("converters_off_rate"), "the ADS1115's conversions take this much longer").of(10.0, "%"),
+        fault("adc-reset", Kind::AdcReset, Converter, Counted("converter_resets"), "the ADS1115's registers return to their defaults this often").of(20.0, "s").after(2.0),
         fault("counter-wrap", Kind::CounterWrap, Timer, Counted("counter_wraps"), "the 16-bit counter starts at 65,530, and dithers across the wrap"),
         fault("start-on-switch", Kind::StartOnSwitch, Switch, Counted("starts_on_switch"), "the axis rests on its home switch"),
         fault("switch-noise", Kind::SwitchNoise, Switch, Counted("switch_glitches"), "as the motor starts, the switch has glitches from 10 µs to this long").of(500.0, "us"),

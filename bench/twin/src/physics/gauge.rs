@@ -6,7 +6,7 @@ use twinbench_files::quantity::{NonNegative, Signed};
 
 use crate::faults::Kind;
 use crate::noise::{Noise, Source};
-use crate::{Truth, schema};
+use crate::schema;
 
 const DEFAULT_CREEP_TIME_S: f64 = 20.0;
 /// An open bridge pulls one input to the excitation.
@@ -43,18 +43,23 @@ pub struct Gauge {
 }
 
 impl Gauge {
-    pub fn new(truth: &Truth, index: usize, seed: u64) -> Self {
-        let own = truth.gauges[index].clone();
+    pub fn new(
+        own: &schema::Gauge,
+        weights: &schema::Weights,
+        capacity_n: f64,
+        index: usize,
+        seed: u64,
+    ) -> Self {
         Self {
-            weights: truth.weights.clone(),
-            capacity_n: truth.rig.gauges[index].capacity_n,
+            weights: weights.clone(),
+            capacity_n,
             open: false,
             mishaps: Vec::new(),
-            swing_time_s: truth.weights.swing_time.si(),
+            swing_time_s: weights.swing_time.si(),
             drift_offset: 0.0,
             noise: Noise::new(seed, Source::Converter, index, own.noise.si()),
-            placement: Noise::new(seed, Source::Placement, index, truth.weights.placement.si()),
-            truth: own,
+            placement: Noise::new(seed, Source::Placement, index, weights.placement.si()),
+            truth: own.clone(),
             on_the_stand: false,
             load: 0.0,
             peak: 0.0,

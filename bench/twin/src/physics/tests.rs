@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
 
-use super::{Linkage, Machine};
+use super::Machine;
 use crate::Truth;
 
 const ROTOR_KG_M2: f64 = 0.15;
@@ -24,7 +24,7 @@ fn frictionless(name: &str) -> Machine {
     let truth =
         Truth::parse(&Document::new("twin.toml", &zeroed.collect::<Vec<_>>().join("\n")), &rig)
             .unwrap();
-    Machine::new(&truth, 1)
+    truth.machine(1)
 }
 
 /// Kinetic and potential.
@@ -32,28 +32,8 @@ fn energies_j(machine: &Machine) -> [f64; 2] {
     let axes = &machine.axes;
     let rotors_j: f64 =
         axes.iter().map(|axis| ROTOR_KG_M2 * axis.load_rad_s * axis.load_rad_s / 2.0).sum();
-    match machine.linkage.as_ref().unwrap() {
-        Linkage::Arm(joints, dynamics) => {
-            let (angles, speeds) =
-                (joints.map(|k| axes[k].load_rad()), joints.map(|k| axes[k].load_rad_s));
-            [
-                rotors_j + dynamics.kinetic_energy_j(angles, speeds),
-                dynamics.potential_energy_j(angles),
-            ]
-        }
-        Linkage::FiveBar(joints, dynamics, side) => [
-            rotors_j
-                + dynamics
-                    .energy_j(
-                        joints.map(|k| axes[k].load_rad()),
-                        joints.map(|k| axes[k].load_rad_s),
-                        *side,
-                    )
-                    .unwrap(),
-            0.0,
-        ],
-        _ => [rotors_j, 0.0],
-    }
+    let [kinetic_j, potential_j] = machine.linkage.as_ref().unwrap().energies_j(axes);
+    [rotors_j + kinetic_j, potential_j]
 }
 
 proptest! {

@@ -67,7 +67,7 @@ impl digital::OutputPin for Output {
     fn set_high(&mut self) -> Result<(), HalError> {
         self.time.begin_call()?;
         // A driver may wait out a conversion, and clock it in with no look at the data pin first.
-        if let Some(board::Sink::Hx711(gauge)) = self.pin.sink {
+        if let Some(board::Sink::Converter(gauge)) = self.pin.sink {
             self.time.world.finish_conversion(gauge);
         }
         self.pin.set(1.0);

@@ -3,8 +3,9 @@
 use twinbench_files::rig::{Rig, Wiring, pin_name};
 use twinbench_protocol::Home;
 use twinbench_protocol::config::{
-    AxisConfig, BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Port, SupplyConfig,
+    AxisConfig, BridgeConfig, CurrentConfig, EncoderConfig, Port, SupplyConfig,
 };
+use twinbench_protocol::converter::Connection;
 
 use super::Error;
 
@@ -40,7 +41,7 @@ impl Signals {
             signals.add_axis(&axis.name, config);
         }
         for (gauge, config) in rig.gauges.iter().zip(&wiring.gauges) {
-            if let GaugeConfig::Hx711 { data, clock, .. } = *config {
+            if let Connection::Pins { data, clock } = config.describe().connection {
                 signals.add_pin(format!("{}.data", gauge.name), data, Wire::Input);
                 signals.add_pin(format!("{}.clock", gauge.name), clock, Wire::Output);
             }
@@ -132,7 +133,7 @@ impl Signals {
     }
 
     fn add(&mut self, name: String, board_name: String, wire: Wire) {
-        let board_name = (self.home != Home::Virtual).then_some(board_name);
+        let board_name = self.home.board().key.is_some().then_some(board_name);
         self.all.push(Signal { name, board_name, wire });
     }
 }

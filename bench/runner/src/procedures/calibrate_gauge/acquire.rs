@@ -4,11 +4,11 @@ use twinbench_protocol::{Action, GaugeError, Signal};
 use twinbench_results::Diagnosis;
 
 use super::{CalibrateGauge, Direction, FEWEST_READINGS, Load, RESUMED_AT, Role, Stage};
-use crate::bench::{Approach, Bench, Halt, Taken, held_up};
-use crate::diagnose;
+use crate::drive::bench::{Approach, Bench, Halt, Taken, held_up};
+use crate::drive::diagnose;
+use crate::drive::wires::place;
 use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right, unit_of};
-use crate::trace::rounded;
-use crate::wires::place;
+use twinbench_records::recording::rounded;
 
 /// A gauge that gives less than this share of its nominal output is not measuring.
 const LEAST_RESPONSE: f64 = 0.05;

@@ -10,10 +10,10 @@ use twinbench_results::{self as results, Diagnosis, FORMAT, Figure, Step, Stroke
 use super::{CalibrateGauge, Load, RESUMED_AT, Role, gravity_m_s2};
 use crate::assess::gauge::{self, Units};
 use crate::assess::{Measurand, hold_each, measure};
-use crate::bench::{LOAD, READING};
-use crate::procedure::Context;
-use crate::trace::{TIME, Traces};
-use crate::wires::place;
+use crate::drive::bench::{LOAD, READING};
+use crate::drive::procedure::Context;
+use crate::drive::wires::place;
+use twinbench_records::recording::{TIME, Traces};
 
 const AT_REST: [Measurand; 2] = [("drift", "%/s"), ("noise", "%")];
 const ERRORS: [Measurand; 2] = [("as_found_error", "%"), ("as_left_error", "%")];

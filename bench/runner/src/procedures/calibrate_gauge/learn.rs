@@ -4,10 +4,10 @@ use twinbench_analysis::Estimate;
 use twinbench_analysis::regression::regress;
 
 use super::{CalibrateGauge, Direction, Role};
-use crate::bench::{LOAD, READING};
-use crate::learn::Findings;
-use crate::procedure::Context;
-use crate::trace::{TIME, Trace};
+use crate::drive::bench::{LOAD, READING};
+use crate::drive::findings::Findings;
+use crate::drive::procedure::Context;
+use twinbench_records::recording::{TIME, Trace};
 
 /// Creep's time constant is sought among these shares of the time for which it was watched.
 const CREEP_TIME_SHARES: [f64; 9] = [0.05, 0.1, 0.2, 0.3, 0.45, 0.65, 1.0, 1.5, 2.5];

@@ -4,7 +4,7 @@ use twinbench_protocol::Action;
 use twinbench_results::significant;
 
 use super::{FREE_MOVER, Forces, PERIOD, ROWS_APART, Series, Way};
-use crate::bench::{Approach, Bench, Halt, Taken};
+use crate::drive::bench::{Approach, Bench, Halt, Taken};
 use crate::machine::array;
 use crate::procedures::weighing::{MOST_TRIES, Weighing, Weight, never_right, unit_of};
 

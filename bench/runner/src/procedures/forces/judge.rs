@@ -8,10 +8,10 @@ use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::{Forces, PERIOD, Series, Way};
 use crate::assess::{Measurand, hold_each, measure};
-use crate::bench::{POSITION, READING};
-use crate::pictures;
-use crate::procedure::Context;
-use crate::trace::Traces;
+use crate::drive::bench::{POSITION, READING};
+use crate::drive::procedure::Context;
+use crate::machine::planar::force_figure;
+use twinbench_records::recording::Traces;
 
 const EXTERNAL: [Measurand; 3] =
     [("lowest_sensitivity", "%"), ("highest_sensitivity", "%"), ("nonlinearity", "%")];
@@ -204,12 +204,7 @@ impl Forces {
                     significant(loads[loads.len() - 1], 3),
                     way.unit()
                 );
-                step.figures.extend(pictures::planar(
-                    &title,
-                    &self.own.planar,
-                    last.pose,
-                    last.rods_n,
-                ));
+                step.figures.extend(force_figure(&title, &self.own.planar, last.pose, last.rods_n));
             }
         }
         step.figures.extend(figures.into_iter().map(|(_, figure)| figure));

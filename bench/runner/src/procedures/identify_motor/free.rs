@@ -10,7 +10,7 @@ use twinbench_protocol::{MAX_SEGMENTS, Segment};
 use twinbench_results::{Step, Table, significant};
 
 use crate::assess::{Measurand, counted, measure};
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
 
 pub const MOST_VOLTAGES: usize = MAX_SEGMENTS - 1;
 pub const TWO_VOLTAGE: [Measurand; 4] = [

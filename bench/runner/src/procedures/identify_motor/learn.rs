@@ -1,15 +1,14 @@
 //! An identified motor, its current sensor and its supply, for a twin file.
 
 use twinbench_analysis::regression::regress;
-use twinbench_files::rig::Mechanism;
 use twinbench_protocol::config::SupplyConfig;
 
 use super::IdentifyMotor;
-use crate::bench::{CURRENT, POSITION, SUPPLY, VOLTAGE};
-use crate::learn::Findings;
+use crate::drive::bench::{CURRENT, POSITION, SUPPLY, VOLTAGE};
+use crate::drive::findings::Findings;
+use crate::drive::procedure::Context;
 use crate::machine;
-use crate::procedure::Context;
-use crate::trace::{TIME, Trace};
+use twinbench_records::recording::{TIME, Trace};
 
 /// The speed is taken over this many rows on each side, which hides most of the encoder's steps.
 const HALF_SPAN: usize = 5;
@@ -39,11 +38,7 @@ impl IdentifyMotor {
         let load = |accelerations: &[f64]| {
             machine::loads(rig, &self.linked, [&rest, &still, accelerations])[place]
         };
-        if matches!(rig.mechanism, Some(Mechanism::ParallelogramArm(_) | Mechanism::FiveBar(_))) {
-            load(&unit) - load(&still)
-        } else {
-            0.0
-        }
+        load(&unit) - load(&still)
     }
 
     pub(super) fn find(&self, context: &Context<'_>, trace: &Trace, findings: &mut Findings<'_>) {

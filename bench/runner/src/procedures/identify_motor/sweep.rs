@@ -9,10 +9,10 @@ use twinbench_mechanics::path::{Path, QUINTIC_PEAK_SPEED};
 use twinbench_protocol::Segment;
 use twinbench_results::Step;
 
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
 use crate::machine;
+use crate::machine::trajectory::Trajectory;
 use crate::procedures::move_alone;
-use crate::trajectory::Trajectory;
 
 /// The share of the free span that is used.
 const SPAN_SHARE: f64 = 0.8;

@@ -9,16 +9,16 @@ use twinbench_files::quantity::{Length, NonNegative, Positive, Time};
 use twinbench_results::Step;
 
 use super::{ARRIVALS, Scatter, Source, Success, assess_arrivals};
-use crate::Outline;
 use crate::assess::{Measurand, hold_each, measure};
-use crate::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt};
+use crate::drive::procedure::Outline;
+use crate::machine::trajectory::{CRUISE, FULL_SPEED, Trajectory};
 use crate::machine::{self, Goal};
 use crate::procedures::positioning::READING_S;
 use crate::procedures::{
     Context, Orientation, Planned, Planner, Point, Positions, Procedure, orientation_rad,
 };
-use crate::trace::Traces;
-use crate::trajectory::{CRUISE, FULL_SPEED, Trajectory};
+use twinbench_records::recording::Traces;
 
 const TIMES: [Measurand; 2] = [("target_time", "s"), ("cycle_time", "s")];
 const TOOK: &str = "time taken";
@@ -138,10 +138,10 @@ impl Procedure for Attach {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let Some(mechanism) = &context.rig.mechanism else { return Ok(()) };
+        let Some(mechanism) = machine::of(context.rig) else { return Ok(()) };
         let positions = Positions::new(context.rig, &self.axes, &traces.samples);
         let arrival = |(part, rows): (usize, _)| {
-            (self.goals[part - 1], machine::tool(mechanism, &positions.mean(rows)))
+            (self.goals[part - 1], mechanism.tool(&positions.mean(rows)))
         };
         let arrivals: Vec<_> = traces.samples.parts().into_iter().map(arrival).collect();
         assess_arrivals(

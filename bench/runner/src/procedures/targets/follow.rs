@@ -9,17 +9,17 @@ use twinbench_mechanics::path::quintic;
 use twinbench_results::Step;
 
 use super::{ARRIVALS, Scatter, Source, Success, assess_arrivals};
-use crate::Outline;
 use crate::assess::Measurand;
 use crate::assess::motion::{self, Scale};
-use crate::bench::{Bench, Halt, PATH_TIME};
+use crate::drive::bench::{Bench, Halt, PATH_TIME};
+use crate::drive::procedure::Outline;
+use crate::machine::trajectory::Trajectory;
 use crate::machine::{self, Goal};
 use crate::procedures::track::{Pass, passes};
 use crate::procedures::{
     Context, Orientation, Planned, Planner, Point, Positions, Procedure, orientation_rad,
 };
-use crate::trace::Traces;
-use crate::trajectory::Trajectory;
+use twinbench_records::recording::Traces;
 
 const DEFAULT_PERIOD_S: f64 = 0.2;
 /// Targets cannot be used faster than knots are sent.
@@ -165,11 +165,11 @@ impl Procedure for Follow {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let (Some(mechanism), trace) = (&context.rig.mechanism, &traces.samples) else {
+        let (Some(mechanism), trace) = (machine::of(context.rig), &traces.samples) else {
             return Ok(());
         };
         let positions = Positions::new(context.rig, &self.trajectories[0].axes, trace);
-        let tool = |row: usize| machine::tool(mechanism, &positions.at(row));
+        let tool = |row: usize| mechanism.tool(&positions.at(row));
         let (passes, time_s) = (passes(trace), trace.column(PATH_TIME));
         let mut arrivals = Vec::new();
         for rows in &passes {

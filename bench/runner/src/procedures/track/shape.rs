@@ -9,9 +9,10 @@ use twinbench_files::units::Quantity;
 use twinbench_mechanics::path::Path;
 
 use super::Settings;
+use crate::kinematics;
+use crate::machine;
+use crate::machine::trajectory::{FULL_SPEED, Trajectory};
 use crate::procedures::{Planner, Point, orientation_rad};
-use crate::trajectory::{FULL_SPEED, Trajectory};
-use crate::{kinematics, machine};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -134,10 +135,10 @@ impl Course {
     }
 
     pub fn target(&self, rig: &Rig, time_s: f64) -> [f64; 3] {
-        match (self, &rig.mechanism) {
+        match (self, machine::of(rig)) {
             (Self::Tool(path, _) | Self::Axis(_, path), _) => path.at(time_s),
             (Self::Planned(trajectory), Some(mechanism)) => {
-                machine::tool(mechanism, &trajectory.at(time_s)).position_m
+                mechanism.tool(&trajectory.at(time_s)).position_m
             }
             _ => [f64::NAN; 3],
         }

@@ -6,10 +6,10 @@ use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::mean_of_passes;
 use crate::assess::{Measurand, hold_each, measure};
-use crate::bench::{CURRENT, PATH_TIME};
-use crate::procedure::Context;
-use crate::trace::Trace;
-use crate::trajectory::{KNOT_S, Trajectory};
+use crate::drive::bench::{CURRENT, PATH_TIME};
+use crate::drive::procedure::Context;
+use crate::machine::trajectory::{KNOT_S, Trajectory};
+use twinbench_records::recording::Trace;
 
 pub const MEASURANDS: [Measurand; 2] = [("current_error", "A"), ("relative_error", "%")];
 /// Below this share of its top speed an axis may be sticking, and its friction is unknown.

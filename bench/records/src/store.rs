@@ -1,0 +1,75 @@
+//! Calibrations of real sensors, kept under their serial numbers.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use twinbench_results::{Calibration, FORMAT};
+use twinbench_text::plain;
+
+use crate::disk::{file_name, write_whole};
+
+/// A folder with `<serial>/<number>.json` files. The highest number holds, and none is overwritten.
+#[derive(Clone, Debug)]
+pub struct Store(PathBuf);
+
+impl Store {
+    /// The store in `folder`, which is made when it is first needed.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        Self(folder.into())
+    }
+
+    /// The sensor's files with their numbers, newest first.
+    fn files(&self, serial: &str) -> io::Result<Vec<(u32, PathBuf)>> {
+        let entries = match fs::read_dir(self.0.join(file_name(serial))) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            entries => entries?,
+        };
+        let mut files = Vec::new();
+        for entry in entries {
+            let path = entry?.path();
+            let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".json"));
+            files.extend(
+                name.and_then(|name| name.parse().ok()).map(|number| (number, path.clone())),
+            );
+        }
+        files.sort_by(|a, b| b.cmp(a));
+        Ok(files)
+    }
+
+    /// The sensor's newest calibration. A simulated one is never given.
+    #[doc(hidden)]
+    pub fn latest(&self, serial: &str) -> Result<Option<Calibration>, String> {
+        for (_, path) in self.files(serial).map_err(|error| unreadable(&self.0, &error))? {
+            let text = fs::read_to_string(&path).map_err(|error| unreadable(&path, &error))?;
+            let found: Calibration = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                .map_err(|error| unreadable(&path, &error))?;
+            if found.format != FORMAT {
+                let reason =
+                    format!("it has format {}, which needs a newer twinbench", found.format);
+                return Err(unreadable(&path, &reason));
+            }
+            // Two serial numbers can share a folder's name.
+            if !found.simulated && found.serial.as_deref() == Some(serial) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Returns where it was put.
+    #[doc(hidden)]
+    pub fn keep(&self, serial: &str, calibration: &Calibration) -> io::Result<PathBuf> {
+        let number = self.files(serial)?.first().map_or(1, |(last, _)| u64::from(*last) + 1);
+        let path = self.0.join(file_name(serial)).join(format!("{number:04}.json"));
+        write_whole(&path, &(serde_json::to_string_pretty(calibration)? + "\n"))?;
+        Ok(path)
+    }
+}
+
+fn unreadable(path: &Path, reason: &dyn std::fmt::Display) -> String {
+    let path = plain(&path.display().to_string());
+    format!(
+        "cannot read the stored calibration {path}: {reason}; restore it from its run, or move it away"
+    )
+}

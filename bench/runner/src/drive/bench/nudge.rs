@@ -1,0 +1,219 @@
+//! Checks a motor's wiring with a gentle pulse each way, before any loop closes on it.
+
+use twinbench_protocol::{AxisSample, Segment, Signal};
+use twinbench_results::{Diagnosis, significant};
+
+use super::winding::Winding;
+use super::{Bench, Halt};
+use crate::drive::diagnose;
+use crate::drive::stops::Stop;
+use crate::drive::wires::place;
+
+/// A longer pulse is tried only if the shorter moved nothing.
+const PULSES_TICKS: [u32; 2] = [60, 250];
+const PAUSE_TICKS: u32 = 100;
+/// A jammed gear still winds up by a few counts.
+const MOVED_COUNTS: f64 = 8.0;
+/// A current below this share of the peak limit, or within its noise, is none.
+const LEAST_CURRENT_SHARE: f64 = 0.001;
+/// Back-EMF shows as a current that falls below this share of its peak.
+const TURNING_CURRENT_SHARE: f64 = 0.8;
+/// The current's peak is that of its mean over this many samples.
+const SMOOTHING: usize = 4;
+
+/// What the forward pulse did, less what the backward one did, so that gravity and offsets cancel.
+struct Response {
+    turned: f64,
+    went_both_ways: bool,
+    reference: f64,
+    current_a: f64,
+    least_current_a: f64,
+    back_emf: bool,
+    winding: Winding,
+}
+
+/// What can be wrong with a motor's wiring.
+#[derive(PartialEq)]
+pub enum Trouble {
+    Open,
+    NoFeedback,
+    /// The count stands still while a mechanism's other joints move.
+    Frozen,
+    Stall,
+    NoCurrent,
+    Reversed,
+    CurrentReversed,
+    ReferenceReversed,
+}
+
+fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+impl Bench<'_, '_> {
+    pub(crate) fn prove(&mut self, axis: usize) -> Result<(), Halt> {
+        if self.windings[axis].is_none() {
+            self.nudge(axis)?;
+        }
+        Ok(())
+    }
+
+    /// A rough resistance, which is zero until the axis has been nudged.
+    pub(crate) fn nudged_ohm(&self, axis: usize) -> f64 {
+        self.windings[axis].map_or(0.0, |winding| winding.resistance_ohm)
+    }
+
+    /// Returns how far the axis turned, and the current that it drew.
+    pub(crate) fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
+        self.check_supply()?;
+        let own = &self.rig.axes[axis];
+        let counts = |seen: &Response| (seen.turned / own.per_count).abs();
+        let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
+        // An axis with ends must not be driven further while it may be turning unseen.
+        let blind = seen.back_emf && counts(&seen) < 1.0 && own.travel.is_some();
+        if counts(&seen) < MOVED_COUNTS && !blind {
+            seen = self.pulse(axis, PULSES_TICKS[1])?;
+        }
+        let moved = counts(&seen) >= if seen.back_emf { 1.0 } else { MOVED_COUNTS };
+        let trouble = match (moved, seen.current_a.abs() > seen.least_current_a) {
+            (false, false) => Trouble::Open,
+            // With its winding open, an arm falls whichever way it is driven.
+            (true, false) if !seen.went_both_ways => Trouble::Open,
+            (false, true) if seen.back_emf => Trouble::NoFeedback,
+            (false, true) => Trouble::Stall,
+            (true, false) => Trouble::NoCurrent,
+            _ if seen.turned < 0.0 => Trouble::Reversed,
+            _ if seen.current_a < 0.0 => Trouble::CurrentReversed,
+            _ if seen.reference < 0.0 => Trouble::ReferenceReversed,
+            _ => {
+                self.windings[axis] = Some(seen.winding);
+                return Ok([seen.turned, seen.current_a]);
+            }
+        };
+        Err(Halt::Rig(self.name_trouble(axis, trouble, [own.nudge_v, seen.current_a.abs()])))
+    }
+
+    pub(super) fn name_trouble(
+        &self,
+        axis: usize,
+        trouble: Trouble,
+        [volts, amps]: [f64; 2],
+    ) -> Diagnosis {
+        let (at, volts) = (|signal| place(self.wiring, signal, axis), significant(volts, 3));
+        let (code, message) = match trouble {
+            Trouble::Open => ("motor-open", diagnose::no_drive(self.wiring, axis, &volts)),
+            Trouble::NoFeedback => (
+                "no-feedback",
+                format!(
+                    "back-EMF shows that the motor turns, but the count stands still; check the encoder's power and wires ({})",
+                    at(Signal::Encoder)
+                ),
+            ),
+            Trouble::Stall => (
+                Stop::Stall.code(),
+                format!(
+                    "at {volts} V the motor drew {amps:.2} A without turning; look for a jam or a brake{}",
+                    if self.windings[axis].is_none() {
+                        ", or raise the axis's `nudge` if its friction is high"
+                    } else {
+                        ". If it did turn, check its encoder"
+                    }
+                ),
+            ),
+            Trouble::NoCurrent => ("no-current-signal", diagnose::no_current(self.wiring, axis)),
+            Trouble::Frozen => (
+                "no-feedback",
+                format!(
+                    "the count stood still while the other joints moved further than the links allow; check the encoder's power and wires ({}), then look for a jam",
+                    at(Signal::Encoder)
+                ),
+            ),
+            Trouble::Reversed => (
+                "feedback-reversed",
+                format!(
+                    "the encoder counts down as the motor is driven forward, so a servo would run away; swap A and B ({}) or the motor's leads, or set `encoder.reversed`",
+                    at(Signal::Encoder)
+                ),
+            ),
+            Trouble::CurrentReversed => (
+                "current-reversed",
+                format!(
+                    "the current reads negative as the motor is driven forward; turn the sensor round ({})",
+                    at(Signal::Current)
+                ),
+            ),
+            Trouble::ReferenceReversed => (
+                "reference-reversed",
+                format!(
+                    "the reference encoder counts against the motor's; swap its A and B ({}), or set `reference.reversed`",
+                    at(Signal::Reference)
+                ),
+            ),
+        };
+        Diagnosis::new(code, message).of(&self.rig.axes[axis].name)
+    }
+
+    fn pulse(&mut self, axis: usize, ticks: u32) -> Result<Response, Halt> {
+        let own = &self.rig.axes[axis];
+        let level =
+            |volts: f64, ticks| Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() };
+        let pause = level(0.0, PAUSE_TICKS);
+        let began_us = self.status().time_us;
+        let bound = own.max_speed * f64::from(ticks + PAUSE_TICKS) / 1e3;
+        self.play(
+            axis,
+            &[level(own.nudge_v, ticks), pause, level(-own.nudge_v, ticks), pause],
+            bound,
+        )?;
+
+        let since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
+        let since: Vec<_> = since.map(|(_, sample)| sample).collect();
+        let samples: Vec<AxisSample> = since.iter().map(|sample| sample.axes[axis]).collect();
+        let [forward, backward] = [1, -1].map(|sign| {
+            samples
+                .iter()
+                .filter(|sample| sample.duty.signum() == sign)
+                .copied()
+                .collect::<Vec<_>>()
+        });
+        let turned = |position: &dyn Fn(&AxisSample) -> f64| {
+            let change = |pulse: &[AxisSample]| {
+                pulse
+                    .first()
+                    .zip(pulse.last())
+                    .map_or(0.0, |(first, last)| position(last) - position(first))
+            };
+            (change(&forward) - change(&backward)) / 2.0
+        };
+        let amps = |pulse: &[AxisSample]| -> Vec<f64> {
+            pulse.iter().map(|sample| sample.current_a.into()).collect()
+        };
+        let (forward_a, backward_a) = (amps(&forward), amps(&backward));
+        let swing_a: Vec<f64> =
+            forward_a.iter().zip(&backward_a).map(|(a, b)| (a - b) / 2.0).collect();
+        let late_a = &swing_a[swing_a.len() * 3 / 4..];
+        let steps_a2: Vec<f64> =
+            late_a.windows(2).map(|pair| (pair[1] - pair[0]) * (pair[1] - pair[0])).collect();
+        let noise_a = (mean(&steps_a2) / 2.0).sqrt();
+        let peak_a =
+            swing_a.windows(SMOOTHING).map(|window| mean(window).abs()).fold(0.0, f64::max);
+        let least_current_a = (6.0 * noise_a / (swing_a.len().max(1) as f64).sqrt())
+            .max(LEAST_CURRENT_SHARE * own.peak_current_a);
+        let counts = |pulse: &[AxisSample]| {
+            pulse
+                .first()
+                .zip(pulse.last())
+                .map_or(0, |(first, last)| last.counts.wrapping_sub(first.counts).signum())
+        };
+        Ok(Response {
+            went_both_ways: counts(&forward) * counts(&backward) < 0,
+            turned: turned(&|sample| self.motion.position(axis, sample)),
+            reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
+            current_a: mean(&swing_a),
+            winding: Winding::of_nudge(self.rig, axis, &since, own.nudge_v / peak_a),
+            least_current_a,
+            back_emf: mean(late_a).abs() + 2.0 * noise_a + least_current_a
+                < TURNING_CURRENT_SHARE * peak_a,
+        })
+    }
+}

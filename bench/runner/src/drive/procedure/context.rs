@@ -1,0 +1,74 @@
+//! What a procedure knows besides its samples.
+
+use jiff::civil::Date;
+use twinbench_files::plain;
+use twinbench_files::rig::{Rig, Wiring};
+use twinbench_results::{Calibration, Diagnosis, Run, Step};
+
+use crate::drive::bench::Halt;
+use crate::drive::stops::Stop;
+
+/// What a procedure knows besides its samples.
+#[non_exhaustive]
+pub struct Context<'a> {
+    /// What the rig file says.
+    pub rig: &'a Rig,
+    /// Its wiring for the controller that made the run, with the sensors' tolerances.
+    pub wiring: &'a Wiring,
+    /// Those that held for the step's gauges when it began, each with its gauge.
+    pub(crate) calibrations: Vec<(usize, Calibration)>,
+    /// The run so far.
+    pub run: &'a Run,
+}
+
+impl Context<'_> {
+    /// The calibration that held for a gauge of the outline when the step began.
+    pub fn calibration(&self, gauge: usize) -> Option<&Calibration> {
+        self.calibrations.iter().find(|(own, _)| *own == gauge).map(|(_, calibration)| calibration)
+    }
+
+    /// Halts the step if there is none.
+    pub fn require_calibration(&self, gauge: usize) -> Result<(), Halt> {
+        let message = "this step needs the gauge's calibration; run `calibrate-gauge` first, with a `serial` in the rig file so that it is stored. On a twin, calibrate it earlier in the same run";
+        self.calibration(gauge).map(drop).ok_or_else(|| {
+            Halt::Device(
+                Diagnosis::new(Stop::NotCalibrated.code(), message)
+                    .of(&self.rig.gauges[gauge].name),
+            )
+        })
+    }
+
+    /// Notes which calibration a gauge was read through, and warns if it is overdue.
+    pub fn name_calibration(&self, gauge: usize, step: &mut Step) {
+        let Some(used) = self.calibration(gauge) else { return };
+        let (name, id) = (&self.rig.gauges[gauge].name, plain(&used.id));
+        step.notes.push(format!("{name} was read through the calibration \"{id}\"."));
+        if let Some(due) = used.due.parse().ok().filter(|due| self.is_past(*due)) {
+            let message =
+                format!("the calibration \"{id}\" was due on {due}; calibrate the gauge again");
+            step.warnings.push(Diagnosis::new("calibration-overdue", message).of(name));
+        }
+        step.calibrations_used.push(used.clone());
+    }
+
+    pub(crate) fn warn_of_weights(&self, step: &mut Step) {
+        if let Some(due) = self.weights_due().filter(|due| self.is_past(*due)) {
+            let message =
+                format!("the weights' certificate ran out on {due}; have them calibrated");
+            step.warnings.push(Diagnosis::new("weights-overdue", message));
+        }
+    }
+
+    pub(crate) fn today(&self) -> Option<Date> {
+        self.run.started.split('T').next()?.parse().ok()
+    }
+
+    pub(crate) fn weights_due(&self) -> Option<Date> {
+        let (year, month, day) = self.rig.weights.due?;
+        Date::new(year.cast_signed(), month.cast_signed(), day.cast_signed()).ok()
+    }
+
+    fn is_past(&self, due: Date) -> bool {
+        self.today().is_some_and(|today| due < today)
+    }
+}

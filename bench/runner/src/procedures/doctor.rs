@@ -1,0 +1,330 @@
+//! The first checks of a new rig.
+
+use twinbench_analysis::calibration::plateau;
+use twinbench_analysis::uncertainty::Contribution;
+use twinbench_analysis::{Error, Estimate};
+use twinbench_files::rig::Rig;
+use twinbench_protocol::config::SupplyConfig;
+use twinbench_protocol::{Action, Answer, Command, FaultKind, Signal, Status, TICK_US};
+use twinbench_results::{Diagnosis, Step, significant};
+
+use crate::assess::{Measurand, measure};
+use crate::drive::bench::{Bench, CURRENT, Halt, READING, SUPPLY, is_other_rate, wrong_rate};
+use crate::drive::diagnose;
+use crate::drive::procedure::Outline;
+use crate::drive::procedure::{Context, Procedure};
+use crate::drive::wires::place;
+use crate::machine;
+use twinbench_records::recording::{TIME, Traces};
+
+const LISTEN_S: f64 = 2.0;
+/// An input has this long to follow the operator's word.
+const REACTION_S: f64 = 0.5;
+/// How far the supply may be from its nominal voltage, and a current's zero from none, as shares
+/// of that voltage and of the peak current.
+const SUPPLY_SHARE: f64 = 0.15;
+const ZERO_SHARE: f64 = 0.1;
+/// The noise above which a gauge's wiring is in doubt, in % of its rated output.
+const NOISY_PERCENT: f64 = 0.5;
+const TICK_S: f64 = TICK_US as f64 * 1e-6;
+/// A time between samples that is this many times the usual one has a lost sample in it.
+const LOST_SAMPLE_FACTOR: f64 = 1.75;
+const EVENT: &str = "value";
+
+#[derive(Clone, Copy)]
+pub enum Check {
+    Link,
+    Supply,
+    Gauge(usize),
+    EmergencyStop,
+    Motor(usize),
+    Switch(usize),
+}
+
+/// Each check with its name. Nothing moves until the emergency stop has been proved.
+pub fn checks(rig: &Rig) -> Vec<(String, Check)> {
+    let mut checks = vec![("link".to_owned(), Check::Link)];
+    checks.extend(
+        rig.gauges
+            .iter()
+            .enumerate()
+            .map(|(k, gauge)| (format!("{} converter", gauge.name), Check::Gauge(k))),
+    );
+    if !rig.axes.is_empty() {
+        checks.extend([
+            ("supply".to_owned(), Check::Supply),
+            ("emergency stop".to_owned(), Check::EmergencyStop),
+        ]);
+    }
+    let axes = || rig.axes.iter().enumerate();
+    checks.extend(axes().map(|(k, axis)| (format!("{} motor", axis.name), Check::Motor(k))));
+    let switches = axes().filter(|(_, axis)| axis.home.is_some());
+    checks.extend(switches.map(|(k, axis)| (format!("{} switch", axis.name), Check::Switch(k))));
+    checks
+}
+
+impl Procedure for Check {
+    fn measurands(&self) -> Vec<Measurand> {
+        Vec::new()
+    }
+
+    fn outline(&self) -> Outline {
+        let axes = if let Self::Motor(axis) | Self::Switch(axis) = *self {
+            vec![axis]
+        } else {
+            Vec::new()
+        };
+        let needs_hands = matches!(self, Self::EmergencyStop | Self::Switch(_));
+        Outline { axes, needs_hands, duration_s: LISTEN_S, ..Outline::default() }
+    }
+
+    fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
+        let listen = |bench: &mut Bench<'_, '_>| bench.in_part(1, |bench| bench.wait(LISTEN_S));
+        let values = match *self {
+            Self::Link => link(bench)?,
+            Self::Supply => {
+                bench.record_axes(&[0]);
+                return listen(bench);
+            }
+            Self::Gauge(gauge) => {
+                bench.record_gauge_at_any_rate(gauge)?;
+                bench.note_load(Some(f64::NAN));
+                return listen(bench);
+            }
+            Self::EmergencyStop => emergency_stop(bench)?,
+            Self::Motor(axis) => {
+                bench.record_axes(&[axis]);
+                listen(bench)?;
+                // It has sagged while it was listened to.
+                if let Some(machine) = machine::of(context.rig).filter(|it| it.locks_when_let_go())
+                {
+                    bench.park(machine.axes())?;
+                }
+                bench.nudge(axis)?.to_vec()
+            }
+            Self::Switch(axis) => switch(bench, axis)?,
+        };
+        bench.events.begin(vec![(EVENT.to_owned(), "")]);
+        values.into_iter().for_each(|value| bench.events.push(&[value]));
+        Ok(())
+    }
+
+    fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
+        let (rig, wiring, trace) = (context.rig, context.wiring, &traces.samples);
+        let event = |index: usize| {
+            Estimate::new(traces.events.column(EVENT).get(index).copied().unwrap_or(f64::NAN))
+        };
+        let steady = |column: &[f64]| plateau(trace.column(TIME), column);
+        match *self {
+            Self::Link => {
+                let [tick, period] =
+                    [0, 1].map(|k| event(k).with(Contribution::rectangular("clock", 1e-6)));
+                measure(step, [("longest_tick", "s"), ("longest_period", "s")], [&tick, &period]);
+                step.notes.push(format!(
+                    "The controller answers, with the {}'s wiring.",
+                    wiring.home.name()
+                ));
+                if let Some(tick_s) = tick.value().filter(|tick_s| *tick_s > TICK_S) {
+                    let message = format!(
+                        "the longest tick took {:.2} ms, and each must end within 1 ms; allow the loop real-time priority, raise the I2C bus's speed, or put fewer devices on it",
+                        tick_s * 1e3
+                    );
+                    step.diagnoses.push(Diagnosis::new("loop-late", message));
+                }
+            }
+            Self::Supply => {
+                let found = steady(trace.column(SUPPLY))?;
+                let volts =
+                    found.mean.with_relative_tolerance("voltage gain", wiring.voltage_tolerance);
+                measure(
+                    step,
+                    [("voltage", "V"), ("noise", "V"), ("sample_rate", "Hz")],
+                    [&volts, &found.noise, &rate(trace.column(TIME), rig)],
+                );
+                let volts = volts.value().unwrap_or(0.0);
+                if let SupplyConfig::Assumed { .. } = wiring.bench.supply {
+                    step.notes.push(
+                        "No sensor measures the supply, so its voltage is taken from the rig file."
+                            .to_owned(),
+                    );
+                } else if (volts / rig.supply_v - 1.0).abs() > SUPPLY_SHARE {
+                    step.diagnoses.push(Diagnosis::new(
+                        "supply-wrong",
+                        diagnose::supply_low(wiring, volts, rig.supply_v),
+                    ));
+                }
+            }
+            Self::Gauge(index) => assess_gauge(context, index, traces, step)?,
+            Self::EmergencyStop if wiring.bench.emergency_stop.is_none() => {
+                measure(step, [("trips", "1")], [&event(0)]);
+                let message = "the rig file names no `emergency_stop` pin; make sure that one cuts the motors' power by wire";
+                step.warnings.push(Diagnosis::new("no-emergency-stop", message));
+            }
+            Self::EmergencyStop | Self::Switch(_) => measure(step, [("trips", "1")], [&event(0)]),
+            Self::Motor(index) => {
+                let axis = &rig.axes[index];
+                let found = steady(trace.signal(&axis.name, CURRENT))?;
+                let turned =
+                    event(0).with(Contribution::rectangular("encoder resolution", axis.per_count));
+                let drawn = event(1)
+                    .with_relative_tolerance("current gain", wiring.current_tolerances[index]);
+                let measurands = [
+                    ("current_zero", "A"),
+                    ("current_noise", "A"),
+                    ("nudge_travel", axis.motion.unit()),
+                    ("nudge_current", "A"),
+                ];
+                measure(step, measurands, [&found.mean, &found.noise, &turned, &drawn]);
+                if let Some(zero_a) = found
+                    .mean
+                    .value()
+                    .filter(|zero_a| zero_a.abs() > ZERO_SHARE * axis.peak_current_a)
+                {
+                    let sensor = place(wiring, Signal::Current, index);
+                    let message = format!(
+                        "the current reads {zero_a:.2} A with the motor off; check the sensor's `zero`, its power and its wire ({sensor})"
+                    );
+                    step.diagnoses.push(Diagnosis::new("current-offset", message).of(&axis.name));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The samples in a second, leaving out the gaps that lost samples make.
+fn rate(time_s: &[f64], rig: &Rig) -> Estimate {
+    let mut periods_s: Vec<f64> = time_s.windows(2).map(|pair| pair[1] - pair[0]).collect();
+    periods_s.sort_by(f64::total_cmp);
+    let usual_s = periods_s.get(periods_s.len() / 2).copied().unwrap_or(0.0);
+    let (whole_s, broken_s) =
+        periods_s.split_at(periods_s.partition_point(|it| *it <= LOST_SAMPLE_FACTOR * usual_s));
+    let span_s: f64 = whole_s.iter().sum();
+    // Samples are stamped by the tick, so each unbroken stretch may be a tick longer or shorter.
+    let stretches = (broken_s.len() + 1) as f64;
+    Estimate::new(whole_s.len() as f64 / span_s)
+        .with_relative_tolerance("tick", stretches.sqrt() * TICK_S / span_s)
+        .with_relative_tolerance("time base", rig.clock_tolerance)
+}
+
+fn assess_gauge(
+    context: &Context<'_>,
+    index: usize,
+    traces: &Traces,
+    step: &mut Step,
+) -> Result<(), Error> {
+    let (gauge, time_s) = (&context.rig.gauges[index], traces.samples.column(TIME));
+    let found = plateau(time_s, traces.samples.column(READING))?;
+    let (rate, noise) =
+        (rate(time_s, context.rig), found.noise.scaled(100.0 / gauge.rated_output.abs()));
+    measure(
+        step,
+        [("sample_rate", "Hz"), ("reading", "V/V"), ("noise", "%")],
+        [&rate, &found.mean, &noise],
+    );
+    let chip = place(context.wiring, Signal::Gauge, index);
+    let has_rate_pin = context.wiring.gauges[index].describe().rate_pin.is_some();
+    if let Some(hz) = rate.value().filter(|hz| has_rate_pin && is_other_rate(*hz, gauge.rate_hz)) {
+        step.diagnoses.push(wrong_rate(context.rig, context.wiring, index, hz));
+    }
+    if let Some(percent) = noise.value().filter(|percent| *percent > NOISY_PERCENT) {
+        let percent = significant(percent, 2);
+        let message = format!(
+            "the noise is {percent} % of the rated output; check the bridge's wires to {chip}, and their shield"
+        );
+        step.warnings.push(Diagnosis::new("gauge-noisy", message).of(&gauge.name));
+    }
+    Ok(())
+}
+
+fn link(bench: &mut Bench<'_, '_>) -> Result<Vec<f64>, Halt> {
+    bench.wait(LISTEN_S)?;
+    Ok(match bench.command(Command::Health)? {
+        Answer::Health(health) => [health.longest_tick_us, health.longest_period_us]
+            .map(|us| f64::from(us) / 1e6)
+            .to_vec(),
+        _ => Vec::new(),
+    })
+}
+
+/// Asks for something, and returns whether the controller then saw it.
+fn shows(
+    bench: &mut Bench<'_, '_>,
+    action: Action,
+    text: String,
+    seen: impl Fn(&Status) -> bool,
+) -> Result<bool, Halt> {
+    bench.ask(action, text, &seen)?;
+    for _ in 0..(REACTION_S * 100.0) as u32 {
+        if seen(bench.status()) {
+            return Ok(true);
+        }
+        bench.poll_through_faults()?;
+    }
+    Ok(false)
+}
+
+fn emergency_stop(bench: &mut Bench<'_, '_>) -> Result<Vec<f64>, Halt> {
+    if bench.wiring.bench.emergency_stop.is_none() {
+        return Ok(vec![0.0]);
+    }
+    let pin = place(bench.wiring, Signal::EmergencyStop, 0);
+    for (pressed, text, trouble) in [
+        (
+            true,
+            "Press the emergency stop",
+            "stayed closed with the button pressed; check that its normally closed contact is the only path",
+        ),
+        (
+            false,
+            "Release the emergency stop",
+            "stayed open with the button released; check the contact and the wire",
+        ),
+    ] {
+        if !shows(bench, Action::EmergencyStop { pressed }, text.to_owned(), |status| {
+            status.emergency_stop == pressed
+        })? {
+            let message = format!("the emergency stop's circuit {trouble} from {pin} to ground");
+            return Err(Halt::Rig(Diagnosis::new("emergency-stop-faulty", message)));
+        }
+    }
+    // The contact may bounce, and the supply take a moment to come back.
+    (0..(REACTION_S * 100.0) as u32).try_for_each(|_| bench.poll_through_faults())?;
+    if bench.status().fault.is_some_and(|fault| fault.kind == FaultKind::EmergencyStop) {
+        bench.command(Command::ClearFault)?;
+    }
+    Ok(vec![1.0])
+}
+
+fn switch(bench: &mut Bench<'_, '_>, axis: usize) -> Result<Vec<f64>, Halt> {
+    // An axis that rests on its switch must back off to show that it releases, and homing bounds that.
+    if bench.status().tripped.contains(axis) {
+        bench.engage(axis)?;
+        bench.home(axis)?;
+        bench.command(Command::Stop)?;
+        return Ok(vec![1.0]);
+    }
+    let name = &bench.rig.axes[axis].name;
+    let pin = place(bench.wiring, Signal::Switch, axis);
+    for (covered, text, code, trouble) in [
+        (
+            true,
+            format!("Hold steel to the home switch of {name}"),
+            "switch-not-found",
+            "did not trip; check its power, its gap, its `output` setting",
+        ),
+        (
+            false,
+            "Take the steel away".to_owned(),
+            "switch-never-released",
+            "did not release; check for metal near it, its pull resistor",
+        ),
+    ] {
+        let action = Action::CoverSwitch { axis: axis as u8, covered };
+        if !shows(bench, action, text, |status| status.tripped.contains(axis) == covered)? {
+            let message = format!("the home switch {trouble}, and its wire to {pin}");
+            return Err(Halt::Device(Diagnosis::new(code, message).of(name)));
+        }
+    }
+    Ok(vec![1.0])
+}

@@ -57,7 +57,13 @@ impl Chip {
                 }
             }
             Self::Converter(index) => {
-                if let (Converter::OnI2c(chip), gauge) = &mut *world.gauge(*index) {
+                // The first byte only points at a register, so the chip need not feel its load.
+                let mut own = if place == 0 {
+                    world.gauges[*index].borrow_mut()
+                } else {
+                    world.gauge(*index)
+                };
+                if let (Converter::OnI2c(chip), gauge) = &mut *own {
                     chip.receive(place, byte, world.now_ns(), gauge);
                 }
             }

@@ -53,12 +53,15 @@ pub struct Axis<B: Board> {
     sample: AxisSample,
     /// The count at which `position` is zero. An `f32` would lose counts after thousands of turns.
     base_counts: i32,
-    /// In the last tick.
+    /// In the last tick, which took `elapsed_s`.
     moved_counts: i32,
+    elapsed_s: f32,
     position: f32,
     speed: f32,
-    /// Over the last tick alone, with no filter.
-    raw_speed: f32,
+    /// Whether this tick's reading of it came.
+    has_current: bool,
+    /// What the bridge gets in this tick.
+    duty: f32,
     level: Option<Level>,
     estimator: SpeedEstimator,
     protection: Protection,
@@ -93,9 +96,11 @@ impl<B: Board> Axis<B> {
             sample: AxisSample::default(),
             base_counts: 0,
             moved_counts: 0,
+            elapsed_s: TICK_S,
             position: 0.0,
             speed: 0.0,
-            raw_speed: 0.0,
+            has_current: false,
+            duty: 0.0,
             level: None,
             estimator: SpeedEstimator::new(SPEED_FILTER_S),
             protection: Protection::default(),
@@ -277,8 +282,7 @@ impl<B: Board> Axis<B> {
         let forget = |_: &FaultKind| (self.home_edges, self.origin) = (None, None);
         let counts = self.encoder.counts(Signal::Encoder).inspect_err(forget)?;
         self.moved_counts = (counts as i32).wrapping_sub(self.sample.counts);
-        let moved = self.moved_counts as f32;
-        self.raw_speed = moved * self.config.position_per_count / elapsed_s.max(TICK_S / 10.0);
+        self.elapsed_s = elapsed_s;
         self.sample.counts = counts as i32;
         let from_base = self.sample.counts.wrapping_sub(self.base_counts);
         self.position = from_base as f32 * self.config.position_per_count;
@@ -289,18 +293,27 @@ impl<B: Board> Axis<B> {
         Ok(())
     }
 
-    pub fn sense_current_and_switch(&mut self, now_us: u64, elapsed_s: f32) -> Result<(), Fault> {
+    pub fn sense_current_and_switch(&mut self, now_us: u64) -> Result<(), Fault> {
+        self.has_current = false;
         if let Some((switch, debouncer)) = &mut self.switch {
             let tripped = switch.is_tripped().or(Err(FaultKind::DeviceFailed(Signal::Switch)))?;
             self.level = debouncer.update(tripped, now_us, self.position);
         }
-        let limits = &self.config.limits;
-        let peak_a = limits.peak_current_a;
+        let peak_a = self.config.limits.peak_current_a;
         self.sample.current_a =
             self.current.amps().map_err(|kind| Fault::new(kind, peak_a, peak_a))?;
+        self.has_current = true;
+        Ok(())
+    }
+
+    /// Judges what was sensed.
+    pub fn guard(&mut self, elapsed_s: f32) -> Result<(), Fault> {
+        if !self.has_current {
+            return Ok(());
+        }
         self.watch.observe(self.sample.current_a, self.moved_counts);
         let protected = self.protection.check(
-            limits,
+            &self.config.limits,
             self.sample.current_a,
             self.sample.counts.into(),
             elapsed_s,
@@ -308,7 +321,7 @@ impl<B: Board> Axis<B> {
         if self.is_driving() { protected } else { Ok(()) }
     }
 
-    pub fn drive(&mut self, now_us: u64, supply_v: f32) -> Result<(), Fault> {
+    pub fn choose_duty(&mut self, now_us: u64, supply_v: f32) -> Result<(), Fault> {
         let position = self.position;
         let excitation_v = self
             .excitation
@@ -322,7 +335,9 @@ impl<B: Board> Axis<B> {
         let limit_v = self.config.limits.voltage_v.min(supply_v);
         let servo_v = match &mut self.mode {
             Mode::Picking(cycle) => {
-                match cycle.update(now_us, self.sample.current_a, self.raw_speed) {
+                let moved = self.moved_counts as f32 * self.config.position_per_count;
+                let unfiltered_speed = moved / self.elapsed_s.max(TICK_S / 10.0);
+                match cycle.update(now_us, self.sample.current_a, unfiltered_speed) {
                     twinbench_bud_roller::Progress::Drive { voltage_v } => voltage_v,
                     twinbench_bud_roller::Progress::Done(report) => {
                         self.picked = Some(report);
@@ -340,7 +355,15 @@ impl<B: Board> Axis<B> {
             }
         };
         self.check_travel()?;
-        let duty = self.watch.permit(servo_v + excitation_v.unwrap_or(0.0), limit_v)? / supply_v;
+        self.duty = self.watch.permit(servo_v + excitation_v.unwrap_or(0.0), limit_v)? / supply_v;
+        Ok(())
+    }
+
+    pub fn drive(&mut self) -> Result<(), Fault> {
+        if !self.is_driving() {
+            return Ok(());
+        }
+        let duty = self.duty;
         self.sample.duty =
             (duty * f32::from(AxisSample::FULL_DUTY) + 0.5_f32.copysign(duty)) as i16;
         Ok(self.bridge.as_bridge().drive(duty).map_err(bridge_failed)?)

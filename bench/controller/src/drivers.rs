@@ -7,6 +7,7 @@ use twinbench_protocol::config::{
     BridgeConfig, CurrentConfig, EncoderConfig, Monitor, MonitorChip, Stop, SupplyConfig,
 };
 use twinbench_protocol::{FaultKind, PortError, Signal};
+use twinbench_traits::Counter;
 
 use crate::{Board, EdgeQueue};
 
@@ -82,28 +83,40 @@ impl<B: Board> AnyEncoder<B> {
         if let Self::Timer(encoder) = self { encoder.wraps() } else { 0 }
     }
 
+    #[inline(always)]
     pub fn counts(&mut self, signal: Signal) -> Result<i64, FaultKind> {
         let failed = FaultKind::DeviceFailed(signal);
         match self {
             Self::Timer(encoder) => encoder.position_counts().or(Err(failed)),
-            Self::Ls7366r(encoder) => encoder.position_counts().or(Err(failed)),
-            Self::Edges(queue, encoder) => {
-                let illegal_before = encoder.counter_mut().illegal_transitions();
-                for _ in 0..MAX_EDGES_PER_TICK {
-                    match queue.next_levels() {
-                        Ok(Some((a, b))) => encoder.counter_mut().update(a, b),
-                        Ok(None)
-                            if encoder.counter_mut().illegal_transitions() == illegal_before =>
-                        {
-                            return encoder.position_counts().or(Err(failed));
-                        }
-                        _ => break,
-                    }
-                }
-                Err(FaultKind::EncoderLostEdges)
-            }
+            Self::Ls7366r(encoder) => read_chip(encoder).ok_or(failed),
+            Self::Edges(queue, encoder) => decode_edges(queue, encoder, failed),
         }
     }
+}
+
+// These two stay out of line, which keeps the timer's path short.
+#[inline(never)]
+fn read_chip(encoder: &mut Encoder<impl Counter>) -> Option<i64> {
+    encoder.position_counts().ok()
+}
+
+#[inline(never)]
+fn decode_edges(
+    queue: &mut impl EdgeQueue,
+    encoder: &mut Encoder<QuadratureDecoder>,
+    failed: FaultKind,
+) -> Result<i64, FaultKind> {
+    let illegal_before = encoder.counter_mut().illegal_transitions();
+    for _ in 0..MAX_EDGES_PER_TICK {
+        match queue.next_levels() {
+            Ok(Some((a, b))) => encoder.counter_mut().update(a, b),
+            Ok(None) if encoder.counter_mut().illegal_transitions() == illegal_before => {
+                return encoder.position_counts().or(Err(failed));
+            }
+            _ => break,
+        }
+    }
+    Err(FaultKind::EncoderLostEdges)
 }
 
 fn open_monitor<B: Board>(

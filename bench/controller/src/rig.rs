@@ -113,12 +113,13 @@ impl<B: Board> Rig<B> {
     pub fn sense(&mut self, now_us: u64, elapsed_s: f32) -> Result<(), Fault> {
         self.path_ticks = None;
         let positions = self.each_axis(|axis| Ok(axis.sense_position(elapsed_s)?));
-        let currents = self.each_axis(|axis| axis.sense_current_and_switch(now_us, elapsed_s));
+        let currents = self.each_axis(|axis| axis.sense_current_and_switch(now_us));
         let supply = self.supply.volts().map(|volts| {
             self.supply_v = volts;
             let smoothed_v = self.smoothed_supply_v.get_or_insert(volts);
             *smoothed_v += (volts - *smoothed_v) * SUPPLY_SMOOTHING;
         });
+        let guards = self.each_axis(|axis| axis.guard(elapsed_s));
         if let Some((input, volts)) = &mut self.auxiliary {
             // It guards nothing, so a failed read is only a gap in the record.
             *volts = input.read_volts().unwrap_or(f32::NAN);
@@ -129,7 +130,7 @@ impl<B: Board> Rig<B> {
         if self.emergency_stop_open {
             return Err(FaultKind::EmergencyStop.into());
         }
-        positions.and(currents).and(supply.map_err(Fault::from))
+        positions.and(currents).and(guards).and(supply.map_err(Fault::from))
     }
 
     pub fn drive(&mut self, now_us: u64) -> Result<(), Fault> {
@@ -142,7 +143,9 @@ impl<B: Board> Rig<B> {
                 axis.follow(wanted);
             }
         })?;
-        self.each_axis(|axis| axis.drive(now_us, supply_v))
+        // No bridge changes before every axis has been found sound.
+        self.each_axis(|axis| axis.choose_duty(now_us, supply_v))?;
+        self.each_axis(Axis::drive)
     }
 
     /// It beats on through a fault: the watchdog would disable the bridges, and a braked arm must not coast.
@@ -152,17 +155,22 @@ impl<B: Board> Rig<B> {
         pin.set_state((*high).into()).or(Err(FaultKind::DeviceFailed(Signal::Heartbeat).into()))
     }
 
+    #[inline]
     pub fn motion_sample(&self, index: u32, time_us: u64, recorded: Set) -> MotionSample {
-        let recorded = self.axes.iter().enumerate().filter(|(index, _)| recorded.contains(*index));
-        MotionSample {
+        let mut sample = MotionSample {
             index,
             time_us,
             path_ticks: self.path_ticks,
             supply_v: self.supply_v,
             auxiliary_v: self.auxiliary.as_ref().map(|(_, volts)| *volts),
             tripped: self.axes_where(Axis::is_tripped),
-            axes: recorded.map(|(_, axis)| axis.sample()).collect(),
-        }
+            axes: Vec::new(),
+        };
+        // Collecting would copy the room for every axis once more.
+        sample
+            .axes
+            .extend(recorded.iter().filter_map(|index| self.axes.get(index)).map(Axis::sample));
+        sample
     }
 
     /// Polls gauges in turn while the tick's budget lasts, and always at least one.
@@ -196,10 +204,12 @@ impl<B: Board> Rig<B> {
         &mut self,
         mut job: impl FnMut(&mut Axis<B>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
-        let mut first = Ok(());
-        for (index, axis) in (0..).zip(&mut self.axes) {
-            first = first.and(job(axis).map_err(|fault| Fault { axis: Some(index), ..fault }));
+        let mut first = None;
+        for (index, axis) in self.axes.iter_mut().enumerate() {
+            if let Err(fault) = job(axis) {
+                first.get_or_insert(Fault { axis: Some(index as u8), ..fault });
+            }
         }
-        first
+        first.map_or(Ok(()), Err)
     }
 }

@@ -5,7 +5,7 @@ mod session;
 use std::time::Duration;
 
 pub use session::{Counts, Session};
-use twinbench_protocol::{Message, Refusal, Request};
+use twinbench_protocol::{Message, Refusal, Reply, Request};
 
 /// A way to a controller. It may lose messages, but never changes or reorders them.
 pub trait Link {
@@ -14,6 +14,21 @@ pub trait Link {
 
     /// The next message, or `None` once [`Link::now`] has reached `deadline`.
     fn receive(&mut self, deadline: Duration) -> Result<Option<Message>, LinkError>;
+
+    /// As [`Link::receive`], until a reply comes. What comes before it is added to `samples`.
+    fn receive_reply(
+        &mut self,
+        deadline: Duration,
+        samples: &mut Vec<Message>,
+    ) -> Result<Option<Reply>, LinkError> {
+        loop {
+            match self.receive(deadline)? {
+                Some(Message::Reply(reply)) => return Ok(Some(reply)),
+                Some(sample) => samples.push(sample),
+                None => return Ok(None),
+            }
+        }
+    }
 
     /// The time by which waits are measured: the wall's, or a twin's own.
     fn now(&self) -> Duration;

@@ -203,24 +203,19 @@ impl Exchange {
     }
 
     fn next_reply(&mut self, deadline: Duration) -> Result<Option<Reply>, LinkError> {
-        let reply = self.receive_until_reply(deadline);
-        self.now_after_wait(deadline);
-        reply
-    }
-
-    fn receive_until_reply(&mut self, deadline: Duration) -> Result<Option<Reply>, LinkError> {
-        while let Some(message) = self.link.receive(deadline)? {
-            let index = match &message {
-                Message::Reply(reply) => return Ok(Some(*reply)),
+        let first = self.samples.len();
+        let reply = self.link.receive_reply(deadline, &mut self.samples);
+        for place in first..self.samples.len() {
+            let index = match &self.samples[place] {
                 Message::Motion(sample) => sample.index,
                 Message::Gauge(sample) => sample.index,
                 _ => continue,
             };
             self.expect_sample(index);
             self.next_sample = Some(index.wrapping_add(1));
-            self.samples.push(message);
         }
-        Ok(None)
+        self.now_after_wait(deadline);
+        reply
     }
 
     /// Counts as lost every sample before `index` that has not come.

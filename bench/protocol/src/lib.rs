@@ -54,7 +54,12 @@ impl Set {
 
     /// The members, in rising order.
     pub fn iter(self) -> impl Iterator<Item = usize> {
-        (0..16).filter(move |index| self.contains(*index))
+        let mut left = self.0;
+        core::iter::from_fn(move || {
+            let index = (left != 0).then(|| left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(index)
+        })
     }
 }
 

@@ -14,7 +14,7 @@ pub use ina2xx::{Ina2xx, InaModel};
 pub use ls7366r::Selection;
 pub use switch::Switch;
 
-use crate::noise::Noise;
+use crate::noise::BlockNoise;
 
 /// The nearest whole number, for sizes up to 2⁵¹. On x86-64, `round` is a call into the C library.
 #[inline]
@@ -28,7 +28,7 @@ pub fn nearest_step(steps: f64) -> f64 {
 pub struct Sensor {
     pub gain: f64,
     pub offset: f64,
-    pub noise: Noise,
+    pub noise: BlockNoise,
 }
 
 impl Sensor {

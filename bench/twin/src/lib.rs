@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod board;
+mod bounded;
 mod chips;
 mod faults;
 mod link;
@@ -52,8 +53,9 @@ impl Twin {
     }
 }
 
-impl Device for Twin {
-    fn tick(&mut self, emit: &mut dyn FnMut(Message)) {
+impl Twin {
+    /// A message is large, and a sink of known type lets it be built in place.
+    fn tick_with(&mut self, emit: impl FnMut(Message)) {
         self.world.wait_until(self.next_tick_ns);
         self.next_tick_ns += TICK_NS;
         self.world.faults.strike_due(&self.world);
@@ -64,6 +66,12 @@ impl Device for Twin {
         self.controller.tick(emit);
         // So that an idle twin leaves no backlog of physics for its next host.
         self.world.machine();
+    }
+}
+
+impl Device for Twin {
+    fn tick(&mut self, emit: &mut dyn FnMut(Message)) {
+        self.tick_with(emit);
     }
 
     fn handle(&mut self, request: &Request) -> Message {

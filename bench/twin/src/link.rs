@@ -6,7 +6,7 @@ use serde::Serialize;
 use twinbench_controller::Device;
 use twinbench_link::{Cable, Link, LinkError};
 use twinbench_protocol::frame::{self, Decoder};
-use twinbench_protocol::{Message, Request};
+use twinbench_protocol::{Message, Reply, Request};
 
 use crate::Twin;
 use crate::world::TwinCable;
@@ -95,6 +95,26 @@ impl TwinLink {
         }
     }
 
+    /// If there is none, the time goes on to the deadline.
+    fn has_tick_before(&mut self, deadline: Duration) -> bool {
+        let deadline_ns = deadline.as_nanos() as u64;
+        if self.twin.next_tick_ns <= deadline_ns {
+            return true;
+        }
+        self.twin.world.wait_until(deadline_ns);
+        self.pace.iter_mut().for_each(|pace| pace.wait_until(deadline));
+        false
+    }
+
+    fn tick_into_inbox(&mut self) -> Result<(), LinkError> {
+        self.twin.tick(&mut |message| self.inbox.push_back(message));
+        self.check_cable()?;
+        if self.is_noisy() {
+            self.carry_back(0);
+        }
+        Ok(())
+    }
+
     fn check_cable(&mut self) -> Result<(), LinkError> {
         if self.cable.parts() {
             self.has_parted = true;
@@ -120,20 +140,30 @@ impl Link for TwinLink {
     }
 
     fn receive(&mut self, deadline: Duration) -> Result<Option<Message>, LinkError> {
-        let deadline_ns = deadline.as_nanos() as u64;
-        while self.inbox.is_empty() {
-            if self.twin.next_tick_ns > deadline_ns {
-                self.twin.world.wait_until(deadline_ns);
-                self.pace.iter_mut().for_each(|pace| pace.wait_until(deadline));
-                break;
-            }
-            self.twin.tick(&mut |message| self.inbox.push_back(message));
-            self.check_cable()?;
-            if self.is_noisy() {
-                self.carry_back(0);
-            }
+        while self.inbox.is_empty() && self.has_tick_before(deadline) {
+            self.tick_into_inbox()?;
         }
         Ok(self.inbox.pop_front())
+    }
+
+    /// A sample is large, and copying it through the inbox would take a fifth as long as its tick.
+    fn receive_reply(
+        &mut self,
+        deadline: Duration,
+        samples: &mut Vec<Message>,
+    ) -> Result<Option<Reply>, LinkError> {
+        loop {
+            match self.inbox.pop_front() {
+                Some(Message::Reply(reply)) => return Ok(Some(reply)),
+                Some(sample) => samples.push(sample),
+                None if !self.has_tick_before(deadline) => return Ok(None),
+                None if self.is_noisy() => self.tick_into_inbox()?,
+                None => {
+                    self.twin.tick_with(|sample| samples.push(sample));
+                    self.check_cable()?;
+                }
+            }
+        }
     }
 
     fn now(&self) -> Duration {

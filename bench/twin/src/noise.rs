@@ -49,3 +49,31 @@ impl Noise {
         self.sd * normal
     }
 }
+
+/// The same stream, drawn a block at a time. For a source that is read in every tick that is quicker.
+pub struct BlockNoise {
+    noise: Noise,
+    block: [f64; 32],
+    used: usize,
+}
+
+impl BlockNoise {
+    pub fn new(noise: Noise) -> Self {
+        Self { noise, block: Default::default(), used: usize::MAX }
+    }
+
+    #[inline]
+    pub fn draw(&mut self) -> f64 {
+        if self.used >= self.block.len() {
+            self.refill();
+        }
+        self.used += 1;
+        self.block[(self.used - 1) % self.block.len()]
+    }
+
+    #[inline(never)]
+    fn refill(&mut self) {
+        self.block.fill_with(|| self.noise.draw());
+        self.used = 0;
+    }
+}

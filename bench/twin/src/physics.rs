@@ -6,17 +6,20 @@
 //!
 //! Names are those of a shaft. For an axis that slides, read metres, newtons and kilograms.
 
+mod changes;
 mod gauge;
 mod gear;
 pub mod linkage;
 mod motor;
+mod turning;
 
 pub use gauge::Gauge;
 pub use linkage::Linkage;
 pub use motor::Motor;
 
+use crate::bounded::Bounded;
 use crate::schema;
-use gear::{Body, Gear};
+use gear::{Body, Gear, Onward};
 
 /// A motor or a grip keeps at least this share of itself.
 pub const LEAST_LEFT: f64 = 0.01;
@@ -45,6 +48,13 @@ pub struct Axis {
 struct Outcome {
     motor_rad_s: f64,
     load_rad_s: f64,
+}
+
+/// All of an axis's step that does not depend on a mechanism's torque.
+struct Mesh {
+    /// The load's.
+    give: f64,
+    onward: Option<Onward>,
 }
 
 impl Axis {
@@ -112,22 +122,50 @@ impl Axis {
         (self.gap_rad, self.load_rad_s, self.load_rad_s2) = (0.0, 0.0, 0.0);
     }
 
-    /// Finds the speeds at the end of the step, with a mechanism's inertia and torque on the load.
+    /// The step under way, with a mechanism's inertia on the load.
     #[inline(always)]
-    fn solve(&mut self, step_s: f64, added_kg_m2: f64, torque_nm: f64) -> Outcome {
-        let torque_nm = torque_nm + self.hung_nm;
+    fn mesh(&self, step_s: f64, added_kg_m2: f64) -> Mesh {
         let give = step_s / (self.load_kg_m2 + added_kg_m2);
-        let load = Body { free_rad_s: self.load_rad_s + give * torque_nm, give };
-        let (motor_rad_s, load_rad_s) = self.gear.end_speeds(
-            self.motor.body(),
-            load,
-            self.motor.is_at_rest(),
-            [self.gap_rad, self.load_rad()],
-        );
+        let onward = (!self.motor.is_at_rest()).then(|| {
+            let load = Body { free_rad_s: self.load_rad_s, give };
+            let way = 1.0_f64.copysign(self.motor.speed_rad_s());
+            self.gear.onward(self.motor.body(), load, way, [self.gap_rad, self.load_rad()])
+        });
+        Mesh { give, onward }
+    }
+
+    /// Finds the speeds at the end of the step, with a mechanism's torque on the load.
+    #[inline(always)]
+    fn bear(&mut self, mesh: &Mesh, torque_nm: f64) -> Outcome {
+        let torque_nm = torque_nm + self.hung_nm;
+        let onward = mesh.onward.as_ref().and_then(|onward| onward.end_speeds(torque_nm));
+        self.end_at(onward.unwrap_or_else(|| self.sticking_speeds(mesh.give, torque_nm)))
+    }
+
+    #[inline(always)]
+    fn end_at(&mut self, (motor_rad_s, load_rad_s): (f64, f64)) -> Outcome {
         self.load_rad_s2 = (load_rad_s - self.load_rad_s) * self.gear.steps_per_s;
         *self.outcome.insert(Outcome { motor_rad_s, load_rad_s })
     }
 
+    #[inline(never)]
+    fn sticking_speeds(&self, give: f64, torque_nm: f64) -> (f64, f64) {
+        let load = Body { free_rad_s: self.load_rad_s + give * torque_nm, give };
+        let angles_rad = [self.gap_rad, self.load_rad()];
+        self.gear.end_speeds(self.motor.body(), load, self.motor.is_at_rest(), angles_rad)
+    }
+
+    #[inline(always)]
+    fn solve(&mut self, step_s: f64, added_kg_m2: f64, torque_nm: f64) -> Outcome {
+        self.bear(&self.mesh(step_s, added_kg_m2), torque_nm)
+    }
+
+    /// Where the load is half-way through the step, if it keeps its speed.
+    fn midway_rad(&self, step_s: f64) -> f64 {
+        self.load_rad() + self.load_rad_s * step_s / 2.0
+    }
+
+    #[inline(always)]
     fn finish(&mut self, step_s: f64) {
         let Outcome { motor_rad_s, load_rad_s } =
             self.outcome.unwrap_or_else(|| self.solve(step_s, 0.0, 0.0));
@@ -145,8 +183,9 @@ pub struct Machine {
     pub powered: bool,
     pub linkage: Option<Box<dyn Linkage>>,
     idle_supply_v: f64,
-
     pub supply_ohm: f64,
+    /// By all the bridges, at the end of the last step.
+    drawn_a: f64,
 }
 
 impl Machine {
@@ -159,15 +198,20 @@ impl Machine {
             linkage: None,
             idle_supply_v,
             supply_ohm: 0.0,
+            drawn_a: 0.0,
         }
     }
 
     pub fn supply_v(&self) -> f64 {
-        self.sagged_v(self.axes.iter().map(|axis| axis.motor.supply_current_a()).sum())
+        self.sagged_v(self.drawn_a)
     }
 
     fn sagged_v(&self, drawn_a: f64) -> f64 {
-        if self.powered { (self.idle_supply_v - self.supply_ohm * drawn_a).max(0.0) } else { 0.0 }
+        if self.powered {
+            (self.idle_supply_v - self.supply_ohm * drawn_a).at_least(0.0)
+        } else {
+            0.0
+        }
     }
 
     #[inline]
@@ -185,7 +229,11 @@ impl Machine {
         if let Some(linkage) = &mut self.linkage {
             linkage.solve(&mut self.axes, step_s);
         }
-        self.axes.iter_mut().for_each(|axis| axis.finish(step_s));
+        self.drawn_a = 0.0;
+        for axis in &mut self.axes {
+            axis.finish(step_s);
+            self.drawn_a += axis.motor.supply_current_a();
+        }
     }
 }
 

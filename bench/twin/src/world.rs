@@ -14,7 +14,7 @@ use twinbench_protocol::converter::Connection;
 
 use crate::Truth;
 use crate::chips::{Bridge, Converter, Encoder, Ina2xx, InaModel, Sensor, Switch};
-use crate::noise::{Noise, Source};
+use crate::noise::{BlockNoise, Noise, Source};
 use crate::physics::{Gauge, Machine};
 
 pub struct World {
@@ -79,7 +79,12 @@ impl World {
             supply_sensor: RefCell::new(Sensor {
                 gain: 1.0 + truth.supply.gain_error.si(),
                 offset: 0.0,
-                noise: Noise::new(seed, Source::Supply, 0, truth.supply.noise.si()),
+                noise: BlockNoise::new(Noise::new(
+                    seed,
+                    Source::Supply,
+                    0,
+                    truth.supply.noise.si(),
+                )),
             }),
         }
     }
@@ -181,7 +186,12 @@ fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
         current: Sensor {
             gain: 1.0 + own.current.gain_error.si(),
             offset: own.current.offset.si(),
-            noise: Noise::new(seed, Source::Current, index, own.current.noise.si()),
+            noise: BlockNoise::new(Noise::new(
+                seed,
+                Source::Current,
+                index,
+                own.current.noise.si(),
+            )),
         },
         switch: config.home.map(|home| {
             let scatter = Noise::new(seed, Source::Switch, index, own.switch.scatter.si());

@@ -24,6 +24,7 @@ impl<C: Counter> Encoder<C> {
 
     /// Reads the counter. Call it before the counter can move half its range: 32,767 counts on a
     /// 16-bit timer.
+    #[inline(always)]
     pub fn position_counts(&mut self) -> Result<i64, C::Error> {
         let count = self.counter.count()?;
         let last = self.last_count.replace(count).unwrap_or(count);
@@ -67,6 +68,7 @@ impl SpeedEstimator {
     }
 
     /// Takes a position read `elapsed_s` after the last, and returns counts a second.
+    #[inline]
     pub fn update(&mut self, position_counts: i64, elapsed_s: f32) -> f32 {
         let last = *self.last_counts.get_or_insert(position_counts);
         if elapsed_s > 0.0 {

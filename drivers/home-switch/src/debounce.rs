@@ -25,6 +25,7 @@ impl Debouncer {
     }
 
     /// Takes one raw sample. Returns `None` until some level has held.
+    #[inline]
     pub fn update(&mut self, tripped: bool, now_us: u64, position: f32) -> Option<Level> {
         let since_us = match self.raw {
             Some((raw, since_us)) if raw == tripped => since_us,

@@ -46,9 +46,8 @@ pub(super) fn delayed(
     let mut segment = 0;
     rows.map(move |row| {
         let (time_s, then_s) = (run.time_s, run.time_s[row] - lag_s);
-        while segment + 2 < time_s.len() && time_s[segment + 1] <= then_s {
-            segment += 1;
-        }
+        let ends_s = &time_s[segment + 1..time_s.len() - 1];
+        segment += ends_s.iter().take_while(|end_s| **end_s <= then_s).count();
         let part = (then_s - time_s[segment]) / (time_s[segment + 1] - time_s[segment]);
         let (from, to) = (run.target_at(segment), run.target_at(segment + 1));
         Delayed { row, segment, part, miss: run.actual_at(row) - from - (to - from) * part }
@@ -67,8 +66,31 @@ fn cost(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> f64 {
     mean(delayed(run, rows.step_by(stride(run)), lag_s).map(|at| at.miss.norm_squared()))
 }
 
+fn is_even(run: &Run<'_>) -> bool {
+    let (first_s, period_s) = (run.time_s[0], period_s(run));
+    let off_s = |(row, time_s): (usize, &f64)| time_s - first_s - row as f64 * period_s;
+    run.time_s.iter().enumerate().all(|stamp| off_s(stamp).abs() < 1e-6 * period_s)
+}
+
+/// The same for even time stamps, where every row is delayed by the same rows and part of one.
+fn even_cost(run: &Run<'_>, rows: Range<usize>, lag_s: f64) -> f64 {
+    let first = (rows.start as f64 - lag_s / period_s(run)).max(0.0);
+    let (segment, part) = (first as usize, first.fract());
+    let (mut squares, mut count) = (0.0, 0);
+    for (target, actual) in run.target.iter().zip(run.actual) {
+        let pairs = target.get(segment..).unwrap_or_default().array_windows();
+        let misses = pairs.zip(actual.get(rows.clone()).unwrap_or_default());
+        count = misses.len();
+        squares +=
+            misses.map(|([from, to], at)| square(at - from - (to - from) * part)).sum::<f64>();
+    }
+    squares / count as f64
+}
+
+type Cost = fn(&Run<'_>, Range<usize>, f64) -> f64;
+
 /// Brackets the minimum nearest to no delay, since a periodic path has one in each period.
-fn bracket(run: &Run<'_>) -> Option<(f64, f64)> {
+fn bracket(run: &Run<'_>, cost: Cost) -> Option<(f64, f64)> {
     let period_s = period_s(run);
     // Delays are compared on the same rows, or dropping a bad row would pass for a better match.
     let improves = |from_s: f64, to_s: f64| {
@@ -94,7 +116,8 @@ pub(super) fn find(run: &Run<'_>) -> Option<Lag> {
     if !moves(run.target) || !moves(run.actual) {
         return None;
     }
-    let (mut far_s, mut near_s) = bracket(run)?;
+    let cost = if is_even(run) { even_cost } else { cost };
+    let (mut far_s, mut near_s) = bracket(run, cost)?;
     let rows = rows_within(run, far_s, near_s);
     let golden = 0.5 * (3.0 - 5f64.sqrt());
     let mut lag_s = near_s + golden * (far_s - near_s);

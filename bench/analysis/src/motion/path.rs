@@ -22,9 +22,12 @@ const FOLDED_SD: f64 = 0.6028;
 fn offsets(run: &Run<'_>, lag_s: f64, stations: usize) -> (f64, Vec<Option<Vector>>) {
     let path = Path::new(run.target);
     let mut offsets: Vec<Option<Vector>> = vec![None; stations];
+    let mut hint = 0;
     for at in delayed(run, rows_within(run, lag_s, lag_s), lag_s) {
-        let foot =
-            path.nearest(run.actual_at(at.row), at.segment, at.part, REACH * length(at.miss));
+        let reach = REACH * length(at.miss);
+        let foot = path.nearest(run.actual_at(at.row), (at.segment, at.part), reach, hint);
+        // Both the path and the motion along it go on by about one row.
+        hint = foot.segment + 1;
         // No plane normal to the path holds a point beyond its ends.
         let share = foot.along / path.length();
         if share > 1e-12 && share < 1.0 - 1e-12 {

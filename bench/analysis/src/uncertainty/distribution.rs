@@ -78,8 +78,12 @@ pub(super) fn half_width_95(scale: f64, dof: f64, tolerances: &[f64]) -> f64 {
     let cell = (student + 2.0 * worst) / (CELLS / 2 - 2) as f64;
     let centre = (CELLS / 2) as f64;
     let mut cdf = vec![0.5; CELLS + 1];
-    for k in 1..=CELLS / 2 {
-        let above = if scale > 0.0 { student_cdf(k as f64 * cell / scale, dof) } else { 1.0 };
+    let mut above = 0.5;
+    // It is above `student`, so no cell more than `worst` below that bears on it.
+    let first = (((student - worst) / cell) as usize).saturating_sub(tolerances.len() + 3).max(1);
+    for k in first..=CELLS / 2 {
+        let is_whole = scale <= 0.0 || above > 1.0 - 1e-12;
+        above = if is_whole { 1.0 } else { student_cdf(k as f64 * cell / scale, dof) };
         (cdf[CELLS / 2 + k], cdf[CELLS / 2 - k]) = (above, 1.0 - above);
     }
     for tolerance in tolerances {

@@ -96,10 +96,17 @@ impl Dynamics {
 
     /// The terms at these motor angles and speeds.
     #[inline]
-    pub fn terms(&self, angles_rad: [f64; 3], [w1, w2, w3]: [f64; 3]) -> Terms {
+    pub fn terms(&self, angles_rad: [f64; 3], speeds_rad_s: [f64; 3]) -> Terms {
+        self.terms_by_sines([sincos(angles_rad[1]), sincos(angles_rad[2])], speeds_rad_s)
+    }
+
+    /// The same, for a caller that has the sine and the cosine of q2 and of q3.
+    #[doc(hidden)]
+    #[inline]
+    pub fn terms_by_sines(&self, sines: [(f64, f64); 2], [w1, w2, w3]: [f64; 3]) -> Terms {
         let Self { fixed_kg_m2, m22, m33, m23, offset_kg_m2: [offset2, offset3], weight_nm } =
             *self;
-        let ((sin2, cos2), (sin3, cos3)) = (sincos(angles_rad[1]), sincos(angles_rad[2]));
+        let [(sin2, cos2), (sin3, cos3)] = sines;
         let (between_sin, between_cos) = (sin2 * cos3 - cos2 * sin3, cos2 * cos3 + sin2 * sin3);
 
         let (lever2, lever3) =

@@ -22,6 +22,10 @@ pub struct Recorder {
     file: Option<Appender>,
     /// Whether the rows wait in memory until they are sealed, as they may never be wanted.
     holds_back: bool,
+    /// Whether they wait in the trace alone, with no copy in `unsent`.
+    is_uncopied: bool,
+    /// Whether rows that no file had went away with the trace.
+    has_lost_rows: bool,
 }
 
 impl Recorder {
@@ -33,6 +37,12 @@ impl Recorder {
     /// Makes no file until a point is sealed, the recorder is closed, or memory runs short.
     pub fn hold_back(&mut self) {
         self.holds_back = true;
+    }
+
+    /// As [`Self::hold_back`], for rows that are not wanted once their trace has been taken.
+    pub fn hold_back_until_taken(&mut self) {
+        self.holds_back = true;
+        self.is_uncopied = self.is_only_in_memory() && self.trace.holds_every_row();
     }
 
     /// Names the columns, before the first row.
@@ -47,7 +57,7 @@ impl Recorder {
 
     pub fn push(&mut self, row: &[f64]) {
         self.trace.push(row);
-        if self.path.is_some() {
+        if self.path.is_some() && !self.is_uncopied {
             self.unsent.extend(row);
         }
     }
@@ -69,6 +79,9 @@ impl Recorder {
     }
 
     fn send(&mut self) -> io::Result<()> {
+        if std::mem::take(&mut self.is_uncopied) {
+            self.unsent = self.trace.cells_by_row();
+        }
         let Some(path) = self.path.as_ref().filter(|_| !self.unsent.is_empty()) else {
             return self.file.as_mut().map_or(Ok(()), Appender::check);
         };
@@ -106,11 +119,24 @@ impl Recorder {
     }
 
     pub fn has_file(&self) -> bool {
-        self.file.is_some() || !self.unsent.is_empty() || self.held.bytes > 0
+        self.file.is_some()
+            || !self.unsent.is_empty()
+            || self.held.bytes > 0
+            || self.has_uncopied_rows()
     }
 
-    /// The rows so far. They still reach the file.
+    fn has_uncopied_rows(&self) -> bool {
+        self.is_uncopied && self.path.is_some() && self.trace.has_rows()
+    }
+
+    /// Whether rows were dropped for good, which no file ever had.
+    pub fn has_lost_rows(&self) -> bool {
+        self.has_lost_rows
+    }
+
+    /// The rows so far. They still reach the file, unless they were held back until now.
     pub fn take_trace(&mut self) -> Trace {
+        self.has_lost_rows |= self.has_uncopied_rows();
         let mut empty = Trace::default();
         empty.name(self.trace.heads.clone());
         std::mem::replace(&mut self.trace, empty)

@@ -71,6 +71,19 @@ impl Trace {
         self.columns.iter_mut().zip(row).for_each(|(column, value)| column.push(*value));
     }
 
+    pub(crate) fn holds_every_row(&self) -> bool {
+        self.passed_over == 0
+    }
+
+    pub(crate) fn has_rows(&self) -> bool {
+        self.columns.first().is_some_and(|column| !column.is_empty())
+    }
+
+    pub(crate) fn cells_by_row(&self) -> Vec<f64> {
+        let rows = 0..self.columns.first().map_or(0, Vec::len);
+        rows.flat_map(|row| self.columns.iter().map(move |column| column[row])).collect()
+    }
+
     fn place(&self, name: &str) -> Option<usize> {
         self.heads.iter().position(|(own, _)| own == name)
     }
@@ -147,9 +160,15 @@ impl TraceNames {
 }
 
 /// Rounded, so that a trace's text is short and reads back to the very number that was judged.
+#[inline]
 pub fn rounded(value: f64, decimals: u32) -> f64 {
+    /// From here up every number is whole.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
     let scale = 10_u64.pow(decimals) as f64;
-    (value * scale).round() / scale + 0.0
+    let steps = value * scale;
+    // On x86-64, `round` is a call into the C library.
+    let nearest = (steps + 0.5_f64.next_down().copysign(steps)) as i64 as f64;
+    (if steps.abs() < WHOLE { nearest } else { steps }) / scale
 }
 
 #[cfg(test)]

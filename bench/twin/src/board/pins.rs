@@ -8,6 +8,7 @@ use embedded_hal::{digital, pwm};
 use twinbench_controller::{EdgeQueue, EdgesLost, Pull};
 use twinbench_traits::{AnalogInput, Clock, Counter};
 
+use crate::bounded::Bounded;
 use crate::chips::{Converter, Encoder, nearest_step};
 use crate::world::World;
 
@@ -42,6 +43,7 @@ pub struct Output {
 
 impl Output {
     /// `level` is the share of the time that the pin is high.
+    #[inline(always)]
     pub fn set(&self, level: f64) {
         let now_ns = self.world.now_ns();
         match self.sink {
@@ -51,12 +53,15 @@ impl Output {
                     self.world.machine().axes[axis].motor.drive(now_ns, bridge.duty());
                 }
             }
-            Some(Sink::Converter(gauge)) => {
-                if let Converter::OnPins(chip) = &mut self.world.gauges[gauge].borrow_mut().0 {
-                    self.world.spend(chip.set_clock(level > 0.0, now_ns));
-                }
-            }
+            Some(Sink::Converter(gauge)) => self.clock_converter(gauge, level > 0.0),
             None => {}
+        }
+    }
+
+    #[inline(never)]
+    fn clock_converter(&self, gauge: usize, is_high: bool) {
+        if let Converter::OnPins(chip) = &mut self.world.gauges[gauge].borrow_mut().0 {
+            self.world.spend(chip.set_clock(is_high, self.world.now_ns()));
         }
     }
 }
@@ -111,6 +116,7 @@ pub struct Input {
 
 impl Input {
     /// `None` if nothing drives the pin.
+    #[inline(always)]
     fn level(&self) -> Option<bool> {
         let world = &self.world;
         match self.source? {
@@ -138,6 +144,7 @@ impl digital::ErrorType for Input {
 }
 
 impl digital::InputPin for Input {
+    #[inline(always)]
     fn is_high(&mut self) -> Result<bool, Infallible> {
         Ok(self.level().unwrap_or(self.pull == Pull::Up))
     }
@@ -159,6 +166,7 @@ pub struct Quadrature {
 
 impl Quadrature {
     /// Hands `job` the encoder and the angle of its shaft, if the wires lead to one.
+    #[inline(always)]
     pub fn with<T>(&self, job: impl FnOnce(&mut Encoder, f64) -> T) -> Option<T> {
         let (index, side) = self.place?;
         let machine = self.world.machine();
@@ -190,6 +198,7 @@ impl Counter for Quadrature {
         16
     }
 
+    #[inline(always)]
     fn count(&mut self) -> Result<u32, Infallible> {
         Ok(self.with(|encoder, angle_rad| encoder.counts(angle_rad) as u16).unwrap_or(0).into())
     }
@@ -229,6 +238,7 @@ impl Analog {
 impl AnalogInput for Analog {
     type Error = Infallible;
 
+    #[inline(always)]
     fn read_volts(&mut self) -> Result<f32, Infallible> {
         let world = &self.world;
         let volts = match self.source {
@@ -250,7 +260,7 @@ impl AnalogInput for Analog {
         if !world.rounds_analog_inputs {
             return Ok((volts as f32).clamp(0.0, self.full_scale_v));
         }
-        let code = nearest_step(volts.max(0.0) * self.steps_per_v).min(self.top_code);
+        let code = nearest_step(volts.at_least(0.0) * self.steps_per_v).at_most(self.top_code);
         Ok((code * self.step_v) as f32)
     }
 }

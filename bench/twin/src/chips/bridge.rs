@@ -33,6 +33,7 @@ impl Bridge {
     }
 
     /// The share of the supply across the winding, or `None` if it is left open.
+    #[inline(always)]
     pub fn duty(&self) -> Option<f64> {
         let [first, second, enable] = self.levels;
         let (duty, open) = match self.config {

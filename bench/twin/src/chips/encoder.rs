@@ -66,6 +66,13 @@ impl Encoder {
     #[inline]
     pub fn suffer(&mut self, angle_rad: f64, now_ns: u64) {
         self.is_read = true;
+        if self.ailment.is_some() {
+            self.ail(angle_rad, now_ns);
+        }
+    }
+
+    #[cold]
+    fn ail(&mut self, angle_rad: f64, now_ns: u64) {
         match &mut self.ailment {
             None => {}
             Some(Ailment::LosesEdges { share, above_rad_s, last }) => {

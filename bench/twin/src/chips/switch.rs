@@ -57,6 +57,7 @@ impl Switch {
         self.position_rad + self.towards * self.depth_rad
     }
 
+    #[cold]
     fn is_glitching(&mut self, load_rad: f64, now_ns: u64) -> bool {
         self.seen = (load_rad, if load_rad == self.seen.0 { now_ns } else { self.seen.1 });
         while self.glitch_ns.end <= now_ns {
@@ -68,6 +69,7 @@ impl Switch {
         (1..STARTING_NS).contains(&(now_ns - self.seen.1)) && self.glitch_ns.contains(&now_ns)
     }
 
+    #[inline(always)]
     pub fn is_high(&mut self, load_rad: f64, now_ns: u64) -> bool {
         let depth_rad = (load_rad - self.position_rad) * self.towards + self.shift_rad;
         let near = depth_rad > if self.near { -self.hysteresis_rad } else { 0.0 };

@@ -1,22 +1,6 @@
 //! Dry friction on both sides of a gear with play, and the load's hard stops.
 
-/// `max` and `min` without their care for NaN, which makes each several instructions.
-trait Bounded {
-    fn at_least(self, least: f64) -> f64;
-    fn at_most(self, most: f64) -> f64;
-}
-
-impl Bounded for f64 {
-    #[inline]
-    fn at_least(self, least: f64) -> f64 {
-        if self > least { self } else { least }
-    }
-
-    #[inline]
-    fn at_most(self, most: f64) -> f64 {
-        if self < most { self } else { most }
-    }
-}
+use crate::bounded::Bounded;
 
 /// A shaft as one step sees it: its end speed is `free_rad_s + give · torque`.
 #[derive(Clone, Copy)]
@@ -44,7 +28,72 @@ pub struct Gear {
     pub stops_rad: [f64; 2],
 }
 
+/// A short way through a step. In most, both parts go on the way that they went, so their frictions are known.
+pub struct Onward {
+    /// The sign of the motor's speed.
+    way: f64,
+    /// The motor's end speed, if the teeth do not meet.
+    motor_rad_s: f64,
+    /// The load's end speed less the motor's, likewise.
+    apart: Body,
+    /// How much of a difference in speed the motor takes up, if they do.
+    share: f64,
+    slips: [f64; 2],
+    /// The load's speed that would take it to the stop ahead, in its way.
+    stop_rad_s: f64,
+}
+
+impl Onward {
+    /// The same under a torque of `fixed_nm + factor · x`. It then takes x in place of the torque.
+    #[inline(always)]
+    pub fn under(&self, fixed_nm: f64, factor: f64) -> Self {
+        let Body { free_rad_s, give } = self.apart;
+        let apart = Body { free_rad_s: free_rad_s + give * fixed_nm, give: give * factor };
+        Self { apart, ..*self }
+    }
+
+    /// As [`Gear::end_speeds`], unless a part stops or turns round.
+    #[inline(always)]
+    pub fn end_speeds(&self, torque_nm: f64) -> Option<(f64, f64)> {
+        let apart = self.apart.free_rad_s + self.apart.give * torque_nm;
+        let slip = apart.at_least(self.slips[0]).at_most(self.slips[1]);
+        let motor_rad_s = self.motor_rad_s + self.share * (apart - slip);
+        let load_rad_s = (self.motor_rad_s + self.share * apart) + (1.0 - self.share) * slip;
+        let ahead = self.way * load_rad_s;
+        let least = (self.way * motor_rad_s).at_most(ahead).at_most(self.stop_rad_s - ahead);
+        (least > 0.0).then_some((motor_rad_s, load_rad_s))
+    }
+}
+
 impl Gear {
+    /// `way` is 1 or −1. `load` is without the torque that is yet to be found.
+    #[inline(always)]
+    pub fn onward(
+        &self,
+        motor: Body,
+        load: Body,
+        way: f64,
+        [gap_rad, load_rad]: [f64; 2],
+    ) -> Onward {
+        let load_friction_nm = self.load_friction_nm + self.pressed_friction_nm;
+        let stop_rad = self.stops_rad[usize::from(way > 0.0)];
+        let motor_rad_s = motor.free_rad_s - way * motor.give * self.sliding_nm;
+        let load_rad_s = load.free_rad_s - way * load.give * load_friction_nm;
+        Onward {
+            way,
+            motor_rad_s,
+            apart: Body { free_rad_s: load_rad_s - motor_rad_s, give: load.give },
+            share: motor.give / (motor.give + load.give),
+            slips: self.slips(gap_rad),
+            stop_rad_s: way * (stop_rad - load_rad) * self.steps_per_s,
+        }
+    }
+
+    #[inline(always)]
+    fn slips(&self, gap_rad: f64) -> [f64; 2] {
+        [-self.half_play_rad, self.half_play_rad].map(|end| (end - gap_rad) * self.steps_per_s)
+    }
+
     /// The motor's and the load's speed at the end of a step.
     #[inline(always)]
     pub fn end_speeds(
@@ -55,7 +104,7 @@ impl Gear {
         [gap_rad, load_rad]: [f64; 2],
     ) -> (f64, f64) {
         let per_s = self.steps_per_s;
-        let slips = [-self.half_play_rad, self.half_play_rad].map(|end| (end - gap_rad) * per_s);
+        let slips = self.slips(gap_rad);
         // A load that has sunk into a stop is held, and not thrown back.
         let [low, high] = self.stops_rad.map(|stop| (stop - load_rad) * per_s);
         let stops = [low.at_most(0.0), high.at_least(0.0)];
@@ -112,5 +161,40 @@ impl Gear {
             .at_least(free - first - second);
         let speed = speed.at_least(stops[0] - slip).at_most(stops[1] - slip);
         (speed, speed + slip)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_short_way_agrees_with_the_general_one(
+            [motor, load, gap] in prop::array::uniform3(-1.0..1.0_f64),
+            [give, sliding_nm, load_friction_nm] in prop::array::uniform3(0.01..0.5),
+        ) {
+            let gear = Gear {
+                steps_per_s: 0.3,
+                half_play_rad: 1.0,
+                sliding_nm,
+                static_nm: sliding_nm,
+                load_friction_nm,
+                pressed_friction_nm: 0.0,
+                stops_rad: [-2.0, 2.0],
+            };
+            let load = Body { free_rad_s: load, give: 0.2 };
+            let (way, motor) = (motor.signum(), Body { free_rad_s: motor, give });
+            let general = gear.end_speeds(motor, load, false, [gap, 0.0]);
+            match gear.onward(motor, load, way, [gap, 0.0]).end_speeds(0.0) {
+                Some(short) => prop_assert!((short.0 - general.0).abs() + (short.1 - general.1).abs() < 1e-12),
+                None => prop_assert!((way * general.0).min(way * general.1) < 1e-12 || general.1.abs() > 0.599),
+            }
+        }
     }
 }

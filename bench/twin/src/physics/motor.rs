@@ -1,7 +1,6 @@
 //! The winding and the rotor: L·di/dt = V − R·i − K·ω and J·dω/dt = K·i − B·ω + T.
 
-use std::collections::VecDeque;
-
+use super::changes::{Change, Changes};
 use super::gear::Body;
 use crate::schema;
 
@@ -16,6 +15,29 @@ const STALLED: usize = 3;
 
 type Matrix = [[f64; 5]; 5];
 
+/// What the current, the speed and a torque each add to a step's end.
+#[derive(Clone, Copy, Default)]
+struct Step {
+    per_amp: [f64; 4],
+    per_speed: [f64; 4],
+    per_torque: [f64; 3],
+    /// The torque that adds one unit to the speed.
+    stiffness: f64,
+}
+
+impl Step {
+    fn new(transition: &Matrix, stalled_decay: f64) -> Self {
+        let column = |cause: usize| [CURRENT, SPEED, ANGLE].map(|place| transition[place][cause]);
+        let with_stalled = |[current, speed, angle]: [f64; 3], it| [current, speed, angle, it];
+        Self {
+            per_amp: with_stalled(column(CURRENT), stalled_decay),
+            per_speed: with_stalled(column(SPEED), 0.0),
+            per_torque: column(TORQUE),
+            stiffness: transition[SPEED][TORQUE].recip(),
+        }
+    }
+}
+
 pub struct Motor {
     /// Current, speed and angle.
     state: [f64; 3],
@@ -23,16 +45,18 @@ pub struct Motor {
     free: [f64; 4],
     /// What each volt of the supply adds to that.
     per_volt: [f64; 4],
-    /// The share of the supply across the winding, or `None` while the bridge leaves it open.
-    duty: Option<f64>,
-    changes: VecDeque<(u64, Option<f64>)>,
+    /// The share of the supply across the winding. It is zero while that is open.
+    duty: f64,
+    is_open: bool,
+    changes: Changes,
     lead_broken: bool,
     delay_ns: u64,
 
     rates: Matrix,
-    closed_step: Matrix,
-    open_step: Matrix,
-    stalled_decay: f64,
+    closed_step: Step,
+    open_step: Step,
+    /// Whichever of the two holds now.
+    step: Step,
     step_ns: u64,
     /// What a volt adds over a whole step.
     whole_step: [f64; 4],
@@ -56,14 +80,15 @@ impl Motor {
             free: [0.0; 4],
             per_volt: [0.0; 4],
             // Until a controller drives it, a bridge's pull-downs brake the motor.
-            duty: Some(0.0),
-            changes: VecDeque::new(),
+            duty: 0.0,
+            is_open: false,
+            changes: Changes::default(),
             lead_broken: false,
             delay_ns: (truth.delay.si() * 1e9) as u64,
             rates,
-            closed_step: rates,
-            open_step: rates,
-            stalled_decay: 0.0,
+            closed_step: Step::default(),
+            open_step: Step::default(),
+            step: Step::default(),
             step_ns,
             whole_step: [0.0; 4],
             part_step: (0, [0.0; 4]),
@@ -76,9 +101,17 @@ impl Motor {
     fn work_out_steps(&mut self) {
         let mut open = self.rates;
         (open[CURRENT], open[SPEED][CURRENT]) = ([0.0; 5], 0.0);
-        self.open_step = exponential(&open, self.step_ns);
-        (self.closed_step, self.stalled_decay) = responses(&self.rates, self.step_ns);
+        self.open_step = Step::new(&exponential(&open, self.step_ns), 0.0);
+        // The bridge's diodes return the current to the supply within about a step.
+        self.open_step.per_amp = [0.0; 4];
+        let (transition, stalled_decay) = responses(&self.rates, self.step_ns);
+        self.closed_step = Step::new(&transition, stalled_decay);
+        self.choose_step();
         (self.whole_step, self.part_step) = (self.answer_to_a_volt(self.step_ns), (0, [0.0; 4]));
+    }
+
+    fn choose_step(&mut self) {
+        self.step = if self.is_open { self.open_step } else { self.closed_step };
     }
 
     #[cold]
@@ -103,8 +136,9 @@ impl Motor {
     }
 
     pub fn break_lead(&mut self) {
-        (self.lead_broken, self.duty) = (true, None);
-        self.changes.clear();
+        (self.lead_broken, self.is_open, self.duty) = (true, true, 0.0);
+        self.changes = Changes::default();
+        self.choose_step();
     }
 
     pub fn current_a(&self) -> f64 {
@@ -121,7 +155,7 @@ impl Motor {
     }
 
     pub fn supply_current_a(&self) -> f64 {
-        self.duty.unwrap_or(0.0) * self.current_a()
+        self.duty * self.current_a()
     }
 
     pub fn is_at_rest(&self) -> bool {
@@ -133,51 +167,46 @@ impl Motor {
     }
 
     pub fn commanded_duty(&self) -> f64 {
-        self.changes.back().map_or(self.duty, |(_, duty)| *duty).unwrap_or(0.0)
+        self.changes.last().map_or(self.duty, |change| change.duty)
     }
 
     /// The bridge's inputs changed at `now_ns`.
+    #[inline(always)]
     pub fn drive(&mut self, now_ns: u64, duty: Option<f64>) {
-        let change = (now_ns + self.delay_ns, duty.filter(|_| !self.lead_broken));
-        self.changes.pop_back_if(|(at_ns, _)| *at_ns == change.0);
-        self.changes.push_back(change);
+        let duty = duty.filter(|_| !self.lead_broken);
+        let at_ns = now_ns + self.delay_ns;
+        self.changes.push(Change { at_ns, duty: duty.unwrap_or(0.0), is_open: duty.is_none() });
     }
 
     /// Works out the step for any supply. Returns what it would draw at its end from `supply_v`.
     #[inline]
     pub fn begin_step(&mut self, end_ns: u64, supply_v: f64) -> f64 {
-        let mut duty = self.duty.unwrap_or(0.0);
-        self.per_volt = self.whole_step.map(|share| share * duty);
-        // The system is linear, so a change within the step adds its own step response.
-        while let Some((at_ns, next)) = self.changes.pop_front_if(|(at_ns, _)| *at_ns < end_ns) {
-            let left_ns = (end_ns - at_ns).min(self.step_ns);
-            if self.part_step.0 != left_ns {
-                self.part_step = (left_ns, self.answer_to_a_volt(left_ns));
-            }
-            let jump = next.unwrap_or(0.0) - duty;
-            self.per_volt
-                .iter_mut()
-                .zip(self.part_step.1)
-                .for_each(|(sum, part)| *sum += part * jump);
-            (self.duty, duty) = (next, duty + jump);
+        self.per_volt = self.whole_step.map(|share| share * self.duty);
+        while let Some(change) = self.changes.take_before(end_ns) {
+            self.take_change(change, end_ns);
         }
 
-        let step = self.step();
+        let ([current, speed, angle], step) = (self.state, &self.step);
+        self.free = std::array::from_fn(|k| step.per_amp[k] * current + step.per_speed[k] * speed);
         // Nothing depends on the angle but the angle.
-        let row = |place: usize| {
-            step[place][CURRENT] * self.state[CURRENT] + step[place][SPEED] * self.state[SPEED]
-        };
-        self.free = [
-            row(CURRENT),
-            row(SPEED),
-            row(ANGLE) + self.state[ANGLE],
-            self.current_a() * self.stalled_decay,
-        ];
-        if self.duty.is_none() {
-            // The bridge's diodes return the current to the supply within about a step.
-            (self.free[CURRENT], self.free[STALLED], self.per_volt) = (0.0, 0.0, [0.0; 4]);
+        self.free[ANGLE] += angle;
+        self.duty * (self.free[CURRENT] + self.per_volt[CURRENT] * supply_v)
+    }
+
+    /// The system is linear, so a change within the step adds its own step response.
+    #[inline(always)]
+    fn take_change(&mut self, change: Change, end_ns: u64) {
+        let left_ns = (end_ns - change.at_ns).min(self.step_ns);
+        if self.part_step.0 != left_ns {
+            self.part_step = (left_ns, self.answer_to_a_volt(left_ns));
         }
-        duty * (self.free[CURRENT] + self.per_volt[CURRENT] * supply_v)
+        let jump = change.duty - std::mem::replace(&mut self.duty, change.duty);
+        self.per_volt = std::array::from_fn(|k| self.per_volt[k] + self.part_step.1[k] * jump);
+        if change.is_open || self.is_open {
+            self.is_open = change.is_open;
+            self.choose_step();
+            self.per_volt = if self.is_open { [0.0; 4] } else { self.per_volt };
+        }
     }
 
     pub fn apply_supply(&mut self, supply_v: f64) {
@@ -185,7 +214,7 @@ impl Motor {
     }
 
     pub fn body(&self) -> Body {
-        Body { free_rad_s: self.free[SPEED], give: self.step()[SPEED][TORQUE] }
+        Body { free_rad_s: self.free[SPEED], give: self.step.per_torque[SPEED] }
     }
 
     /// Ends the step with whatever constant torque gives this speed.
@@ -196,15 +225,9 @@ impl Motor {
                 if self.free[STALLED].abs() < 1e-12 { 0.0 } else { self.free[STALLED] };
             return;
         }
-        let step = self.step();
-        // The reciprocal need not wait for the speed.
-        let torque_nm = (speed_rad_s - self.free[SPEED]) * step[SPEED][TORQUE].recip();
-        let end = |place: usize| self.free[place] + step[place][TORQUE] * torque_nm;
+        let torque_nm = (speed_rad_s - self.free[SPEED]) * self.step.stiffness;
+        let end = |place: usize| self.free[place] + self.step.per_torque[place] * torque_nm;
         self.state = [end(CURRENT), speed_rad_s, end(ANGLE)];
-    }
-
-    fn step(&self) -> &Matrix {
-        if self.duty.is_some() { &self.closed_step } else { &self.open_step }
     }
 }
 

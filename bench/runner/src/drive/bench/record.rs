@@ -84,9 +84,14 @@ impl Bench<'_, '_> {
         }
         self.samples = self.recorder(&self.trace_names.samples, begun.samples);
         self.events = self.recorder(&self.trace_names.events, begun.events);
-        if run.kept_traces != KeptTraces::All && !self.session.link().is_real_time() {
-            self.samples.hold_back();
-            self.events.hold_back();
+        if !self.session.link().is_real_time() {
+            for recorder in [&mut self.samples, &mut self.events] {
+                match run.kept_traces {
+                    KeptTraces::Failed => recorder.hold_back(),
+                    KeptTraces::None => recorder.hold_back_until_taken(),
+                    _ => {}
+                }
+            }
         }
         self.part = 0;
         self.sound_parts = begun.parts;
@@ -188,6 +193,7 @@ impl Bench<'_, '_> {
             (events.clone(), std::mem::take(&mut self.events)),
             (last_name.clone(), last),
         ];
+        step.traces_discarded = files.iter().any(|(_, recorder)| recorder.has_lost_rows());
         files.retain(|(_, recorder)| recorder.has_file());
         OpenTraces(files)
     }
@@ -202,7 +208,7 @@ impl Bench<'_, '_> {
     ) -> Result<BTreeMap<String, u32>, Halt> {
         let count = files.len();
         files.retain(|(_, recorder)| are_wanted || !recorder.is_only_in_memory());
-        step.traces_discarded = files.len() < count;
+        step.traces_discarded |= files.len() < count;
         step.traces.extend(files.iter().map(|(name, _)| name.clone()));
         let close = |(name, mut recorder): (String, Recorder)| Ok((name, recorder.close()?.crc));
         let closed: Vec<io::Result<_>> =

@@ -1,35 +1,53 @@
-//! Joints whose inertias act on one another.
+//! Two joints whose inertias act on one another.
 
-use crate::physics::Axis;
+use crate::physics::{Axis, Mesh};
 
-/// How often coupled joints are solved in turn. Each starts from the last step's answer.
+/// How often they are solved in turn. The first time starts from the last step's answer.
 const COUPLING_SWEEPS: usize = 2;
 
-type Terms<const N: usize> = Option<([[f64; N]; N], [f64; N])>;
-
-/// `terms` gives the mass matrix and the bias, or nothing at a singularity, where the bars bind.
-pub fn solve_coupled<const N: usize>(
-    axes: &mut [Axis],
-    joints: [usize; N],
+#[inline(always)]
+pub fn solve_pair(
+    [first, second]: [&mut Axis; 2],
     step_s: f64,
-    terms: impl Fn([f64; N], [f64; N]) -> Terms<N>,
+    mass_kg_m2: [[f64; 2]; 2],
+    bias_nm: [f64; 2],
 ) {
-    let speeds = joints.map(|joint| axes[joint].load_rad_s);
-    let midway_rad =
-        joints.map(|joint| axes[joint].load_rad() + axes[joint].load_rad_s * step_s / 2.0);
-    let Some((mass, bias)) = terms(midway_rad, speeds) else {
-        return joints.into_iter().for_each(|joint| axes[joint].bind());
-    };
-    for sweep in 0..COUPLING_SWEEPS {
-        for place in 0..N {
-            let coupled_nm = (0..N)
-                .filter(|other| *other != place && mass[place][*other] != 0.0)
-                .map(|other| mass[place][other] * axes[joints[other]].load_rad_s2)
-                .reduce(|sum, torque_nm| sum + torque_nm);
-            if sweep == 0 || coupled_nm.is_some() {
-                let torque_nm = -bias[place] - coupled_nm.unwrap_or(0.0);
-                axes[joints[place]].solve(step_s, mass[place][place], torque_nm);
-            }
+    let meshes = [first.mesh(step_s, mass_kg_m2[0][0]), second.mesh(step_s, mass_kg_m2[1][1])];
+    let coupling_kg_m2 = mass_kg_m2[0][1];
+    if let Some(speeds) = both_onward([first, second], &meshes, step_s, coupling_kg_m2, bias_nm) {
+        first.end_at(speeds[0]);
+        second.end_at(speeds[1]);
+        return;
+    }
+    for _ in 0..COUPLING_SWEEPS {
+        let assumed_rad_s2 = second.load_rad_s2;
+        first.bear(&meshes[0], -bias_nm[0] - coupling_kg_m2 * assumed_rad_s2);
+        second.bear(&meshes[1], -bias_nm[1] - coupling_kg_m2 * first.load_rad_s2);
+        if second.load_rad_s2 == assumed_rad_s2 {
+            break;
         }
     }
+}
+
+/// The same sweeps in fewer operations, while neither joint stops: each is fed the other's end speed.
+#[inline(always)]
+fn both_onward(
+    joints: [&Axis; 2],
+    meshes: &[Mesh; 2],
+    step_s: f64,
+    coupling_kg_m2: f64,
+    bias_nm: [f64; 2],
+) -> Option<[(f64, f64); 2]> {
+    let per_rad_s = coupling_kg_m2 * joints[0].gear.steps_per_s;
+    let coupled = |own: usize| {
+        let fixed_nm = joints[own].hung_nm - bias_nm[own] + per_rad_s * joints[1 - own].load_rad_s;
+        Some(meshes[own].onward.as_ref()?.under(fixed_nm, -per_rad_s))
+    };
+    let (first, second) = (coupled(0)?, coupled(1)?);
+    let mut speeds = [(0.0, joints[1].load_rad_s + joints[1].load_rad_s2 * step_s); 2];
+    for _ in 0..COUPLING_SWEEPS {
+        speeds[0] = first.end_speeds(speeds[1].1)?;
+        speeds[1] = second.end_speeds(speeds[0].1)?;
+    }
+    Some(speeds)
 }

@@ -4,7 +4,7 @@ use twinbench_files::rig::mechanism::{self, FiveBarMasses};
 use twinbench_mechanics::Invalid;
 use twinbench_mechanics::five_bar::{Dynamics, Side};
 
-use super::coupled::solve_coupled;
+use super::coupled::solve_pair;
 use super::{Axis, Linkage};
 
 #[derive(Clone, Debug)]
@@ -27,10 +27,14 @@ impl Linkage for FiveBar {
     }
 
     fn solve(&mut self, axes: &mut [Axis], step_s: f64) {
-        solve_coupled(axes, self.joints, step_s, |angles, speeds| {
-            let terms = self.dynamics.terms(angles, speeds, self.assembly).ok()?;
-            Some((terms.mass_kg_m2, terms.bias_nm))
-        });
+        let Ok(joints) = axes.get_disjoint_mut(self.joints) else { return };
+        let angles = joints.each_ref().map(|joint| joint.midway_rad(step_s));
+        let speeds = joints.each_ref().map(|joint| joint.load_rad_s);
+        match self.dynamics.terms(angles, speeds, self.assembly) {
+            Ok(terms) => solve_pair(joints, step_s, terms.mass_kg_m2, terms.bias_nm),
+            // At a singularity the bars bind.
+            Err(_) => joints.into_iter().for_each(Axis::bind),
+        }
     }
 
     /// The tests' five-bar lies flat.

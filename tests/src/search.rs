@@ -3,9 +3,9 @@
 //! A case is a rig, a suite, a unit and up to two faults. It runs on the twin, and is judged by the
 //! twin's true state:
 //!
-//! 1. [`bounds`]: speed, current and travel stay within the manual's bounds.
-//! 2. [`passes`]: no limit could pass that the true value is beyond by twice the stated uncertainty.
-//! 3. [`blame`]: a diagnosis names a device that was struck.
+//! 1. `bounds`: speed, current and travel stay within the manual's bounds.
+//! 2. `passes`: no limit could pass that the true value is beyond by twice the stated uncertainty.
+//! 3. `blame`: a diagnosis names a device that was struck.
 
 mod axis;
 mod blame;

@@ -1,6 +1,6 @@
 //! Builds the motor drivers that a configuration names, and hides which ones they are.
 
-use twinbench_dc_motor::bridge::{self, Bridge, HalfBridges, In1In2, PwmDir};
+use twinbench_dc_motor::bridge::{self, Bridge, HalfBridges, In1In2, PwmDir, PwmIn1In2};
 use twinbench_dc_motor::encoder::{Encoder, Ls7366r, QuadratureDecoder};
 use twinbench_dc_motor::sense::{AnalogCurrent, AnalogVoltage, Ina2xx, InaError, InaModel};
 use twinbench_protocol::config::{
@@ -25,6 +25,7 @@ pub enum AnyBridge<B: Board> {
     PwmDir(PwmDir<B::Pwm, B::Output>),
     In1In2(In1In2<B::Pwm>),
     HalfBridges(HalfBridges<B::Pwm, B::Output>),
+    PwmIn1In2(PwmIn1In2<B::Pwm, B::Output>),
 }
 
 impl<B: Board> AnyBridge<B> {
@@ -45,6 +46,10 @@ impl<B: Board> AnyBridge<B> {
             BridgeConfig::HalfBridges { forward, reverse, enable } => Self::HalfBridges(
                 HalfBridges::new(board.pwm(forward)?, board.pwm(reverse)?, board.output(enable)?),
             ),
+            BridgeConfig::PwmIn1In2 { pwm, in1, in2, zero_duty } => {
+                let (in1, in2) = (board.output(in1)?, board.output(in2)?);
+                Self::PwmIn1In2(PwmIn1In2::new(board.pwm(pwm)?, in1, in2, driver_stop(zero_duty)))
+            }
             _ => return Err(PortError::NoSuchPort),
         })
     }
@@ -54,6 +59,7 @@ impl<B: Board> AnyBridge<B> {
             Self::PwmDir(bridge) => bridge,
             Self::In1In2(bridge) => bridge,
             Self::HalfBridges(bridge) => bridge,
+            Self::PwmIn1In2(bridge) => bridge,
         }
     }
 }

@@ -56,6 +56,10 @@ pub struct Axis {
     pub motion: Motion,
     /// Its nominal constants, if the file gives them.
     pub motor: Option<Motor>,
+    /// What its bridge and leads lose.
+    pub bridge: BridgeLosses,
+    /// Its gear, if the file gives that an efficiency.
+    pub gear: Option<Gear>,
     /// Where the operator sets it before a run, if it has no home switch.
     pub parked: Option<f64>,
     /// The RMS current that the winding bears for ever.
@@ -84,6 +88,28 @@ pub struct Axis {
     pub has_gains: bool,
     /// A voltage that turns the motor gently, to check its wiring.
     pub nudge_v: f64,
+}
+
+/// What lies between the supply and a motor's terminals.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct BridgeLosses {
+    /// Of both switches and the leads.
+    pub resistance_ohm: f64,
+    /// Against the current.
+    pub drop_v: f64,
+    /// How far each may be off, as a share of it.
+    pub tolerance: f64,
+}
+
+/// A gear under load.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Gear {
+    /// The share of the torque that passes it.
+    pub efficiency: f64,
+    /// How far that may be off, as a share of it.
+    pub tolerance: f64,
 }
 
 /// A motor's nominal constants, in SI at the output.

@@ -110,6 +110,13 @@ pub enum BridgeConfig {
         reverse: Port,
         enable: Port,
     },
+    /// `zero_duty` is what the bridge does while PWM is low.
+    PwmIn1In2 {
+        pwm: Port,
+        in1: Port,
+        in2: Port,
+        zero_duty: Stop,
+    },
 }
 
 /// What counts an encoder's edges.

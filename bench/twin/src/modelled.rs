@@ -29,10 +29,11 @@ pub fn check(rig: &Rig, wiring: &Wiring) -> Result<(), FileError> {
 }
 
 fn unknown_part(axis: &AxisConfig) -> Option<&'static str> {
-    use BridgeConfig::{HalfBridges, In1In2, PwmDir};
+    use BridgeConfig::{HalfBridges, In1In2, PwmDir, PwmIn1In2};
     use EncoderConfig::{Edges, Ls7366r, Timer};
 
-    if !matches!(axis.bridge, PwmDir { .. } | In1In2 { .. } | HalfBridges { .. }) {
+    if !matches!(axis.bridge, PwmDir { .. } | In1In2 { .. } | HalfBridges { .. } | PwmIn1In2 { .. })
+    {
         return Some("bridge");
     }
     let mut encoders = std::iter::once(axis.encoder).chain(axis.reference);

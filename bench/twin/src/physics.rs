@@ -7,10 +7,12 @@
 //! Names are those of a shaft. For an axis that slides, read metres, newtons and kilograms.
 
 mod changes;
+mod flaws;
 mod gauge;
 mod gear;
 pub mod linkage;
 mod motor;
+mod pulses;
 mod turning;
 
 pub use gauge::Gauge;
@@ -19,6 +21,7 @@ pub use motor::Motor;
 
 use crate::bounded::Bounded;
 use crate::schema;
+use flaws::Flaws;
 use gear::{Body, Gear, Onward};
 
 /// A motor or a grip keeps at least this share of itself.
@@ -41,6 +44,8 @@ pub struct Axis {
     outcome: Option<Outcome>,
     /// From weights that hang on the load.
     pub hung_nm: f64,
+    /// What a filter and the ripple add to the current at its sensor.
+    sensor_error_a: f64,
 }
 
 /// What a step does to an axis.
@@ -69,6 +74,7 @@ impl Axis {
                 half_play_rad: truth.backlash.si() / 2.0,
                 sliding_nm,
                 static_nm,
+                teeth_nm: 0.0,
                 load_friction_nm: truth.load_friction.si(),
                 pressed_friction_nm: 0.0,
                 stops_rad: stops_rad.unwrap_or([f64::NEG_INFINITY, f64::INFINITY]),
@@ -76,6 +82,7 @@ impl Axis {
             start_rad: truth.start(),
             outcome: None,
             hung_nm: 0.0,
+            sensor_error_a: 0.0,
             gap_rad: 0.0,
             load_rad_s: 0.0,
             load_rad_s2: 0.0,
@@ -85,6 +92,10 @@ impl Axis {
 
     pub fn load_rad(&self) -> f64 {
         self.motor.angle_rad() + self.gap_rad
+    }
+
+    pub fn sensed_a(&self) -> f64 {
+        self.motor.current_a() + self.sensor_error_a
     }
 
     pub fn load_rad_s(&self) -> f64 {
@@ -184,6 +195,11 @@ pub struct Machine {
     pub linkage: Option<Box<dyn Linkage>>,
     idle_supply_v: f64,
     pub supply_ohm: f64,
+    pub supply_limit_a: Option<f64>,
+    /// The most that the supply gave in the last step, within that limit.
+    limited_v: f64,
+    /// Each with its axis.
+    flaws: Vec<(usize, Flaws)>,
     /// By all the bridges, at the end of the last step.
     drawn_a: f64,
 }
@@ -198,12 +214,17 @@ impl Machine {
             linkage: None,
             idle_supply_v,
             supply_ohm: 0.0,
+            supply_limit_a: None,
+            limited_v: f64::INFINITY,
+            flaws: (axes.iter().enumerate())
+                .filter_map(|(index, axis)| Some((index, Flaws::new(axis, step_ns as f64 * 1e-9)?)))
+                .collect(),
             drawn_a: 0.0,
         }
     }
 
     pub fn supply_v(&self) -> f64 {
-        self.sagged_v(self.drawn_a)
+        self.sagged_v(self.drawn_a).at_most(self.limited_v)
     }
 
     fn sagged_v(&self, drawn_a: f64) -> f64 {
@@ -221,10 +242,17 @@ impl Machine {
         // The step uses the supply's mean sag over it, or the sag would seem to lag.
         let begin = |axis: &mut Axis| axis.motor.begin_step(self.time_ns, start_v);
         let end_a: f64 = self.axes.iter_mut().map(begin).sum();
-        let supply_v = (start_v + self.sagged_v(end_a)) / 2.0;
+        let mut supply_v = (start_v + self.sagged_v(end_a)) / 2.0;
+        if let Some(limit_a) = self.supply_limit_a {
+            self.limited_v = self.voltage_within(limit_a, start_v, end_a);
+            supply_v = self.sagged_v(end_a.at_most(limit_a)).at_most(self.limited_v);
+        }
         for axis in &mut self.axes {
             axis.motor.apply_supply(supply_v);
             axis.outcome = None;
+        }
+        for (index, flaws) in &mut self.flaws {
+            flaws.begin_step(&mut self.axes[*index], supply_v);
         }
         if let Some(linkage) = &mut self.linkage {
             linkage.solve(&mut self.axes, step_s);
@@ -234,8 +262,23 @@ impl Machine {
             axis.finish(step_s);
             self.drawn_a += axis.motor.supply_current_a();
         }
+        for (index, flaws) in &mut self.flaws {
+            flaws.finish_step(&mut self.axes[*index]);
+        }
+    }
+
+    /// The voltage at which the bridges draw `limit_a`, if they would draw `drawn_a` at `supply_v`.
+    fn voltage_within(&self, limit_a: f64, supply_v: f64, drawn_a: f64) -> f64 {
+        let amps_per_volt: f64 =
+            self.axes.iter().map(|axis| axis.motor.supply_amps_per_volt()).sum();
+        if amps_per_volt <= 0.0 {
+            return f64::INFINITY;
+        }
+        (supply_v + (limit_a - drawn_a) / amps_per_volt).at_least(0.0)
     }
 }
 
+#[cfg(test)]
+mod flaw_tests;
 #[cfg(test)]
 mod tests;

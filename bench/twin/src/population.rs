@@ -72,7 +72,7 @@ impl Truth {
         for axis in &mut twin.axes {
             (axis.current.noise, axis.switch.scatter) = Default::default();
         }
-        twin.gauges.iter_mut().for_each(|gauge| gauge.noise = Default::default());
+        twin.gauges.iter_mut().for_each(|gauge| (gauge.noise, gauge.hum) = Default::default());
         (twin.supply.noise, twin.weights.placement) = Default::default();
         if let Some(linkage) = &mut twin.linkage {
             linkage.quieten();
@@ -93,7 +93,7 @@ impl Truth {
     pub fn with_exact_instruments(mut self) -> Self {
         self.axes.iter_mut().for_each(|axis| axis.current.gain_error = Default::default());
         self.gauges.iter_mut().for_each(|gauge| gauge.gain_error = Default::default());
-        (self.supply.gain_error, self.weights.error) = Default::default();
+        (self.supply.gain_error, self.weights.error, self.adc_reference_error) = Default::default();
         self
     }
 }

@@ -21,6 +21,9 @@ pub struct TwinFile {
     pub step: Option<Spanned<Positive<Time>>>,
     #[serde(default)]
     pub supply: Supply,
+    /// How far the ADC's reference is above what the board takes it for.
+    #[serde(default)]
+    pub adc_reference_error: Signed<Ratio>,
     #[serde(default)]
     pub axis: BTreeMap<Spanned<String>, Spanned<Axis>>,
     #[serde(default)]
@@ -56,6 +59,7 @@ pub struct Tolerances {
 pub struct Supply {
     pub voltage: Option<Positive<Voltage>>,
     pub resistance: NonNegative<Resistance>,
+    pub current_limit: Option<Positive<Current>>,
     pub gain_error: Signed<Ratio>,
     pub noise: NonNegative<Voltage>,
 }
@@ -70,6 +74,16 @@ pub struct Axis {
     pub viscous_friction: NonNegative<ViscousFriction>,
     pub coulomb_friction: NonNegative<Effort>,
     pub static_friction: Option<NonNegative<Effort>>,
+    /// How much more the dry friction is forwards than backwards, as a share of their mean.
+    #[serde(default)]
+    pub friction_asymmetry: Signed<Ratio>,
+    #[serde(default)]
+    pub brush_drop: NonNegative<Voltage>,
+    pub warming: Option<Warming>,
+    pub cogging: Option<Cogging>,
+    pub gear_efficiency: Option<Positive<Ratio>>,
+    #[serde(default)]
+    pub bridge: Bridge,
     #[serde(default)]
     pub delay: NonNegative<Time>,
     #[serde(default)]
@@ -98,6 +112,56 @@ pub struct CurrentSensor {
     pub gain_error: Signed<Ratio>,
     pub offset: Signed<Current>,
     pub noise: NonNegative<Current>,
+    /// The time constant of its low-pass filter.
+    pub filter: NonNegative<Time>,
+    /// How long after the middle of a pulse it is sampled.
+    pub sampled_after: Signed<Time>,
+}
+
+/// Under a steady `current`, the resistance ends `rise` higher.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Warming {
+    pub rise: NonNegative<Ratio>,
+    pub current: Positive<Current>,
+    pub time: Positive<Time>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Cogging {
+    pub amplitude: NonNegative<Effort>,
+    /// From one detent to the next.
+    pub pitch: Positive<Position>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct Bridge {
+    /// Of both switches and the leads.
+    pub resistance: NonNegative<Resistance>,
+    pub drop: NonNegative<Voltage>,
+    pub dead_time: NonNegative<Time>,
+    pub max_duty: Positive<Ratio>,
+    /// Whether every switch is open between two pulses.
+    pub coasts: bool,
+    pub frequency: Positive<Frequency>,
+    /// Of one freewheeling diode.
+    pub diode_drop: NonNegative<Voltage>,
+}
+
+impl Default for Bridge {
+    fn default() -> Self {
+        Self {
+            resistance: NonNegative::default(),
+            drop: NonNegative::default(),
+            dead_time: NonNegative::default(),
+            max_duty: Positive::new(1.0),
+            coasts: false,
+            frequency: Positive::new(20e3),
+            diode_drop: NonNegative::new(0.7),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -127,6 +191,15 @@ pub struct Gauge {
     pub noise: NonNegative<Ratio>,
     #[serde(default)]
     pub gain_error: Signed<Ratio>,
+    pub hum: Option<Hum>,
+}
+
+/// What the mains put on a bridge's output.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Hum {
+    pub amplitude: NonNegative<Ratio>,
+    pub frequency: Positive<Frequency>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

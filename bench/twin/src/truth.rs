@@ -25,6 +25,7 @@ pub struct Truth {
     pub(crate) wiring: Wiring,
     pub(crate) step_ns: u64,
     pub(crate) supply: schema::Supply,
+    pub(crate) adc_reference_error: f64,
     pub(crate) axes: Vec<schema::Axis>,
     pub(crate) gauges: Vec<schema::Gauge>,
     pub(crate) linkage: Option<Box<dyn Linkage>>,
@@ -66,6 +67,7 @@ impl Truth {
             gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),
             linkage: linkage::resolve(document, file.mechanism.as_ref(), rig)?,
             supply: file.supply,
+            adc_reference_error: file.adc_reference_error.si().clamp(-0.5, 0.5),
             weights: file.weights,
             tolerances: file.tolerances,
             rounds_analog_inputs: true,
@@ -91,6 +93,7 @@ impl Truth {
         let idle_supply_v = self.supply.voltage.map_or(self.rig.supply_v, |volts| volts.si());
         let mut machine = Machine::new(&self.axes, self.step_ns, idle_supply_v);
         machine.supply_ohm = self.supply.resistance.si();
+        machine.supply_limit_a = self.supply.current_limit.map(|amps| amps.si());
         machine.linkage = self.linkage.as_ref().map(|linkage| linkage.started(seed));
         machine
     }
@@ -137,6 +140,14 @@ fn check_axis(
         refuse("the static friction is below the Coulomb friction", "raise it, or leave it out")
     } else if axis.delay.si() > LONGEST_DELAY_S {
         refuse("the delay is over 1 s", "check its unit")
+    } else if axis.friction_asymmetry.si().abs() > 1.0 {
+        refuse("`friction_asymmetry` is beyond ±100 %", "it is a share of the mean friction")
+    } else if axis.gear_efficiency.is_some_and(|share| share.si() > 1.0) {
+        refuse("`gear_efficiency` is over 100 %", "lower it, or leave it out")
+    } else if axis.bridge.max_duty.si() > 1.0 {
+        refuse("`bridge.max_duty` is over 100 %", "lower it, or leave it out")
+    } else if axis.bridge.dead_time.si() * axis.bridge.frequency.si() > 0.25 {
+        refuse("`bridge.dead_time` is over a quarter of the PWM's period", "check its unit")
     } else {
         Ok(())
     }

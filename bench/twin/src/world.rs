@@ -22,6 +22,7 @@ pub struct World {
     pub wiring: Wiring,
     has_gauged_linkage: bool,
     pub rounds_analog_inputs: bool,
+    pub adc_reference_error: f64,
     /// The share by which the operator's weights are too heavy.
     pub weights_error: f64,
     machine: RefCell<Machine>,
@@ -69,6 +70,7 @@ impl World {
             wiring: truth.wiring.clone(),
             has_gauged_linkage: truth.linkage.as_ref().is_some_and(|linkage| linkage.has_gauges()),
             rounds_analog_inputs: truth.rounds_analog_inputs,
+            adc_reference_error: truth.adc_reference_error,
             weights_error: truth.weights.error.si(),
             machine: RefCell::new(truth.machine(seed)),
             axes: (0..truth.axes.len())
@@ -126,8 +128,7 @@ impl World {
         while machine.time_ns + machine.step_ns <= self.now_ns() {
             machine.step();
             for mut monitor in self.monitors.iter().map(RefCell::borrow_mut) {
-                let current_a =
-                    monitor.axis.map_or(0.0, |axis| machine.axes[axis].motor.current_a());
+                let current_a = monitor.axis.map_or(0.0, |axis| machine.axes[axis].sensed_a());
                 monitor.chip.feel(machine.time_ns, current_a);
             }
         }
@@ -179,7 +180,7 @@ fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
     let reference = nominal.reference_per_count.map_or(0.0, f64::recip);
 
     AxisChips {
-        bridge: Bridge::new(config.bridge),
+        bridge: Bridge::new(config.bridge, own.bridge.max_duty.si()),
         speed_limit: nominal.max_speed,
         encoders: [1.0 / nominal.per_count, reference]
             .map(|counts_per_rad| Encoder::new(counts_per_rad, own.start())),

@@ -124,6 +124,55 @@ impl<P: SetDutyCycle> Bridge for In1In2<P> {
     }
 }
 
+/// One PWM input and two direction pins, as on a TB6612 or an L298N: 10 is forward and 01 is reverse.
+#[derive(Debug)]
+pub struct PwmIn1In2<P, O> {
+    pwm: P,
+    in1: Latched<O>,
+    in2: Latched<O>,
+    pwm_low: Stop,
+}
+
+impl<P: SetDutyCycle, O: OutputPin> PwmIn1In2<P, O> {
+    /// `pwm_low` is what the bridge does while its PWM input is low: a TB6612 brakes, and an L298N,
+    /// whose enable takes the PWM, coasts. With that input high, 00 does the other.
+    pub fn new(pwm: P, in1: O, in2: O, pwm_low: Stop) -> Self {
+        Self { pwm, in1: Latched::new(in1), in2: Latched::new(in2), pwm_low }
+    }
+
+    /// Gives back the PWM channel and both pins.
+    pub fn release(self) -> (P, O, O) {
+        (self.pwm, self.in1.pin, self.in2.pin)
+    }
+
+    /// The pins change only at zero duty, and both are tried even if something fails.
+    fn set_inputs(&mut self, [in1, in2]: [bool; 2]) -> Result<(), Error> {
+        if (self.in1.level, self.in2.level) == (Some(in1), Some(in2)) {
+            return Ok(());
+        }
+        let zeroed = set_duty(&mut self.pwm, 0.0);
+        // With the duty stuck, equal inputs are the only stop left.
+        let [in1, in2] = if zeroed.is_ok() { [in1, in2] } else { [false; 2] };
+        zeroed.and(self.in1.set(in1)).and(self.in2.set(in2))
+    }
+}
+
+impl<P: SetDutyCycle, O: OutputPin> Bridge for PwmIn1In2<P, O> {
+    fn drive(&mut self, duty: f32) -> Result<(), Error> {
+        if duty != 0.0 && !duty.is_nan() {
+            self.set_inputs([duty > 0.0, duty < 0.0])?;
+        }
+        set_duty(&mut self.pwm, duty.abs())?;
+        a_number(duty)
+    }
+
+    fn stop(&mut self, stop: Stop) -> Result<(), Error> {
+        let by_pwm = stop == self.pwm_low;
+        self.set_inputs([by_pwm; 2])?;
+        set_duty(&mut self.pwm, if by_pwm { 0.0 } else { 1.0 })
+    }
+}
+
 /// Two half-bridges, such as a pair of BTS7960, with one active-high enable for both.
 #[derive(Debug)]
 pub struct HalfBridges<P, O> {

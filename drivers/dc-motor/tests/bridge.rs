@@ -2,7 +2,7 @@
 
 use embedded_hal_mock::eh1::digital::{Mock as Pin, State, Transaction as Level};
 use embedded_hal_mock::eh1::{MockError, pwm};
-use twinbench_dc_motor::bridge::{Bridge, Error, HalfBridges, In1In2, PwmDir, Stop};
+use twinbench_dc_motor::bridge::{Bridge, Error, HalfBridges, In1In2, PwmDir, PwmIn1In2, Stop};
 
 fn channel(duties: &[u16]) -> pwm::Mock {
     let set =
@@ -86,4 +86,20 @@ fn half_bridges_brake_enabled_and_coast_disabled() {
     forward.done();
     reverse.done();
     enable.done();
+}
+
+#[test]
+fn pwm_in1_in2_follows_the_tables_of_the_tb6612_and_the_l298() {
+    // A TB6612 brakes at 11, and is off at 00 with PWM high. An L298 brakes there, and is off with its enable low.
+    for (pwm_low, duties, in1, in2) in [
+        (Stop::Brake, [0, 300, 0, 300, 0, 0, 0, 1000], &[1, 0, 1, 0][..], &[0, 1, 0][..]),
+        (Stop::Coast, [0, 300, 0, 300, 0, 1000, 0, 0], &[1, 0, 1], &[0, 1, 0, 1]),
+    ] {
+        let mut bridge = PwmIn1In2::new(channel(&duties), pin(in1), pin(in2), pwm_low);
+        exercise(&mut bridge);
+        let (mut pwm, mut in1, mut in2) = bridge.release();
+        pwm.done();
+        in1.done();
+        in2.done();
+    }
 }

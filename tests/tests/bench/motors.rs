@@ -42,6 +42,10 @@ fn every_waveform_and_bridge_and_counter_finds_the_same_motor() {
             "ramp",
             "bridge.half-bridges = { forward = 'GPIO12', reverse = 'GPIO19', enable = 'GPIO5' }",
         ),
+        (
+            "step",
+            "bridge.pwm-in1-in2 = { pwm = 'GPIO12', in1 = 'GPIO5', in2 = 'GPIO19', zero_duty = 'brake' }",
+        ),
         ("chirp", "bridge.in1-in2 = { in1 = 'GPIO12', in2 = 'GPIO19', zero_duty = 'brake' }"),
     ] {
         let desk = desk().with_rig("motor-stand");

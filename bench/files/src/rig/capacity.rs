@@ -171,7 +171,7 @@ fn encoders<'a>(
 
 fn pwm_pins(bridge: BridgeConfig) -> Vec<Port> {
     match bridge {
-        BridgeConfig::PwmDir { pwm, .. } => vec![pwm],
+        BridgeConfig::PwmDir { pwm, .. } | BridgeConfig::PwmIn1In2 { pwm, .. } => vec![pwm],
         BridgeConfig::In1In2 { in1: a, in2: b, .. }
         | BridgeConfig::HalfBridges { forward: a, reverse: b, .. } => vec![a, b],
         _ => Vec::new(),

@@ -8,7 +8,7 @@ use twinbench_protocol::{MAX_AXES, MAX_GAUGES};
 use super::converter::Reach;
 use super::schema::{self, RigFile};
 use super::values::{from_one_up, range};
-use super::{Axis, Gauge, Gravity, Motor, Rig, Weights, mechanism};
+use super::{Axis, BridgeLosses, Gauge, Gear, Gravity, Motor, Rig, Weights, mechanism};
 use crate::quantity::Motion;
 use crate::{Document, FileError, Spanned, plain};
 
@@ -16,6 +16,9 @@ use crate::{Document, FileError, Spanned, plain};
 const DEFAULT_CLOCK_TOLERANCE: f64 = 100e-6;
 /// The default nudge, as a share of the axis's voltage limit.
 const NUDGE_SHARE: f64 = 0.125;
+/// Data sheets give a switch's losses as typical values, and they rise as it warms.
+const DEFAULT_BRIDGE_TOLERANCE: f64 = 0.3;
+const DEFAULT_GEAR_TOLERANCE: f64 = 0.1;
 /// Amplifiers and converters bend before they clip, so only this share of their range is used.
 const USABLE_RANGE_SHARE: f64 = 0.99;
 
@@ -191,6 +194,13 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
             viscous_friction: motor.viscous_friction.si(),
             coulomb_friction: motor.coulomb_friction.si(),
         }),
+        bridge: table
+            .bridge
+            .as_ref()
+            .map(|bridge| bridge_losses(document, bridge, supply_v))
+            .transpose()?
+            .unwrap_or_default(),
+        gear: table.gear.as_ref().map(|table| gear(document, table)).transpose()?,
         continuous_current_a: limits.continuous_current.si(),
         encoder_tolerance: table.encoder.get_ref().tolerance.si(),
         reference_tolerance: table
@@ -208,6 +218,36 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
             .nudge
             .map_or(NUDGE_SHARE * max_voltage_v, |nudge| nudge.si().min(max_voltage_v)),
     })
+}
+
+fn bridge_losses(
+    document: &Document,
+    table: &Spanned<schema::BridgeLosses>,
+    supply_v: f64,
+) -> Result<BridgeLosses, FileError> {
+    let schema::BridgeLosses { resistance, drop, tolerance } = table.get_ref();
+    if drop.si() >= supply_v {
+        return Err(document.error(
+            table.span(),
+            "this bridge drops the whole supply",
+            "check `drop`",
+        ));
+    }
+    let tolerance = tolerance.map_or(DEFAULT_BRIDGE_TOLERANCE, |share| share.si());
+    Ok(BridgeLosses { resistance_ohm: resistance.si(), drop_v: drop.si(), tolerance })
+}
+
+fn gear(document: &Document, table: &Spanned<schema::Gear>) -> Result<Gear, FileError> {
+    let schema::Gear { efficiency, tolerance } = table.get_ref();
+    if efficiency.si() > 1.0 {
+        return Err(document.error(
+            table.span(),
+            "this gear's efficiency is over 100 %",
+            "write it as in \"70 %\"",
+        ));
+    }
+    let tolerance = tolerance.map_or(DEFAULT_GEAR_TOLERANCE, |share| share.si());
+    Ok(Gear { efficiency: efficiency.si(), tolerance })
 }
 
 fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {

@@ -47,6 +47,8 @@ pub struct Axis {
     pub reference: Option<Spanned<Encoder>>,
     pub nudge: Option<Positive<Voltage>>,
     pub motor: Option<Motor>,
+    pub bridge: Option<Spanned<BridgeLosses>>,
+    pub gear: Option<Spanned<Gear>>,
     pub parked: Option<Spanned<Signed<Position>>>,
     pub gains: Option<Gains>,
     pub limits: Limits,
@@ -63,6 +65,24 @@ pub struct Motor {
     pub viscous_friction: NonNegative<ViscousFriction>,
     #[serde(default)]
     pub coulomb_friction: NonNegative<Effort>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BridgeLosses {
+    /// Of both switches and the leads.
+    #[serde(default)]
+    pub resistance: NonNegative<Resistance>,
+    #[serde(default)]
+    pub drop: NonNegative<Voltage>,
+    pub tolerance: Option<NonNegative<Ratio>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Gear {
+    pub efficiency: Positive<Ratio>,
+    pub tolerance: Option<NonNegative<Ratio>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -234,6 +254,13 @@ pub enum Bridge {
         forward: Name,
         reverse: Name,
         enable: Name,
+    },
+    PwmIn1In2 {
+        pwm: Name,
+        in1: Name,
+        in2: Name,
+        #[schemars(with = "StopName")]
+        zero_duty: Stop,
     },
 }
 

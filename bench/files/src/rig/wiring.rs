@@ -252,6 +252,12 @@ fn bridge(
         Bridge::In1In2 { in1, in2, zero_duty } => {
             BridgeConfig::In1In2 { in1: pins.pwm(in1)?, in2: pins.pwm(in2)?, zero_duty: *zero_duty }
         }
+        Bridge::PwmIn1In2 { pwm, in1, in2, zero_duty } => BridgeConfig::PwmIn1In2 {
+            pwm: pins.pwm(pwm)?,
+            in1: pins.digital(in1)?,
+            in2: pins.digital(in2)?,
+            zero_duty: *zero_duty,
+        },
         Bridge::HalfBridges { forward, reverse, enable } => BridgeConfig::HalfBridges {
             forward: pins.pwm(forward)?,
             reverse: pins.pwm(reverse)?,

@@ -57,6 +57,9 @@ fn bridge(config: BridgeConfig, pin: &dyn Fn(Port) -> String) -> String {
             vec![("PWM", Some(pwm)), ("DIR", Some(direction)), ("enable", enable)]
         }
         BridgeConfig::In1In2 { in1, in2, .. } => vec![("IN1", Some(in1)), ("IN2", Some(in2))],
+        BridgeConfig::PwmIn1In2 { pwm, in1, in2, .. } => {
+            vec![("PWM", Some(pwm)), ("IN1", Some(in1)), ("IN2", Some(in2))]
+        }
         BridgeConfig::HalfBridges { forward, reverse, enable } => {
             vec![("forward", Some(forward)), ("reverse", Some(reverse)), ("enable", Some(enable))]
         }

@@ -230,8 +230,9 @@ impl Analog {
     pub fn new(world: Rc<World>, source: Option<AnalogSource>) -> Self {
         let board = world.wiring.home.board();
         let (full_scale_v, top_code) = (board.analog_full_scale_v, board.analog_top_code.into());
-        let step_v = f64::from(full_scale_v) / top_code;
-        Self { world, source, full_scale_v, top_code, step_v, steps_per_v: step_v.recip() }
+        let step_v: f64 = f64::from(full_scale_v) / top_code;
+        let steps_per_v = (step_v * (1.0 + world.adc_reference_error)).recip();
+        Self { world, source, full_scale_v, top_code, step_v, steps_per_v }
     }
 }
 
@@ -243,7 +244,7 @@ impl AnalogInput for Analog {
         let world = &self.world;
         let volts = match self.source {
             Some(AnalogSource::Current { axis, zero_v, volts_per_amp }) => {
-                let true_a = world.machine().axes[axis].motor.current_a();
+                let true_a = world.machine().axes[axis].sensed_a();
                 let sensed_a = world.axes[axis].borrow_mut().current.read(true_a);
                 f64::from(zero_v) + f64::from(volts_per_amp) * sensed_a
             }
@@ -258,6 +259,7 @@ impl AnalogInput for Analog {
         };
         world.spend(ADC_READ_NS);
         if !world.rounds_analog_inputs {
+            let volts = volts / (1.0 + world.adc_reference_error);
             return Ok((volts as f32).clamp(0.0, self.full_scale_v));
         }
         let code = nearest_step(volts.at_least(0.0) * self.steps_per_v).at_most(self.top_code);

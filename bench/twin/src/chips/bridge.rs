@@ -2,15 +2,18 @@
 
 use twinbench_protocol::config::{BridgeConfig, Port, Stop};
 
+use crate::bounded::Bounded;
+
 pub struct Bridge {
     config: BridgeConfig,
     /// The share of the time that each of [`Bridge::pins`] is high.
     levels: [f64; 3],
+    max_duty: f64,
 }
 
 impl Bridge {
-    pub fn new(config: BridgeConfig) -> Self {
-        Self { config, levels: [0.0; 3] }
+    pub fn new(config: BridgeConfig, max_duty: f64) -> Self {
+        Self { config, levels: [0.0; 3], max_duty }
     }
 
     pub fn pins(&self) -> [Option<Port>; 3] {
@@ -22,6 +25,7 @@ impl Bridge {
             BridgeConfig::HalfBridges { forward, reverse, enable } => {
                 [forward, reverse, enable].map(Some)
             }
+            BridgeConfig::PwmIn1In2 { pwm, in1, in2, .. } => [in1, in2, pwm].map(Some),
             // `modelled::check` refuses any other.
             _ => [None; 3],
         }
@@ -46,9 +50,13 @@ impl Bridge {
                 (first - second, first == coasting && second == coasting)
             }
             BridgeConfig::HalfBridges { .. } => (first - second, enable == 0.0),
+            BridgeConfig::PwmIn1In2 { zero_duty, .. } => (
+                (first - second) * enable,
+                if zero_duty == Stop::Coast { enable == 0.0 } else { first + second == 0.0 },
+            ),
             // `modelled::check` refuses any other.
             _ => return None,
         };
-        (!open).then_some(duty)
+        (!open).then_some(duty.at_least(-self.max_duty).at_most(self.max_duty))
     }
 }

@@ -137,8 +137,8 @@ impl Gauge {
         final_creep + (self.creep_at_change - final_creep) * left
     }
 
-    /// What a conversion at this time finds, in V/V.
-    pub fn convert(&mut self, time_ns: u64) -> f64 {
+    /// What a conversion finds, in V/V, that takes `span_ns` and is half done at `time_ns`.
+    pub fn convert(&mut self, time_ns: u64, span_ns: u64) -> f64 {
         if self.open {
             return OPEN_BRIDGE_OUTPUT;
         }
@@ -151,7 +151,15 @@ impl Gauge {
         let bow = 4.0 * self.truth.end_point_nonlinearity.si() * load * (1.0 - load.abs());
         let drift = self.truth.drift.si() * time_s + self.drift_offset;
         let share = load + bow + self.held + self.creep(time_s) + drift + self.noise.draw();
-        (self.truth.zero.si() + self.truth.rated_output.si() * share)
+        let hum = self.truth.hum.map_or(0.0, |hum| mean_hum(hum, time_s, span_ns as f64 * 1e-9));
+        (self.truth.zero.si() + self.truth.rated_output.si() * share + hum)
             * (1.0 + self.truth.gain_error.si())
     }
+}
+
+/// A conversion averages over its span, so one of whole periods, as at 10 Hz, has none of it.
+fn mean_hum(hum: schema::Hum, middle_s: f64, span_s: f64) -> f64 {
+    let rad_s = TAU * hum.frequency.si();
+    let half_rad = rad_s * span_s / 2.0;
+    hum.amplitude.si() * libm::sin(rad_s * middle_s) * libm::sin(half_rad) / half_rad
 }

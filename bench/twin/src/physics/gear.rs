@@ -22,6 +22,8 @@ pub struct Gear {
     pub half_play_rad: f64,
     pub sliding_nm: f64,
     pub static_nm: f64,
+    /// What the teeth add to both, as they bear a load.
+    pub teeth_nm: f64,
     pub load_friction_nm: f64,
     /// What a mechanism adds to that by pressing the load on its guide.
     pub pressed_friction_nm: f64,
@@ -77,7 +79,7 @@ impl Gear {
     ) -> Onward {
         let load_friction_nm = self.load_friction_nm + self.pressed_friction_nm;
         let stop_rad = self.stops_rad[usize::from(way > 0.0)];
-        let motor_rad_s = motor.free_rad_s - way * motor.give * self.sliding_nm;
+        let motor_rad_s = motor.free_rad_s - way * motor.give * (self.sliding_nm + self.teeth_nm);
         let load_rad_s = load.free_rad_s - way * load.give * load_friction_nm;
         Onward {
             way,
@@ -108,10 +110,11 @@ impl Gear {
         // A load that has sunk into a stop is held, and not thrown back.
         let [low, high] = self.stops_rad.map(|stop| (stop - load_rad) * per_s);
         let stops = [low.at_most(0.0), high.at_least(0.0)];
-        if at_rest && let stuck @ (0.0, _) = self.solve(motor, load, self.static_nm, slips, stops) {
+        let static_nm = self.static_nm + self.teeth_nm;
+        if at_rest && let stuck @ (0.0, _) = self.solve(motor, load, static_nm, slips, stops) {
             return stuck;
         }
-        self.solve(motor, load, self.sliding_nm, slips, stops)
+        self.solve(motor, load, self.sliding_nm + self.teeth_nm, slips, stops)
     }
 
     /// `slips` bounds the load's speed less the motor's, and `stops` the load's own.
@@ -184,6 +187,7 @@ mod tests {
                 half_play_rad: 1.0,
                 sliding_nm,
                 static_nm: sliding_nm,
+                teeth_nm: 0.0,
                 load_friction_nm,
                 pressed_friction_nm: 0.0,
                 stops_rad: [-2.0, 2.0],

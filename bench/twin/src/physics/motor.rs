@@ -2,6 +2,7 @@
 
 use super::changes::{Change, Changes};
 use super::gear::Body;
+use super::pulses::Winding;
 use crate::schema;
 
 /// Places in the state: current, speed, angle, and the two inputs, which a step holds constant.
@@ -62,18 +63,23 @@ pub struct Motor {
     whole_step: [f64; 4],
     /// Changes come at the same moment of every tick, so the last part-step is worth keeping.
     part_step: (u64, [f64; 4]),
-    resistance_ohm: f64,
+    /// Of the cold winding, and of the bridge and the leads.
+    winding_ohm: f64,
+    series_ohm: f64,
+    /// How many times its cold resistance the winding has.
+    warmth: f64,
+    henry: f64,
 }
 
 impl Motor {
     pub fn new(truth: &schema::Axis, step_ns: u64) -> Self {
-        let (r, l) = (truth.resistance.si(), truth.inductance.si());
+        let l = truth.inductance.si();
         let (k, j) = (truth.torque_constant.si(), truth.inertia.si());
         let mut rates = [[0.0; 5]; 5];
         rates[SPEED] = [0.0, -truth.viscous_friction.si() / j, 0.0, 0.0, 1.0 / j];
         rates[ANGLE][SPEED] = 1.0;
 
-        rates[CURRENT] = [-r / l, -k / l, 0.0, 1.0 / l, 0.0];
+        rates[CURRENT] = [0.0, -k / l, 0.0, 1.0 / l, 0.0];
         rates[SPEED][CURRENT] = k / j;
         let mut motor = Self {
             state: [0.0, 0.0, truth.start()],
@@ -92,13 +98,17 @@ impl Motor {
             step_ns,
             whole_step: [0.0; 4],
             part_step: (0, [0.0; 4]),
-            resistance_ohm: r,
+            winding_ohm: truth.resistance.si(),
+            series_ohm: truth.bridge.resistance.si(),
+            warmth: 1.0,
+            henry: l,
         };
         motor.work_out_steps();
         motor
     }
 
     fn work_out_steps(&mut self) {
+        self.rates[CURRENT][CURRENT] = -self.circuit_ohm() / self.henry;
         let mut open = self.rates;
         (open[CURRENT], open[SPEED][CURRENT]) = ([0.0; 5], 0.0);
         self.open_step = Step::new(&exponential(&open, self.step_ns), 0.0);
@@ -121,14 +131,13 @@ impl Motor {
             step[CURRENT][VOLTS],
             step[SPEED][VOLTS],
             step[ANGLE][VOLTS],
-            (1.0 - decay) / self.resistance_ohm,
+            (1.0 - decay) / self.circuit_ohm(),
         ]
     }
 
     /// Multiplies the resistance, the torque constant and the viscous friction.
     pub fn wear(&mut self, [resistance, constant, friction]: [f64; 3]) {
-        self.resistance_ohm *= resistance;
-        self.rates[CURRENT][CURRENT] *= resistance;
+        self.winding_ohm *= resistance;
         self.rates[CURRENT][SPEED] *= constant;
         self.rates[SPEED][CURRENT] *= constant;
         self.rates[SPEED][SPEED] *= friction;
@@ -228,6 +237,51 @@ impl Motor {
         let torque_nm = (speed_rad_s - self.free[SPEED]) * self.step.stiffness;
         let end = |place: usize| self.free[place] + self.step.per_torque[place] * torque_nm;
         self.state = [end(CURRENT), speed_rad_s, end(ANGLE)];
+    }
+}
+
+/// What the flaws of a real motor need.
+impl Motor {
+    pub fn warm_to(&mut self, warmth: f64) {
+        self.warmth = warmth;
+        self.work_out_steps();
+    }
+
+    pub fn warmth(&self) -> f64 {
+        self.warmth
+    }
+
+    pub fn circuit_ohm(&self) -> f64 {
+        self.warmth * self.winding_ohm + self.series_ohm
+    }
+
+    /// The winding at the end of the step under way, unless it is open.
+    pub fn winding(&self) -> Option<Winding> {
+        let place = if self.is_at_rest() { STALLED } else { CURRENT };
+        (!self.is_open).then(|| Winding {
+            duty: self.duty,
+            current_a: self.free[place],
+            amps_per_volt: self.whole_step[place],
+            emf_v: -self.rates[CURRENT][SPEED] * self.henry * self.state[SPEED],
+            ohm: self.circuit_ohm(),
+            henry: self.henry,
+        })
+    }
+
+    /// What it draws at the end of the step under way, for each volt of the supply.
+    pub fn supply_amps_per_volt(&self) -> f64 {
+        self.duty * self.per_volt[CURRENT]
+    }
+
+    /// Takes a voltage from the winding, for the whole step under way.
+    pub fn lose_volts(&mut self, volts: f64) {
+        self.free.iter_mut().zip(self.whole_step).for_each(|(end, share)| *end -= share * volts);
+    }
+
+    /// Likewise puts a torque on the rotor.
+    pub fn add_torque(&mut self, torque_nm: f64) {
+        let shares = self.step.per_torque;
+        self.free.iter_mut().zip(shares).for_each(|(end, share)| *end += share * torque_nm);
     }
 }
 

@@ -91,6 +91,11 @@ impl Signals {
                 self.add_pin(name("in1"), in1, Wire::Pwm);
                 self.add_pin(name("in2"), in2, Wire::Pwm);
             }
+            BridgeConfig::PwmIn1In2 { pwm, in1, in2, .. } => {
+                self.add_pin(name("pwm"), pwm, Wire::Pwm);
+                self.add_pin(name("in1"), in1, Wire::Output);
+                self.add_pin(name("in2"), in2, Wire::Output);
+            }
             BridgeConfig::HalfBridges { forward, reverse, enable } => {
                 self.add_pin(name("forward"), forward, Wire::Pwm);
                 self.add_pin(name("reverse"), reverse, Wire::Pwm);

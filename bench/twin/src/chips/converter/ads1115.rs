@@ -102,7 +102,11 @@ impl Chip for Ads1115 {
             self.converting = Some((end_ns + takes_ns, newest));
         }
         let wired = config >> 12 & 7 == u16::from(self.wired_mux);
-        let output = if wired { gauge.convert(end_ns - period_ns(config) / 2) } else { 0.0 };
+        let output = if wired {
+            gauge.convert(end_ns - period_ns(config) / 2, period_ns(config))
+        } else {
+            0.0
+        };
         let range_v = ADS1115_RANGES_V[usize::from(config >> 9 & 7).min(5)];
         // The cast clips at the rails, as the chip does.
         let code = (output * self.volts_per_output / range_v * 32768.0).round() as i16;

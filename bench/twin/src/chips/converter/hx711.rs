@@ -68,8 +68,11 @@ impl Hx711 {
             _ => 128,
         };
         let on_wired_channel = (self.gain == 32) == (self.wired_gain == 32);
-        let output =
-            if on_wired_channel { gauge.convert(ended_ns - self.period_ns / 2) } else { 0.0 };
+        let output = if on_wired_channel {
+            gauge.convert(ended_ns - self.period_ns / 2, self.period_ns)
+        } else {
+            0.0
+        };
         let code = (output * f64::from(self.gain) * f64::from(1 << 24)).round() as i32;
         self.code = Some(code.clamp(-0x80_0000, 0x7F_FFFF));
     }

@@ -162,14 +162,16 @@ fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
     let (suite, truth) = built_in(files);
     let halved = files.twin.replace("format = 1\n", "format = 1\nstep = '0.25 ms'\n");
     let halved = Truth::parse(&Document::new("twin.toml", &halved), &suite.rig).unwrap();
-    let [usual, coarse, fine] =
-        [&truth, &truth.quiet(), &halved.quiet()].map(|truth| play(&suite, truth, 1, None).steps);
+    let [usual, noisy_fine, coarse, fine] = [&truth, &halved, &truth.quiet(), &halved.quiet()]
+        .map(|truth| play(&suite, truth, 1, None).steps);
     let mut moved = Vec::new();
     for (index, step) in usual.iter().enumerate() {
         assert!(!step.measurements.is_empty());
         for Measurement { name, uncertainty, .. } in &step.measurements {
-            let [before, after] = [&coarse, &fine]
-                .map(|steps| steps[index].measurement(name).unwrap().value.unwrap_or(0.0));
+            // A score is of the residuals, which without noise are only the phase of the encoder's steps.
+            let pair = if name == "fit" { [&usual, &noisy_fine] } else { [&coarse, &fine] };
+            let [before, after] =
+                pair.map(|steps| steps[index].measurement(name).unwrap().value.unwrap_or(0.0));
             let width = uncertainty.unwrap_or(0.0);
             if (after - before).abs() > width / 2.0 {
                 moved.push(format!("{}, {name}: {before} to {after}, ± {width}", step.name));
@@ -187,7 +189,7 @@ fn healthy_twins_raise_no_alarm() {
 }
 
 #[test]
-#[ignore = "runs every suite three times"]
+#[ignore = "runs every suite four times"]
 fn halving_the_step_moves_no_figure_by_half_its_uncertainty() {
     let moved: Vec<_> = twinbench_fixtures::ALL.iter().flat_map(moved_by_the_step).collect();
     assert!(moved.is_empty(), "{moved:#?}");

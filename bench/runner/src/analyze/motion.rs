@@ -185,7 +185,7 @@ pub fn positioning(logs: &Logs, columns: &PositioningColumns) -> Result<Step, Lo
             forward,
         ));
     }
-    assess_positioning(&visits, &options, scale, &mut step)
+    assess_positioning(&visits, &options, 0.0, scale, &mut step)
         .map_err(|error| picker.analysis_error(&error, &table.lines))?;
     step.position_source = source(columns.own_encoders);
     step.judge(Rule::default());

@@ -156,10 +156,21 @@ pub fn positioning_measurands(unit: &str) -> [(&'static str, &str); 10] {
 pub fn assess_positioning(
     visits: &[Visit],
     options: &Options,
+    servo_count: f64,
     scale: Scale<'_>,
     step: &mut Step,
 ) -> Result<(), Error> {
-    let found = motion::positioning(visits, options)?;
+    let mut found = motion::positioning(visits, options)?;
+    // Visits that all end on one count may yet scatter by half of one, and these figures are 4 s.
+    for figure in [
+        &mut found.repeatability,
+        &mut found.forward.repeatability,
+        &mut found.backward.repeatability,
+    ] {
+        *figure = figure
+            .clone()
+            .with(Contribution::rectangular("the servo's last count", 2.0 * servo_count));
+    }
     let figures = [
         &found.accuracy,
         &found.repeatability,

@@ -139,7 +139,13 @@ impl Procedure for Positioning {
         let (parts, visits): (Vec<usize>, Vec<Visit>) = visits.unzip();
         step.position_source = Some(positions.source);
         let options = positions.options(None);
-        motion::assess_positioning(&visits, &options, self.scale, step)?;
+        motion::assess_positioning(
+            &visits,
+            &options,
+            positions.servo_count(None),
+            self.scale,
+            step,
+        )?;
 
         // The standard's figures are means over the cycles, so a change between cycles must show apart.
         let mut cycles = vec![Vec::new(); self.repeats];

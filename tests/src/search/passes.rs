@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use twinbench_files::quantity::Motion;
 use twinbench_files::rig::{Mechanism, Rig};
 use twinbench_mechanics::arm::joints_from_motors;
 use twinbench_results::{Rule, Step, Verdict};
@@ -91,7 +92,11 @@ impl fmt::Display for FalsePass {
 }
 
 pub fn false_pass(step: &Step, truth: &TrueValue) -> Option<FalsePass> {
-    let measurement = step.measurement(truth.name).unwrap_or_else(|| panic!("no {}", truth.name));
+    // A model that does not fit gives no figure of a data sheet.
+    let is_unfit = step.measurement("resistance").is_some_and(|it| it.value.is_none());
+    let measurement = step.measurement(truth.name);
+    assert!(measurement.is_some() || is_unfit, "no {}", truth.name);
+    let measurement = measurement?;
     let cases = measurement.cases.iter().map(|case| case.value.zip(case.uncertainty));
     let stated = cases.chain([measurement.value.zip(measurement.uncertainty)]).flatten();
     // The statement that comes nearest to the truth is the one that speaks of it.
@@ -115,6 +120,17 @@ pub fn false_pass(step: &Step, truth: &TrueValue) -> Option<FalsePass> {
             })
         },
     )
+}
+
+fn data_sheet(motor: &Motor, volts: f64) -> [TrueValue; 4] {
+    let stall_torque = motor.per_amp * volts / motor.ohm - motor.coulomb;
+    let speed = stall_torque / (motor.per_amp * motor.per_amp / motor.ohm + motor.viscous);
+    [
+        TrueValue::exactly("stall_current", volts / motor.ohm),
+        TrueValue::exactly("stall_torque", stall_torque),
+        TrueValue::exactly("no_load_speed", speed),
+        TrueValue::exactly("no_load_current", (volts - motor.per_amp * speed) / motor.ohm),
+    ]
 }
 
 /// The true values of a step that ran to its end.
@@ -150,13 +166,18 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
                 ]
             };
             let motors = motors_during(case, *axis, &seen.drives_s);
-            let mut truths: Vec<_> = motors.into_iter().flat_map(constants).collect();
+            let mut truths: Vec<_> = motors.iter().copied().flat_map(constants).collect();
+            if rig.axes[*axis].travel.is_none() && rig.axes[*axis].motion == Motion::Turns {
+                truths.extend(motors.iter().flat_map(|motor| data_sheet(motor, rig.supply_v)));
+            }
             // With one repeat at each voltage, friction that changes between them passes for viscous.
             let changed_s = case.struck_s("high-friction", &rig.axes[*axis].name);
             if matches!(case.steps[index].kind, Kind::Identify { repeats: 1, .. })
                 && (seen.began_s..seen.ended_s).contains(&changed_s)
             {
-                truths.retain(|truth| !truth.name.ends_with("friction"));
+                truths.retain(|truth| {
+                    !truth.name.ends_with("friction") && !truth.name.starts_with("no_load")
+                });
             }
             truths
         }

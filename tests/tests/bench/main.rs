@@ -22,6 +22,7 @@ mod motor_verdicts;
 mod motors;
 mod noise;
 mod own_procedure;
+mod real_motors;
 mod records;
 mod reference;
 mod reports;

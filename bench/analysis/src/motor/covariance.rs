@@ -15,8 +15,8 @@ use super::sweep::{Normal, Sweep};
 use crate::stats::square;
 use crate::uncertainty::Pooled;
 
-/// A row holds the slopes of up to 14 values, its residual, and the residual common to all logs.
-const WIDTH: usize = 16;
+/// A row holds the slopes of up to 16 values, its residual, and the residual common to all logs.
+const WIDTH: usize = 18;
 const OWN: usize = WIDTH - 2;
 const COMMON: usize = WIDTH - 1;
 /// Noise passes this many standard deviations once in 16,000 coefficients.

@@ -46,7 +46,7 @@ pub(super) struct Transition {
 }
 
 impl Transition {
-    fn apply(&self, state: &State, input: f64, load: f64) -> [f64; 3] {
+    pub fn apply(&self, state: &State, input: f64, load: f64) -> [f64; 3] {
         std::array::from_fn(|k| {
             self.current[k] * state.current
                 + self.speed[k] * state.speed

@@ -194,10 +194,7 @@ fn starts(index: usize, log: &Log<'_>) -> impl Iterator<Item = (usize, usize)> {
 
 /// An offset differs from friction only if the motion reverses.
 fn has_force_offset(data: &Data<'_>) -> bool {
-    let goes = |sign: f64| {
-        data.logs.iter().flat_map(|log| &log.signals[0]).any(|w| w * sign > 0.1 * data.peaks[0])
-    };
-    data.model == Model::Mechanical && goes(1.0) && goes(-1.0)
+    data.model == Model::Mechanical && data.goes_both_ways()
 }
 
 /// Around a working point, the line of speed against input can cross zero on either side.

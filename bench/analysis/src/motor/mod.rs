@@ -7,6 +7,7 @@
 
 mod covariance;
 mod dynamics;
+mod effects;
 mod guess;
 mod haar;
 mod model;
@@ -15,6 +16,7 @@ mod results;
 mod score;
 mod screen;
 mod shaping;
+mod sheet;
 mod simulate;
 mod solve;
 mod sweep;
@@ -22,6 +24,7 @@ mod two_voltage;
 mod warning;
 mod winding;
 
+pub use sheet::{Rating, Sheet};
 pub use two_voltage::{SteadyState, TwoVoltage, two_voltage};
 pub use warning::{Signal, Warning, WarningKind};
 
@@ -119,6 +122,8 @@ pub struct Options {
     pub winding_temperature_c: Option<f64>,
     /// How far that temperature may be off.
     pub temperature_tolerance_k: f64,
+    /// Also give the figures of a data sheet, under these conditions.
+    pub rating: Option<Rating>,
 }
 
 /// What the recordings say about the motor. Quantities they cannot determine carry a note.
@@ -141,8 +146,16 @@ pub struct Identification {
     pub viscous_friction: Estimate,
     /// Tc, in N·m or N.
     pub coulomb_friction: Estimate,
-    /// The voltage that overcomes Coulomb friction, in V. It needs no current.
+    /// The voltage that overcomes Coulomb friction and any drop, in V. It needs no current.
     pub friction_voltage: Estimate,
+    /// What brushes and bridge take from the voltage, against the current, in V.
+    pub voltage_drop: Estimate,
+    /// How much more the dry friction is forwards than backwards, in N·m.
+    pub friction_difference: Estimate,
+    /// The time constant of the current sensor's filter, in s, where the data shows one.
+    pub current_filter: Option<Estimate>,
+    /// With [`Options::rating`]: the figures of a data sheet.
+    pub sheet: Option<Sheet>,
     /// The force that the input shows when none acts, in N.
     pub force_offset: Estimate,
     /// The slope of steady speed against the input; with one voltage, their ratio.
@@ -171,7 +184,7 @@ pub struct Identification {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Model {
-    /// Voltage and current: L·di/dt = V − R·i − K·ω and J·dω/dt = K·i − B·ω − Tc·sign ω.
+    /// Voltage and current: L·di/dt = V − V₀·sign i − R·i − K·ω and J·dω/dt = K·i − B·ω − Tc·sign ω.
     Electrical,
     /// Voltage alone: τ·dω/dt = gain·(V − V₀·sign ω) − ω.
     FirstOrder,
@@ -217,8 +230,8 @@ pub fn identify(recordings: &[Recording<'_>], options: &Options) -> Result<Ident
         data.make_load_constant();
     }
     let (mut layout, mut values) = guess::first_guess(&data)?;
-    let converged = solve::fit(&mut data, &mut layout, &mut values);
-    let mut found = results::assemble(data, &layout, &values, options, warnings, converged)?;
+    let fitted = effects::fit(&mut data, &mut layout, &mut values);
+    let mut found = results::assemble(data, &layout, &values, options, warnings, &fitted)?;
     if options.backlash {
         winding::refit(&mut found, recordings, options);
     }

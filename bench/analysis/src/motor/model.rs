@@ -22,8 +22,14 @@ pub(super) const CURRENT_DELAY: usize = 8;
 pub(super) const OFFSET: usize = 9;
 pub(super) const GRAVITY_COS: usize = 10;
 pub(super) const GRAVITY_SIN: usize = 11;
+/// The voltage that brushes and bridge take, against the current.
+pub(super) const DROP: usize = 12;
+/// Half of what the dry friction is more forwards than backwards.
+pub(super) const BIAS: usize = 13;
+/// The time constant of the current sensor's filter.
+pub(super) const FILTER: usize = 14;
 /// After the values that all recordings share, each has its first speed and its first current.
-pub(super) const SHARED: usize = 12;
+pub(super) const SHARED: usize = 15;
 
 pub(super) fn first_speed(recording: usize) -> usize {
     SHARED + 2 * recording

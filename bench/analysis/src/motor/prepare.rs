@@ -87,6 +87,11 @@ impl Data<'_> {
         channel == 0 && self.from_position && !self.shaping.integrates()
     }
 
+    pub fn goes_both_ways(&self) -> bool {
+        let speeds = || self.logs.iter().flat_map(|log| &log.signals[0]);
+        [1.0, -1.0].iter().all(|sign| speeds().any(|speed| speed * sign > 0.1 * self.peaks[0]))
+    }
+
     pub fn shortest_step_s(&self) -> f64 {
         extent(self.logs.iter().map(|log| log.step_s)).0
     }

@@ -3,10 +3,13 @@
 use nalgebra::DVector;
 
 use super::covariance::Covariance;
+use super::effects::Fitted;
 use super::model::{
-    COULOMB, CURRENT_DELAY, DELAY, GRAVITY_COS, GRAVITY_SIN, Layout, OFFSET, VISCOUS, positives,
+    BIAS, COULOMB, CURRENT_DELAY, DELAY, DROP, FILTER, GRAVITY_COS, GRAVITY_SIN, Layout, OFFSET,
+    VISCOUS, positives,
 };
 use super::prepare::Data;
+use super::sheet::{Constants, Figure, Rating, Sheet};
 use super::simulate::Simulation;
 use super::sweep::Misfit;
 use super::{Identification, Model, Options, Tolerances, Trace, Warning, WarningKind, score};
@@ -17,11 +20,18 @@ use crate::{Error, Estimate};
 /// The temperature coefficient of annealed copper at 20 °C.
 const COPPER_PER_K: f64 = 0.003_93;
 
+const TOO_SMALL: &str = "too small to fit";
 const NEEDS_CURRENT: &str = "record the voltage and the current together";
 const NEEDS_STEP: &str = "record a large step from rest until the speed has settled";
 const NEEDS_LEVELS: &str = "record steps to two or more speeds that are well apart";
 const NEEDS_RATE: &str = "the response is too quick to see; sample a step faster";
 const NEEDS_REVERSAL: &str = "an offset acts like friction; record motion in both directions";
+const NEEDS_VOLTAGES: &str =
+    "record a free shaft at two or more voltages; until then a drop counts towards R and K";
+const NEEDS_BOTH_WAYS: &str = "record a free shaft at voltages of both signs";
+const NEEDS_RATING: &str =
+    "record steps that determine the motor, and check the rated voltage and the bridge's losses";
+const BEHIND_A_FILTER: &str = "the current sensor's filter hides it; measure with a quicker sensor";
 const NEEDS_TRAVEL: &str = "move the axis both ways through a wider angle";
 
 /// The powers of input, current, speed and time in a quantity, which carry their gain errors.
@@ -70,6 +80,7 @@ struct Solution<'a> {
     data: &'a Data<'a>,
     layout: &'a Layout,
     values: &'a [f64],
+    fitted: &'a Fitted,
     covariance: Covariance,
     tolerances: Tolerances,
 }
@@ -77,6 +88,13 @@ struct Solution<'a> {
 impl Solution<'_> {
     /// A function of the values; undetermined, with `advice`, if it rests mostly on the priors.
     fn estimate(&self, dimension: Dimension, advice: &str, of: impl Fn(&[f64]) -> f64) -> Estimate {
+        let input =
+            if self.data.model == Model::Mechanical { "force gain" } else { "voltage gain" };
+        let estimate = self.by_ideal_instruments(advice, of);
+        dimension.add_tolerances(estimate, &self.tolerances, input, self.data.from_position)
+    }
+
+    fn by_ideal_instruments(&self, advice: &str, of: impl Fn(&[f64]) -> f64) -> Estimate {
         let value = of(self.values);
         let mut moved = self.values.to_vec();
         let slopes = self.layout.free.iter().map(|free| {
@@ -99,9 +117,56 @@ impl Solution<'_> {
             let open = variance.open.sqrt();
             estimate = estimate.with(Contribution::normal("excitation", open, f64::INFINITY));
         }
-        let input =
-            if self.data.model == Model::Mechanical { "force gain" } else { "voltage gain" };
-        dimension.add_tolerances(estimate, &self.tolerances, input, self.data.from_position)
+        estimate
+    }
+
+    /// A value that is fitted only if it is large enough. If it is not, it is within `unseen` of zero.
+    fn optional(
+        &self,
+        place: usize,
+        unseen: Option<f64>,
+        dimension: Dimension,
+        advice: &str,
+    ) -> Estimate {
+        match unseen {
+            _ if self.layout.has(place) => self.estimate(dimension, advice, |values| values[place]),
+            Some(size) => Estimate::new(0.0).with(Contribution::rectangular(TOO_SMALL, size)),
+            None => Estimate::undetermined(advice),
+        }
+    }
+
+    fn sheet(&self, rating: &Rating) -> Sheet {
+        let constants = |values: &[f64]| {
+            let [ohm, _, per_amp, _] = positives(values);
+            let [drop_v, viscous, coulomb, bias] =
+                [DROP, VISCOUS, COULOMB, BIAS].map(|k| values[k]);
+            Constants { ohm, per_amp, drop_v, viscous, coulomb, bias }
+        };
+        let fitted = constants(self.values);
+        let of = |figure: Figure| {
+            if self.data.model != Model::Electrical {
+                return Estimate::undetermined(NEEDS_CURRENT);
+            }
+            let rated = |values: &[f64]| constants(values).rated(figure, rating);
+            let estimate = self.by_ideal_instruments(NEEDS_RATING, rated);
+            fitted.add_tolerances(estimate, figure, rating, &self.tolerances)
+        };
+        let direction_difference = match self.fitted.unseen_bias {
+            _ if self.layout.has(BIAS) => of(Constants::direction_difference),
+            Some(bias) => {
+                let size =
+                    Constants { bias, ..fitted }.rated(Constants::direction_difference, rating);
+                Estimate::new(0.0).with(Contribution::rectangular(TOO_SMALL, size))
+            }
+            None => Estimate::undetermined(NEEDS_BOTH_WAYS),
+        };
+        Sheet {
+            no_load_speed: of(Constants::no_load_speed),
+            no_load_current: of(Constants::no_load_current),
+            stall_current: of(Constants::stall_current),
+            stall_torque: of(Constants::stall_torque),
+            direction_difference,
+        }
     }
 
     /// As [`Self::estimate`], for a quantity that cannot be zero: its interval must exclude that.
@@ -135,7 +200,7 @@ impl Solution<'_> {
             Model::Mechanical => Estimate::undetermined("record the voltage as the input"),
             _ if !self.layout.has(COULOMB) => Estimate::undetermined(NEEDS_LEVELS),
             _ => self.estimate(Dimension::INPUT, NEEDS_LEVELS, |values| {
-                values[COULOMB] / self.drive_and_damping(values).0
+                values[COULOMB] / self.drive_and_damping(values).0 + values[DROP]
             }),
         }
     }
@@ -183,7 +248,22 @@ impl Solution<'_> {
             model,
             resistance_at_20c: at_20c(&resistance, options),
             resistance,
-            inductance: electrical(positive(1, Dimension::RESISTANCE.times_time(), NEEDS_RATE)),
+            inductance: match self.layout.has(FILTER) {
+                true => Estimate::undetermined(BEHIND_A_FILTER),
+                false => electrical(positive(1, Dimension::RESISTANCE.times_time(), NEEDS_RATE)),
+            },
+            voltage_drop: electrical(self.optional(
+                DROP,
+                self.fitted.unseen_drop,
+                Dimension::INPUT,
+                NEEDS_VOLTAGES,
+            )),
+            friction_difference: electrical(
+                self.optional(BIAS, self.fitted.unseen_bias, torque, NEEDS_BOTH_WAYS).scaled(2.0),
+            ),
+            current_filter: (self.layout.has(FILTER))
+                .then(|| self.estimate(Dimension::TIME, NEEDS_STEP, |v| v[FILTER])),
+            sheet: options.rating.as_ref().map(|rating| self.sheet(rating)),
             torque_constant: electrical(positive(2, Dimension::TORQUE_CONSTANT, NEEDS_STEP)),
             inertia: mechanical(positive(3, torque.per_speed().times_time(), NEEDS_STEP)),
             viscous_friction: mechanical(viscous),
@@ -232,7 +312,7 @@ pub(super) fn assemble(
     values: &[f64],
     options: &Options,
     mut warnings: Vec<Warning>,
-    converged: bool,
+    outcome: &Fitted,
 ) -> Result<Identification, Error> {
     let misfit = Misfit::of(&data, layout, values);
     let weights = misfit.weights(&data);
@@ -243,8 +323,14 @@ pub(super) fn assemble(
         Covariance::new(&data, layout, values, &fitted, weights).ok_or(Error::NoSolution(
             "the fit has no solution; check the columns, and record a step from rest",
         ))?;
-    let solution =
-        Solution { data: &data, layout, values, covariance, tolerances: options.tolerances };
+    let solution = Solution {
+        data: &data,
+        layout,
+        values,
+        fitted: outcome,
+        covariance,
+        tolerances: options.tolerances,
+    };
     let mut result = solution.identification(options, fit);
 
     let noise = |k: usize| data.logs.iter().fold(0.0, |most, log| log.noise[k].max(most));
@@ -262,7 +348,9 @@ pub(super) fn assemble(
             data.logs.iter().zip(&fitted).flat_map(|(log, fit)| log.signals[k].iter().zip(&fit[k]));
         mean(pairs.map(|(x, y)| square(x - y)).filter(|x| !x.is_nan())) - square(2.0 * noise(k))
     };
-    if !converged || (0..data.channels()).any(|k| unexplained(k) > square(0.05 * data.peaks[k])) {
+    if !outcome.converged
+        || (0..data.channels()).any(|k| unexplained(k) > square(0.05 * data.peaks[k]))
+    {
         warnings.push(Warning::general(WarningKind::PoorFit));
     }
     result.warnings = warnings;

@@ -2,11 +2,16 @@
 
 use super::Model;
 use super::dynamics::{Dynamics, State, Transition};
-use super::model::{self, CURRENT_DELAY, DELAY, GRAVITY_COS, GRAVITY_SIN, Layout, OFFSET};
+use super::model::{
+    self, BIAS, CURRENT_DELAY, DELAY, DROP, FILTER, GRAVITY_COS, GRAVITY_SIN, Layout, OFFSET,
+};
 use super::prepare::{Data, Log};
 
 /// Rows simulated at once: enough for tight loops, few enough to stay in the cache.
 pub(super) const CHUNK: usize = 128;
+
+/// A step in which the current dies or turns round is taken in this many parts.
+const PARTS_AT_A_REVERSAL: u8 = 4;
 
 /// Speed, then current.
 pub(super) type Chunk = [[f64; CHUNK]; 2];
@@ -16,13 +21,44 @@ pub(super) struct Simulation<'a> {
     motion: Run<'a>,
     /// A lagging signal is the same motion with another dead time.
     current: Option<Box<Run<'a>>>,
+    filter: Option<Filter>,
+}
+
+/// The current sensor's low-pass filter, for a current that changes evenly between two rows.
+struct Filter {
+    decay: f64,
+    /// How far the output falls behind for each ampere that the input rises.
+    lag_share: f64,
+    last_input: Option<f64>,
+    behind: f64,
+}
+
+impl Filter {
+    fn new(rows: f64) -> Self {
+        let (decay, lag_share) = (libm::exp(-1.0 / rows), -rows * libm::expm1(-1.0 / rows));
+        Self { decay, lag_share, last_input: None, behind: 0.0 }
+    }
+
+    fn apply(&mut self, current: &mut f64) {
+        let rise = *current - self.last_input.replace(*current).unwrap_or(*current);
+        let behind = self.decay * self.behind + self.lag_share * rise;
+        self.behind = flush(behind);
+        *current -= behind;
+    }
+}
+
+/// A decay that never ends would reach the subnormal numbers, which are slow.
+fn flush(x: f64) -> f64 {
+    if x.abs() < 1e-100 { 0.0 } else { x }
 }
 
 impl<'a> Simulation<'a> {
     pub fn new(data: &'a Data<'a>, recording: usize, layout: &Layout, values: &[f64]) -> Self {
         let run = |delay: usize| Run::new(data, recording, values, values[delay]);
         let current = layout.has(CURRENT_DELAY).then(|| Box::new(run(CURRENT_DELAY)));
-        Self { motion: run(DELAY), current }
+        let filter_rows = values[FILTER] / data.logs[recording].step_s;
+        let filter = (filter_rows > 0.0).then(|| Filter::new(filter_rows));
+        Self { motion: run(DELAY), current, filter }
     }
 
     /// Writes the next `rows` rows.
@@ -32,6 +68,9 @@ impl<'a> Simulation<'a> {
             let mut lagging = [[0.0; CHUNK]; 2];
             current.fill(&mut lagging, rows);
             out[1] = lagging[1];
+        }
+        if let Some(filter) = &mut self.filter {
+            out[1][..rows].iter_mut().for_each(|current| filter.apply(current));
         }
     }
 
@@ -65,6 +104,13 @@ impl EvenStep {
         let newer = dynamics.transition(step_s - older_s).input;
         Self { whole, older: std::array::from_fn(|k| whole.input[k] - newer[k]), newer }
     }
+
+    /// Friction bears the load, which then moves nothing.
+    fn stuck(dynamics: &Dynamics, step_s: f64, older_s: f64) -> Self {
+        let mut step = Self::new(&dynamics.stuck(), step_s, older_s);
+        step.whole.load = [0.0; 3];
+        step
+    }
 }
 
 struct Run<'a> {
@@ -75,6 +121,7 @@ struct Run<'a> {
     /// The load's constant part, and its factors of cos θ and sin θ, as accelerations.
     load: [f64; 3],
     current_offset: f64,
+    drop_v: f64,
     state: State,
     row: usize,
     /// For uneven stamps: how many inputs have taken effect.
@@ -104,15 +151,17 @@ impl<'a> Run<'a> {
             from_position: data.from_position,
             dynamics,
             delay_s,
-            load: [force_offset, values[GRAVITY_COS], values[GRAVITY_SIN]].map(|x| x / inertia),
+            load: [force_offset + values[BIAS], values[GRAVITY_COS], values[GRAVITY_SIN]]
+                .map(|x| x / inertia),
             current_offset,
+            drop_v: values[DROP],
             state: State::new(values[model::first_current(recording)], speed),
             row: 0,
             applied: 0,
             delay_rows,
             older_s,
             moving: EvenStep::new(&dynamics, log.step_s, older_s),
-            stuck: EvenStep::new(&dynamics.stuck(), log.step_s, older_s),
+            stuck: EvenStep::stuck(&dynamics, log.step_s, older_s),
         }
     }
 
@@ -160,6 +209,36 @@ impl<'a> Run<'a> {
 
     /// Moves on by part of the present step, and returns the travel.
     fn advance(&mut self, input: f64, load: f64, span_s: f64) -> f64 {
+        if self.drop_v == 0.0 || span_s <= 0.0 {
+            return self.advance_under(input, load, span_s);
+        }
+        let before = self.state;
+        let travel =
+            self.advance_under(input - self.drop_v * before.current.signum(), load, span_s);
+        if self.state.current * before.current > 0.0 && before.current.abs() > self.least_current()
+        {
+            return travel;
+        }
+        self.state = before;
+        let part_s = span_s / f64::from(PARTS_AT_A_REVERSAL);
+        let steps = [self.dynamics.stuck(), self.dynamics].map(|it| it.transition(part_s));
+        let part = |_| {
+            // Like dry friction, the drop is whatever holds the current at zero, up to its size.
+            let step = &steps[usize::from(self.state.direction != 0.0)];
+            let resisting = load + self.dynamics.coulomb * self.state.direction;
+            let spare_v = step.apply(&self.state, input, resisting)[0] / step.input[0];
+            let lost_v = self.drop_v * (spare_v / self.drop_v.abs()).clamp(-1.0, 1.0);
+            self.advance_under(input - lost_v, load, part_s)
+        };
+        (0..PARTS_AT_A_REVERSAL).map(part).sum()
+    }
+
+    /// Less than this is what rounding leaves of a current that the drop has stopped.
+    fn least_current(&self) -> f64 {
+        1e-9 * self.drop_v.abs() * self.dynamics.supply / self.dynamics.decay
+    }
+
+    fn advance_under(&mut self, input: f64, load: f64, span_s: f64) -> f64 {
         match self.heading(self.row) {
             0.0 => self.dynamics.advance(&mut self.state, input, load, span_s),
             heading => self.dynamics.slide(&mut self.state, input, load, span_s, heading),
@@ -174,9 +253,19 @@ impl<'a> Run<'a> {
         let step = if direction == 0.0 { self.stuck } else { self.moving };
         let friction = self.dynamics.coulomb * direction;
         let rate_hz = 1.0 / self.log.step_s;
+        let is_dead = self.drop_v != 0.0 && current.abs() <= self.least_current();
+        if is_dead && direction != 0.0 {
+            return 0;
+        }
+        let flow = if self.drop_v == 0.0 || is_dead { 0.0 } else { current.signum() };
+        let lost_v = self.drop_v * flow;
         let mut done = 0;
         for (speed_out, current_out) in speeds.iter_mut().zip(currents) {
             let (older, newer, load) = self.causes(self.row + done);
+            if is_dead && (older != 0.0 || newer != 0.0) {
+                break;
+            }
+            let (older, newer) = (older - lost_v, newer - lost_v);
             let after = |k: usize| {
                 let driven = step.older[k] * older + step.newer[k] * newer;
                 (driven + step.whole.load[k] * (load + friction) + step.whole.current[k] * current)
@@ -193,7 +282,7 @@ impl<'a> Run<'a> {
             } else {
                 next_speed * direction > 0.0
             };
-            if !unbroken {
+            if !unbroken || next_current * flow < 0.0 {
                 break;
             }
             *speed_out = if self.from_position { after(2) * rate_hz } else { next_speed };
@@ -201,8 +290,6 @@ impl<'a> Run<'a> {
             (current, speed) = (next_current, next_speed);
             done += 1;
         }
-        // A decay that never ends would reach the subnormal numbers, which are slow.
-        let flush = |x: f64| if x.abs() < 1e-100 { 0.0 } else { x };
         if done > 0 {
             self.state = State::new(flush(current), flush(speed));
         }

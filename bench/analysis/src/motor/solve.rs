@@ -2,41 +2,19 @@
 //!
 //! The solver crates want the whole Jacobian, which for a long log is most of the memory.
 
-use super::model::{COULOMB, CURRENT_DELAY, DELAY, Free, Layout, STICTION};
+use super::model::{Free, Layout};
 use super::prepare::Data;
 use super::sweep::{Misfit, Normal};
-use super::{Model, shaping};
 use crate::stats::square;
 
 const MOST_ITERATIONS: usize = 60;
-/// The fall in χ² that earns an optional parameter its place: five standard deviations.
-const SIGNIFICANT: f64 = 25.0;
 
-/// Fits the model, then adds the effects that the data shows. Returns whether it converged.
-pub(super) fn fit(data: &mut Data<'_>, layout: &mut Layout, values: &mut Vec<f64>) -> bool {
-    let mut best = minimise(data, layout, values);
-    shaping::choose(data, layout, values);
-    if !data.shaping.is_flat() {
-        best = minimise(data, layout, values);
-    }
-    for extension in [with_lag, with_stiction] {
-        let Some((wider, mut moved)) = extension(data, layout, values, &best.misfit) else {
-            continue;
-        };
-        let outcome = minimise(data, &wider, &mut moved);
-        if outcome.misfit.badness(data) < best.misfit.badness(data) - SIGNIFICANT {
-            (*layout, *values, best) = (wider, moved, outcome);
-        }
-    }
-    best.converged
+pub(super) struct Outcome {
+    pub misfit: Misfit,
+    pub converged: bool,
 }
 
-struct Outcome {
-    misfit: Misfit,
-    converged: bool,
-}
-
-fn minimise(data: &Data<'_>, layout: &Layout, values: &mut Vec<f64>) -> Outcome {
+pub(super) fn minimise(data: &Data<'_>, layout: &Layout, values: &mut Vec<f64>) -> Outcome {
     let cost = |misfit: &Misfit, values: &[f64]| {
         let prior = |free: &Free| square((values[free.place] - free.centre) / free.spread);
         misfit.badness(data) + layout.free.iter().map(prior).sum::<f64>()
@@ -111,34 +89,4 @@ pub(super) fn step(
         promised += change[k] * (2.0 * normal.gradient[k] - curvature.column(k).dot(&change));
     }
     promised.is_finite().then_some((moved, promised))
-}
-
-type Extended = Option<(Layout, Vec<f64>)>;
-
-/// Gives the current its own dead time, if one step that way promises a clear gain.
-fn with_lag(data: &Data<'_>, layout: &Layout, values: &[f64], misfit: &Misfit) -> Extended {
-    if data.model != Model::Electrical {
-        return None;
-    }
-    let (mut wider, mut start) = (layout.clone(), values.to_vec());
-    wider.free.push(Free { place: CURRENT_DELAY, ..layout.free[layout.find(DELAY)?] });
-    start[CURRENT_DELAY] = values[DELAY];
-    let normal = Normal::of(data, &wider, &start, misfit.weights(data));
-    let (moved, promised) = step(&normal, &wider, &start, 0.0)?;
-    // Less than this is more likely backlash or compliance than a late sample.
-    let visible = (moved[CURRENT_DELAY] - moved[DELAY]).abs() > 0.25 * data.shortest_step_s();
-    (visible && promised > 0.5 * SIGNIFICANT).then_some((wider, start))
-}
-
-/// Lets static friction exceed Coulomb friction, if a typical excess already fits better.
-fn with_stiction(data: &Data<'_>, layout: &Layout, values: &[f64], misfit: &Misfit) -> Extended {
-    let coulomb = values[COULOMB];
-    if coulomb <= 0.0 {
-        return None;
-    }
-    let (mut wider, mut start) = (layout.clone(), values.to_vec());
-    start[STICTION] = 0.15 * coulomb;
-    wider.free.push(Free::new(STICTION, start[STICTION], coulomb).at_least(0.0));
-    let gain = misfit.badness(data) - Misfit::of(data, &wider, &start).badness(data);
-    (gain > 0.2 * SIGNIFICANT).then_some((wider, start))
 }

@@ -105,6 +105,7 @@ pub fn motor(logs: &Logs, columns: &MotorColumns) -> Result<Step, LogError> {
     })?;
 
     assess::measure_all(&found, kind.measurands(), &mut step);
+    assess::measure_effects(&found, kind.input.unwrap_or(OWN_UNITS), &mut step);
     let place =
         |recording: usize, rows: &[usize]| places[recording].0.place(rows, places[recording].1);
     assess::warn(&found, &place, &mut step);

@@ -24,6 +24,7 @@ pub const ROTARY: [Measurand; 11] = [
 const LINEAR: [&str; 11] = ["ohm", "N/A", "H", "kg", "N*s/m", "N", "N", "m/s/V", "s", "s", "%"];
 /// A model that explains less of the speed than this, in %, says nothing of the motor.
 const LEAST_FIT: f64 = 50.0;
+pub const DROP: Measurand = ("voltage_drop", "V");
 pub const AT_20C: Measurand = ("resistance_at_20c", "ohm");
 pub const GRAVITY: [Measurand; 2] = [("gravity_cos", "N*m"), ("gravity_sin", "N*m")];
 pub const WEIGHT: Measurand = ("weight", "N");
@@ -38,7 +39,7 @@ pub fn measurands(slides: bool) -> [Measurand; 11] {
     })
 }
 
-fn fits(found: &Identification) -> bool {
+pub fn fits(found: &Identification) -> bool {
     found.fit.value().is_some_and(|fit| fit >= LEAST_FIT)
 }
 
@@ -82,6 +83,27 @@ pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step:
     }
     step.notes
         .push("The fit is scored on the speed, at samples that were left out of it.".to_owned());
+}
+
+/// Adds the drop, and says what else the fit has found of a real motor. `unit` is the voltage's.
+pub fn measure_effects(found: &Identification, unit: &str, step: &mut Step) {
+    if found.model != Model::Electrical || !fits(found) {
+        return;
+    }
+    measure(step, [(DROP.0, unit)], [&found.voltage_drop]);
+    if let Some((difference, mean)) =
+        found.friction_difference.value().zip(found.coulomb_friction.value())
+        && difference != 0.0
+    {
+        let way = if difference > 0.0 { "forwards" } else { "backwards" };
+        let percent = significant(100.0 * (difference / mean).abs(), 2);
+        step.notes.push(format!("The dry friction is higher {way}, by {percent} % of its mean, which is the figure given."));
+    }
+    if found.current_filter.is_some() {
+        step.notes.push(
+            "The current seems to pass a low-pass filter, which the fit allows for.".to_owned(),
+        );
+    }
 }
 
 /// `place` says where some rows of a recording are.

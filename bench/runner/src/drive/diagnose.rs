@@ -214,7 +214,7 @@ pub fn blocked_while_homing(rig: &Rig, wiring: &Wiring, axis: usize, tripped: bo
 pub fn supply_low(wiring: &Wiring, volts: f64, nominal_v: f64) -> String {
     let sensor = place(wiring, Signal::Supply, 0);
     format!(
-        "the motor supply reads {volts:.1} V instead of {nominal_v} V; switch it on, then check its fuse, the emergency stop and the sensor ({sensor})"
+        "the motor supply reads {volts:.1} V instead of {nominal_v} V; switch it on, then check its current limit, its fuse, the emergency stop and the sensor ({sensor})"
     )
 }
 

@@ -4,9 +4,10 @@ mod allowances;
 mod free;
 mod learn;
 mod repeats;
+mod sheet;
 mod sweep;
 
-use free::{Free, Waveform};
+use free::{Free, Losses, Waveform};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sweep::Sweep;
@@ -34,6 +35,7 @@ const DEFAULT_TEMPERATURE_TOLERANCE_K: f64 = 2.0;
 pub struct Settings {
     axis: Spanned<String>,
     voltages: Option<Spanned<Vec<Spanned<Signed<Voltage>>>>>,
+    rated_voltage: Option<Spanned<Positive<Voltage>>>,
     repeats: Option<Spanned<u32>>,
     duration: Option<Spanned<Positive<Time>>>,
     waveform: Option<Spanned<Waveform>>,
@@ -52,6 +54,8 @@ struct IdentifyMotor {
     linked: Vec<usize>,
     drive: Drive,
     slides: bool,
+    /// Of a shaft that turns freely, which has a data sheet's figures.
+    rated_v: Option<f64>,
     temperature_c: Option<f64>,
     temperature_tolerance_k: f64,
 }
@@ -117,7 +121,17 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
             repeats: planner.count(&settings.repeats, 10, 1..=100)?,
         }),
     };
+    let is_free_shaft = own.travel.is_none() && own.motion == quantity::Motion::Turns;
+    let rated_v = match &settings.rated_voltage {
+        Some(given) if !is_free_shaft => {
+            let message = "no-load and stall figures need a shaft that turns freely";
+            return planner.refuse(given.span(), message, "remove this line");
+        }
+        Some(given) => Some(given.get_ref().si()),
+        None => is_free_shaft.then_some(planner.rig.supply_v),
+    };
     Ok(Box::new(IdentifyMotor {
+        rated_v,
         axis,
         linked: machine::linked_axes(planner.rig, axis),
         drive,
@@ -133,6 +147,8 @@ impl Procedure for IdentifyMotor {
         let mut all = assess::motor::measurands(self.slides).to_vec();
         all.retain(|(name, _)| *name != "force_offset");
         all.extend(self.temperature_c.map(|_| assess::motor::AT_20C));
+        all.extend(matches!(self.drive, Drive::Free(_)).then_some(assess::motor::DROP));
+        all.extend(self.rated_v.iter().flat_map(|_| sheet::MEASURANDS));
         match &self.drive {
             Drive::Free(free) if free.has_two_voltages() && !self.slides => {
                 all.extend(free::TWO_VOLTAGE)
@@ -154,7 +170,7 @@ impl Procedure for IdentifyMotor {
 
     fn unseen(&self, _: &Rig, wiring: &Wiring) -> Option<Unseen> {
         wiring.supply_range_v().is_none().then_some(Unseen {
-            measurements: &["resistance", "torque_constant", "inertia", "gain"],
+            measurements: &["resistance", "torque_constant", "inertia", "gain", "no_load_speed", "stall_current"],
             axis: self.axis,
             reason: "no sensor reads the supply, so one that is over 5 % off would pass for a change in the motor; wire a `supply` sensor",
         })
@@ -204,6 +220,7 @@ impl Procedure for IdentifyMotor {
         options.weight = options.backlash && self.slides;
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
+        options.rating = self.rated_v.map(|volts| sheet::rating(axis, volts));
         let mut found = motor::identify(&recordings, &options)?;
         allowances::for_sag(&mut found, trace.column(SUPPLY));
         if let CurrentConfig::Monitor { .. } = context.wiring.axes[self.axis].current {
@@ -230,7 +247,17 @@ impl Procedure for IdentifyMotor {
             );
         }
 
+        let (circuit, drop_v) = (found.resistance.clone(), found.voltage_drop.clone());
+        sheet::take_bridge_off(&mut found, &axis.bridge);
         assess::motor::measure_all(&found, assess::motor::measurands(self.slides), step);
+        if let Drive::Free(_) = self.drive {
+            assess::motor::measure_effects(&found, "V", step);
+        }
+        if let Some(rated_v) = self.rated_v.filter(|_| assess::motor::fits(&found)) {
+            sheet::measure_all(&found, axis, rated_v, step);
+        }
+        // The traces and the servo have the bridge in them.
+        found.resistance = circuit;
         let place = |recording: usize, rows: &[usize]| {
             let time_s = rows.first().map_or(0.0, |row| recordings[recording].time_s[*row]);
             format!("{}, from {time_s:.3} s in the trace", assess::counted(rows.len(), "sample"))
@@ -239,7 +266,8 @@ impl Procedure for IdentifyMotor {
         let shown = match &self.drive {
             Drive::Free(free) => {
                 let settling = found.time_constant.value().filter(|_| !self.slides);
-                free.assess(&parts, &recordings, &options.tolerances, settling, step)
+                let losses = Losses { bridge: &axis.bridge, drop_v: &drop_v };
+                free.assess(&parts, &recordings, (&options.tolerances, losses), settling, step)
             }
             Drive::Sweep(sweep) => sweep.describe(axis.motion, step),
         };

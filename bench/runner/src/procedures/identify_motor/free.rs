@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::{Input, Motion, Recording, SteadyState, Tolerances, two_voltage};
+use twinbench_files::rig::BridgeLosses;
 use twinbench_protocol::{MAX_SEGMENTS, Segment};
 use twinbench_results::{Step, Table, significant};
 
@@ -35,6 +36,14 @@ pub enum Waveform {
     Staircase,
     Ramp,
     Chirp,
+}
+
+/// What the steady states have in them beside the winding.
+#[derive(Clone, Copy)]
+pub struct Losses<'a> {
+    pub bridge: &'a BridgeLosses,
+    /// As the fit found it.
+    pub drop_v: &'a Estimate,
 }
 
 pub struct Free {
@@ -115,7 +124,7 @@ impl Free {
         &self,
         parts: &[(usize, Range<usize>)],
         recordings: &[Recording<'_>],
-        tolerances: &Tolerances,
+        (tolerances, losses): (&Tolerances, Losses<'_>),
         time_constant_s: Option<f64>,
         step: &mut Step,
     ) -> Vec<(usize, String)> {
@@ -131,7 +140,10 @@ impl Free {
             names.join(", ")
         ));
         let steady_after_s = STEADY_TIME_CONSTANTS * time_constant_s.unwrap_or(f64::NAN);
-        if self.has_two_voltages() && steady_after_s > f64::from(self.ticks) / 2e3 {
+        if self.has_two_voltages() && losses.drop_v.value().is_some_and(|volts| volts != 0.0) {
+            let note = "two steady states cannot tell the voltage drop from the resistance; use the fit's figures";
+            measure(step, TWO_VOLTAGE, [&Estimate::undetermined(note); 4]);
+        } else if self.has_two_voltages() && steady_after_s > f64::from(self.ticks) / 2e3 {
             let note = format!(
                 "the speed is not steady; lengthen `duration` to {} s",
                 significant(2.2 * steady_after_s, 2)
@@ -142,7 +154,7 @@ impl Free {
             let mut states: Vec<_> = (0..drives.len()).map(steady).collect();
             let size_v = |state: &SteadyState| state.voltage_v.value().unwrap_or(0.0).abs();
             states.sort_by(|a, b| size_v(a).total_cmp(&size_v(b)));
-            solve(&states, tolerances, step);
+            solve(&states, tolerances, losses.bridge, step);
         }
         let first =
             |(drive, (name, _)): (usize, (String, _))| Some((of_drive(drive).next()?, name));
@@ -181,11 +193,11 @@ fn steady_state<'a>(repeats: impl Iterator<Item = &'a Recording<'a>> + Clone) ->
     SteadyState { voltage_v, speed_rad_s, current_a }
 }
 
-fn solve(states: &[SteadyState], tolerances: &Tolerances, step: &mut Step) {
+fn solve(states: &[SteadyState], tolerances: &Tolerances, bridge: &BridgeLosses, step: &mut Step) {
     match two_voltage(&states[0], &states[states.len() - 1], tolerances) {
         Ok(found) => {
             let values = [
-                &found.resistance,
+                &super::sheet::of_winding(&found.resistance, bridge),
                 &found.torque_constant,
                 &found.viscous_friction,
                 &found.coulomb_friction,

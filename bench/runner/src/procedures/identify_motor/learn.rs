@@ -52,6 +52,15 @@ impl IdentifyMotor {
         {
             findings.measured(key(name), name, |value| value.max(0.0));
         }
+        let has_drop =
+            findings.step.measurement("voltage_drop").is_some_and(|it| it.value != Some(0.0));
+        if has_drop && findings.measured(key("brush_drop"), "voltage_drop", |volts| volts.max(0.0))
+        {
+            findings.add(key("bridge.drop"), axis.bridge.drop_v, None, "V");
+        }
+        if axis.bridge.resistance_ohm > 0.0 {
+            findings.add(key("bridge.resistance"), axis.bridge.resistance_ohm, None, "ohm");
+        }
         let carried = self.mechanism_inertia(context);
         findings
             .measured(key("inertia"), "inertia", |inertia| (inertia - carried).max(0.1 * inertia));

@@ -119,25 +119,33 @@ pub fn hold(found: &Identification, name: &dyn Fn(usize) -> String, step: &mut S
         .into_iter()
         .filter_map(|(index, trace)| Some((name(index), constants.departure(trace)?)))
         .collect();
+    // The fit's resistance has the bridge's in it, and a change in that is the winding's.
+    let own_ohm = step.measurement("resistance").and_then(|it| it.value).unwrap_or(constants.ohm);
+    let of_winding = |it: &Departure| it.resistance.scaled(constants.ohm / own_ohm);
     let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {
         let shares: Vec<_> =
             departures.iter().map(|(name, it)| (name.clone(), share(it))).collect();
         hold_departures(step, names, &shares, harmless);
     };
     let resistances = ["resistance", "resistance_at_20c", "two_voltage_resistance"];
-    hold(&resistances, HARMLESS_RESISTANCE, &|it| it.resistance.clone());
+    hold(&resistances, HARMLESS_RESISTANCE, &of_winding);
+    hold(&["stall_current"], f64::INFINITY, &|it| of_winding(it).scaled(-1.0));
+    hold(&["stall_torque"], f64::INFINITY, &|it| {
+        of_winding(it).scaled(-1.0).shifted(it.constant.value().unwrap_or(0.0))
+    });
     let per_amp = ["torque_constant", "two_voltage_torque_constant"];
     hold(&per_amp, HARMLESS_CONSTANT, &|it| it.constant.clone());
     hold(&["inertia"], HARMLESS_MECHANICS, &|it| it.inertia.clone());
     let frictions = [
         "coulomb_friction",
         "viscous_friction",
+        "no_load_current",
         "two_voltage_coulomb_friction",
         "two_voltage_viscous_friction",
     ];
     hold(&frictions, HARMLESS_MECHANICS, &|it| it.friction.clone());
     // To first order, the gain is 1 / K and the time constant R·J / K². Their parts raise the doubt.
-    hold(&["gain"], f64::INFINITY, &|it| it.constant.scaled(-1.0));
+    hold(&["gain", "no_load_speed"], f64::INFINITY, &|it| it.constant.scaled(-1.0));
     hold(&["time_constant"], f64::INFINITY, &|it| {
         it.resistance.shifted(-2.0 * it.constant.value().unwrap_or(0.0))
     });

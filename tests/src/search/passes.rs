@@ -139,6 +139,9 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
     let miscounts =
         |axis: usize| case.struck_s("encoder-lost-counts", &rig.axes[axis].name) < seen.ended_s;
     let is_unseen = |axis: usize| miscounts(axis) && rig.axes[axis].reference_per_count.is_none();
+    let is_supply_read =
+        rig.homes().any(|home| rig.wiring(home).is_ok_and(|it| it.supply_range_v().is_some()));
+    let sags_unseen = !is_supply_read && case.struck_s("supply-sag", "supply") < seen.ended_s;
     let all_axes = || 0..rig.axes.len();
     match &case.steps[index].kind {
         Kind::Identify { axis, .. } | Kind::Sweep { axis } | Kind::Jump { axis, .. }
@@ -146,6 +149,8 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
         {
             Vec::new()
         }
+        // The manual's blind spot: nothing reads a supply that is far off.
+        Kind::Identify { .. } | Kind::Sweep { .. } | Kind::CheckMotors if sags_unseen => Vec::new(),
         Kind::Track { axis: Some(axis), .. } | Kind::Positioning { axis, .. }
             if is_unseen(*axis) =>
         {

@@ -21,6 +21,14 @@ fn no_promise_is_broken_in_ten_drawn_cases() {
 }
 
 #[test]
+fn the_rarest_cases_hold() {
+    // Knocks as friction, a ramp's inertia, a twig in a wound bud, and a change within one of four repeats.
+    for seed in [11_360, 11_416, 11_600, 13_609] {
+        holds(seed..seed + 1);
+    }
+}
+
+#[test]
 #[ignore = "slow"]
 fn no_promise_is_broken_in_a_hundred_more() {
     holds(10..110);

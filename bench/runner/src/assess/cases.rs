@@ -59,7 +59,11 @@ pub fn hold_departures(
             (repeat.clone(), share.shifted(1.0).scaled(value).with(whole()))
         };
         let repeats: Vec<_> = shares.iter().map(own).collect();
-        let Some(spread) = Spread::of(&repeats) else { continue };
+        let Some(mut spread) = Spread::of(&repeats) else { continue };
+        // A change within one repeat makes two jumps, which among so few would pass for the scatter.
+        if repeats.len() <= 5 {
+            spread.scatter_sd = 0.0;
+        }
         let stands_out =
             |it: &Estimate| spread.distance(it) > STANDING_OUT_SDS * spread.noise_sd(it);
         let odd: Vec<_> = repeats.iter().filter(|(_, it)| stands_out(it)).collect();

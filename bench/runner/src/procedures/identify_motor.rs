@@ -237,6 +237,9 @@ impl Procedure for IdentifyMotor {
                 &mut found,
                 volts.iter().fold(0.0, |most, v| v.abs().max(most)),
             );
+            if free.waveform == Waveform::Ramp {
+                allowances::for_ramp(&mut found, f64::from(free.ticks) / 1e3);
+            }
             let waits = parts
                 .iter()
                 .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));

@@ -108,28 +108,45 @@ pub fn for_weak_drive(found: &mut Identification, peak_v: f64) {
     );
 }
 
-/// A chirp may shake the motor within the gear's play, and so leave the load out of the inertia.
-/// The sweep's slow accelerations carry the load along, so they bound the doubt.
-pub fn for_play(found: &mut Identification, recordings: &[Recording<'_>], slides: bool) {
-    let [Some(constant), Some(inertia)] =
-        [&found.torque_constant, &found.inertia].map(Estimate::value)
+/// A ramp shows little but the sum of the delay and the time constant, and its steady acceleration
+/// draws current as dry friction does.
+pub fn for_ramp(found: &mut Identification, duration_s: f64) {
+    let [Some(delay_s), Some(time_constant_s), Some(inertia)] =
+        [&found.delay, &found.time_constant, &found.inertia].map(Estimate::value)
     else {
         return;
     };
+    let (source, share) = ("delay or inertia", delay_s / time_constant_s);
+    widen(&mut [&mut found.inertia, &mut found.time_constant], source, share);
+    let speeds = found.traces.iter().flat_map(|trace| &trace.fitted_speed);
+    let rate = speeds.fold(0.0, |top, speed| speed.abs().max(top)) / duration_s;
+    let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
+    found.coulomb_friction = found.coulomb_friction.clone().with(line(share * inertia * rate));
+    found.delay = found.delay.clone().with(line(delay_s));
+}
+
+/// A chirp may shake the motor within the gear's play, and so leave the load out of the inertia, or
+/// take its knocks for friction.
+/// The sweep's slow accelerations carry the load along, so they bound the doubt.
+pub fn for_play(found: &mut Identification, recordings: &[Recording<'_>], slides: bool) {
+    let Some(constant) = found.torque_constant.value() else { return };
     let rows: Vec<_> = recordings.iter().flat_map(slow_rows).collect();
     let slow = if slides {
         let level = |&([rate, speed, way, one, ..], amps): &([f64; 6], f64)| {
             ([rate, speed, way, one], amps)
         };
-        regress(&Vec::from_iter(rows.iter().map(level))).map(|[inertia, ..]| inertia)
+        regress(&Vec::from_iter(rows.iter().map(level))).map(|[j, b, tc, _]| [j, b, tc])
     } else {
-        regress(&rows).map(|[inertia, ..]| inertia)
+        regress(&rows).map(|[j, b, tc, ..]| [j, b, tc])
     };
-    if let Some((slow, sd)) = slow.ok().and_then(|slow| slow.value().zip(slow.sd())) {
+    let fitted = [&mut found.inertia, &mut found.viscous_friction, &mut found.coulomb_friction];
+    for (fitted, slow) in fitted.into_iter().zip(slow.into_iter().flatten()) {
+        let [Some(own), Some(slow), Some(sd)] = [fitted.value(), slow.value(), slow.sd()] else {
+            continue;
+        };
         // The rows overlap, so the regression understates its own scatter.
-        let apart = libm::hypot(constant * slow - inertia, OVERLAP_TIMES * constant * sd);
-        let line = Contribution::rectangular("the load behind the play", apart);
-        found.inertia = found.inertia.clone().with(line);
+        let apart = libm::hypot(constant * slow - own, OVERLAP_TIMES * constant * sd);
+        *fitted = fitted.clone().with(Contribution::rectangular("the load behind the play", apart));
     }
     // The load knocks between two samples, which matters as far as the motor is quick.
     let ticks = found.time_constant.value().map_or(f64::INFINITY, |it| it / TICK_S);

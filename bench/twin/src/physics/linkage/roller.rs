@@ -111,7 +111,10 @@ impl Linkage for Roller {
     }
 
     fn suffer(&mut self, fault: Kind, size: f64) {
-        self.has_twigs |= fault == Kind::RollerJam;
+        if fault == Kind::RollerJam && !std::mem::replace(&mut self.has_twigs, true) {
+            // The torque on a bud that is wound up already does not jump.
+            self.wound_rad = self.wound_rad.min(self.wound_rad / TWIG_STIFFNESS);
+        }
         self.grip_nm *= (1.0 - size).max(LEAST_LEFT);
     }
 

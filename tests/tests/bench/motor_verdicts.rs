@@ -165,11 +165,11 @@ fn a_limit_on_all_motors_holds_for_the_one_that_is_not_the_worst_in_size() {
     let arguments = ["run", "suite.toml", "--only", "five-bar-motors"];
     let run = desk.result(&arguments, 1);
     let cases = measurement(&run["steps"][0], "resistance_error")["cases"].as_array().unwrap();
-    for (name, percent) in [("left, pass 1", -11.0), ("right, pass 1", 16.0)] {
+    for (name, percent) in [("left", -11.0), ("right", 16.0)] {
         let case = cases.iter().find(|case| case["name"] == name).unwrap();
         assert!((case["value"].as_f64().unwrap() - percent).abs() < 3.0, "{case}");
     }
-    assert!(desk.run(&arguments).stdout.contains("resistance_error (left, pass "));
+    assert!(desk.run(&arguments).stdout.contains("resistance_error (left"));
 }
 
 #[test]

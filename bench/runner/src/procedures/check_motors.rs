@@ -164,6 +164,16 @@ impl CheckMotors {
     }
 }
 
+/// Passes that differ only by their noise are one motor, which all of them together show best.
+fn stands_out(pass: &Estimate, whole: &Estimate, passes: usize) -> bool {
+    const STANDING_OUT_SDS: f64 = 3.5;
+    let scatter = pass.budget().iter().find(|line| line.name == "scatter");
+    let sd = scatter.map_or(0.0, |line| line.sd) * (1.0 - 1.0 / passes as f64).sqrt();
+    pass.value()
+        .zip(whole.value())
+        .is_some_and(|(own, all)| (own - all).abs() > STANDING_OUT_SDS * sd)
+}
+
 impl Procedure for CheckMotors {
     fn measurands(&self) -> Vec<Measurand> {
         MEASURANDS.to_vec()
@@ -248,7 +258,13 @@ impl Procedure for CheckMotors {
                 hold_each(step, name, [((*axis).clone(), &errors[which])]);
                 let by_pass = by_pass.iter().map(|(pass, it)| (pass.clone(), it[which].clone()));
                 let by_pass: Vec<_> = by_pass.filter(|_| passes.len() > 1).collect();
-                hold_each(step, name, by_pass.iter().map(|(pass, error)| (pass.clone(), error)));
+                if by_pass.iter().any(|(_, pass)| stands_out(pass, &errors[which], passes.len())) {
+                    hold_each(
+                        step,
+                        name,
+                        by_pass.iter().map(|(pass, error)| (pass.clone(), error)),
+                    );
+                }
                 doubt_outliers(step, name, &by_pass, HARMLESS_PERCENT[which]);
             }
         }

@@ -148,3 +148,11 @@ pub fn assert_near(step: &Value, name: &str, expected: f64, margin: f64) {
         step["name"]
     );
 }
+
+/// Checks that a measurement's interval holds the truth.
+#[track_caller]
+pub fn assert_covers(step: &Value, name: &str, truth: f64) {
+    let found = measurement(step, name);
+    let width = found["uncertainty"].as_f64().unwrap_or_else(|| panic!("{found}"));
+    assert!((value(step, name) - truth).abs() <= width, "{truth} is outside {found}");
+}

@@ -72,8 +72,13 @@ impl Check {
         if let Some(mistake) = twin_mistake {
             terminal::note(&mistake.to_string().replacen("error", "warning", 1));
         }
-        let blind_limit =
-            |step: &PlannedStep| wirings.iter().find_map(|wiring| step.blind_limit(rig, wiring));
+        let warnings = |step: &PlannedStep| {
+            let mut all =
+                Vec::from_iter(wirings.iter().flat_map(|wiring| step.warnings(rig, wiring)));
+            all.sort_by(|a, b| a.code.cmp(&b.code));
+            all.dedup_by(|a, b| a.code == b.code);
+            all
+        };
         let signals = Signals::catch()?;
         let is_rehearsed = twin_file.is_some() && !self.no_rehearsal;
         let rehearsal = is_rehearsed.then(|| rehearsal::play(job.clone(), &signals)).transpose()?;
@@ -84,7 +89,7 @@ impl Check {
             let step = |step: &PlannedStep| {
                 let outline = step.outline();
                 json!({ "name": step.name(), "procedure": step.procedure(), "duration_s": outline.duration_s, "needs_operator": outline.needs_hands,
-                    "warnings": Vec::from_iter(blind_limit(step)) })
+                    "warnings": warnings(step) })
             };
             let wiring = |wiring: &&Wiring| {
                 let load = wiring.load;
@@ -101,8 +106,10 @@ impl Check {
         }
         let mut lines = vec![format!("{}, on {}:", plain(&suite.title), plain(&rig.name))];
         lines.extend(suite.steps.iter().map(describe_step));
-        lines.extend(suite.steps.iter().filter_map(|step| {
-            Some(format!("  warning: in `{}`, {}", plain(step.name()), blind_limit(step)?.message))
+        lines.extend(suite.steps.iter().flat_map(|step| {
+            warnings(step)
+                .into_iter()
+                .map(|it| format!("  warning: in `{}`, {}", plain(step.name()), it.message))
         }));
         lines.extend(wirings.into_iter().map(describe_wiring));
         lines.extend(rehearsal.iter().flat_map(rehearsal::lines));

@@ -48,7 +48,7 @@ struct Arguments {
 enum Command {
     /// Run every built-in suite on the twin
     Demo(demo::Demo),
-    /// Write a built-in rig's three files, to edit
+    /// Write the three files of a built-in rig, or of a motor from its data sheet, to edit
     Init(init::Init),
     /// Validate a suite, its rig and its twin, and rehearse it on the twin; no rig is touched
     Check(check::Check),

@@ -46,6 +46,9 @@ pub fn lines(rehearsal: &Rehearsal) -> Vec<String> {
         } else {
             axis.motion.show(*travel)
         };
+        if peak_current_a.is_nan() {
+            return format!("  {}: travels {travel}, with no sensor on its current", axis.name);
+        }
         format!(
             "  {}: travels {travel}, and draws up to {peak_current_a:.2} A of its limit of {} A",
             axis.name, axis.peak_current_a

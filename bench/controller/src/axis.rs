@@ -14,20 +14,19 @@ use twinbench_bud_roller::{Cycle, Outcome, Report};
 use twinbench_dc_motor::bridge;
 use twinbench_dc_motor::encoder::SpeedEstimator;
 use twinbench_dc_motor::servo::{Gains, Servo, SetPoint};
-use twinbench_home_switch::{
-    Contact, Debouncer, Homing, HomingError, Level, Output, Plan, Progress, Switch,
-};
-use twinbench_protocol::config::{AxisConfig, HomeConfig};
+use twinbench_home_switch::{Debouncer, Homing, HomingError, Level, Plan, Progress, Switch};
+use twinbench_protocol::config::{AxisConfig, CurrentConfig, End, HomeConfig};
 use twinbench_protocol::{
     Answer, AxisSample, Fault, FaultKind, KnotPoint, MAX_SEGMENTS, PickOutcome, PickSettings,
     Picked, Refusal, Segment, Signal,
 };
 
-use crate::drivers::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop};
+use crate::drivers::{AnyBridge, AnyCurrent, AnyEncoder, driver_stop, open_switch};
+use crate::end_switch::EndSwitch;
 use crate::excitation::Excitation;
 use crate::protection::Protection;
-use crate::watch::Watch;
-use crate::{Board, Pull, TICK_S, validate};
+use crate::watch::{AnyWatch, feedback_check};
+use crate::{Board, TICK_S, validate};
 
 const SPEED_FILTER_S: f32 = 0.002;
 /// Homing takes this long to reach its search speed.
@@ -49,6 +48,7 @@ pub struct Axis<B: Board> {
     reference: Option<AnyEncoder<B>>,
     current: AnyCurrent<B>,
     switch: Option<(Switch<B::Input>, Debouncer)>,
+    end_switches: Vec<EndSwitch<B>, 2>,
 
     sample: AxisSample,
     /// The count at which `position` is zero. An `f32` would lose counts after thousands of turns.
@@ -65,7 +65,7 @@ pub struct Axis<B: Board> {
     level: Option<Level>,
     estimator: SpeedEstimator,
     protection: Protection,
-    watch: Watch,
+    watch: AnyWatch,
 
     mode: Mode,
     excitation: Option<Excitation>,
@@ -92,7 +92,8 @@ impl<B: Board> Axis<B> {
             encoder: AnyEncoder::open(board, config.encoder).map_err(port(Signal::Encoder))?,
             reference: reference.transpose().map_err(port(Signal::Reference))?,
             current: AnyCurrent::open(board, config.current).map_err(port(Signal::Current))?,
-            switch: config.home.map(|home| open_switch(board, &home)).transpose()?,
+            switch: config.home.map(|home| open_home(board, &home)).transpose()?,
+            end_switches: Vec::new(),
             sample: AxisSample::default(),
             base_counts: 0,
             moved_counts: 0,
@@ -104,7 +105,7 @@ impl<B: Board> Axis<B> {
             level: None,
             estimator: SpeedEstimator::new(SPEED_FILTER_S),
             protection: Protection::default(),
-            watch: Watch::new(&config.limits),
+            watch: AnyWatch::new(&config),
             mode: Mode::Off,
             excitation: None,
             servo: Servo::default(),
@@ -114,6 +115,15 @@ impl<B: Board> Axis<B> {
             picked: None,
             allowed_overrun: 0.0,
         })
+    }
+
+    pub fn add_end_switch(&mut self, switch: EndSwitch<B>) -> Result<(), Refusal> {
+        self.end_switches.push(switch).or(Err(Refusal::Full))
+    }
+
+    pub fn end_switch(&self, end: End) -> Result<Answer, Refusal> {
+        let switch = self.end_switches.iter().find(|switch| switch.end == end);
+        Ok(Answer::EndSwitch { tripped: switch.ok_or(Refusal::NoSuchDevice)?.is_tripped })
     }
 
     pub fn sample(&self) -> AxisSample {
@@ -193,6 +203,9 @@ impl<B: Board> Axis<B> {
 
     pub fn pick(&mut self, settings: PickSettings) -> Result<(), Refusal> {
         validate::pick(&settings)?;
+        if self.config.current == CurrentConfig::Absent {
+            return Err(Refusal::NoSuchDevice);
+        }
         let cycle = Cycle::new(settings).or(Err(Refusal::BadValue))?;
         if self.is_driving() {
             return Err(Refusal::Busy);
@@ -299,6 +312,7 @@ impl<B: Board> Axis<B> {
             let tripped = switch.is_tripped().or(Err(FaultKind::DeviceFailed(Signal::Switch)))?;
             self.level = debouncer.update(tripped, now_us, self.position);
         }
+        self.end_switches.iter_mut().try_for_each(|switch| switch.sense(now_us))?;
         let peak_a = self.config.limits.peak_current_a;
         self.sample.current_a =
             self.current.amps().map_err(|kind| Fault::new(kind, peak_a, peak_a))?;
@@ -311,10 +325,10 @@ impl<B: Board> Axis<B> {
         if !self.has_current {
             return Ok(());
         }
-        self.watch.observe(self.sample.current_a, self.moved_counts);
+        let current_a = self.watch.observe(self.sample.current_a, self.moved_counts);
         let protected = self.protection.check(
             &self.config.limits,
-            self.sample.current_a,
+            current_a,
             self.sample.counts.into(),
             elapsed_s,
         );
@@ -355,7 +369,11 @@ impl<B: Board> Axis<B> {
             }
         };
         self.check_travel()?;
-        self.duty = self.watch.permit(servo_v + excitation_v.unwrap_or(0.0), limit_v)? / supply_v;
+        let mut volts = servo_v + excitation_v.unwrap_or(0.0);
+        for switch in &self.end_switches {
+            volts = switch.permit(volts, feedback_check(&self.config.limits).least_v / 2.0)?;
+        }
+        self.duty = self.watch.permit(volts, limit_v)? / supply_v;
         Ok(())
     }
 
@@ -436,14 +454,11 @@ fn bridge_failed(_: bridge::Error) -> FaultKind {
     FaultKind::DeviceFailed(Signal::Bridge)
 }
 
-fn open_switch<B: Board>(
+fn open_home<B: Board>(
     board: &mut B,
     home: &HomeConfig,
 ) -> Result<(Switch<B::Input>, Debouncer), Refusal> {
-    let (output, pull) =
-        if home.sinks { (Output::Npn, Pull::Up) } else { (Output::Pnp, Pull::Down) };
-    let contact =
-        if home.normally_closed { Contact::NormallyClosed } else { Contact::NormallyOpen };
-    let pin = board.input(home.pin, pull).map_err(|error| Refusal::Port(Signal::Switch, error))?;
-    Ok((Switch::new(pin, output, contact), Debouncer::new(home.debounce_us)))
+    let switch = open_switch(board, home.pin, home.sinks, home.normally_closed)
+        .map_err(|error| Refusal::Port(Signal::Switch, error))?;
+    Ok((switch, Debouncer::new(home.debounce_us)))
 }

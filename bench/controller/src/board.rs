@@ -85,6 +85,11 @@ pub trait Board {
         false
     }
 
+    /// If the board has lost its crystal: how far the clock that it runs on may be off, as a share.
+    fn fallback_clock(&self) -> Option<f32> {
+        None
+    }
+
     /// Carries out an operator's action. Returns whether it could.
     fn act(&mut self, _action: Action) -> bool {
         false

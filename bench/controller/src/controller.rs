@@ -8,6 +8,7 @@ use twinbench_protocol::{
 use twinbench_traits::Clock;
 
 use crate::axis::Axis;
+use crate::end_switch::EndSwitch;
 use crate::gauges::AnyGauge;
 use crate::pace::{MOST_BEHIND_US, Pace};
 use crate::rig::Rig;
@@ -198,6 +199,9 @@ impl<B: Board> Controller<B> {
                 self.rig = Some(Rig::open(&mut self.board, config)?);
                 (self.fault, self.health, self.last_tick_us) = (None, Health::default(), None);
             }
+            Command::FallbackClock => {
+                return Ok(Answer::FallbackClock { tolerance: self.board.fallback_clock() });
+            }
             Command::Act(action) => {
                 self.board.act(*action).then_some(()).ok_or(Refusal::NeedsHands)?
             }
@@ -210,7 +214,9 @@ impl<B: Board> Controller<B> {
         let rig = self.rig.as_mut().ok_or(Refusal::NotConfigured)?;
         match command {
             // Opening a port can take long on an operating system.
-            Command::AddAxis(_) | Command::AddGauge(_) if rig.is_driving() => {
+            Command::AddAxis(_) | Command::AddGauge(_) | Command::AddEndSwitch(_)
+                if rig.is_driving() =>
+            {
                 return Err(Refusal::Busy);
             }
             Command::AddAxis(config) => {
@@ -223,6 +229,15 @@ impl<B: Board> Controller<B> {
                     .push(AnyGauge::open(&mut self.board, *config)?)
                     .or(Err(Refusal::Full))?;
                 self.last_tick_us = None;
+            }
+            Command::AddEndSwitch(config) => {
+                let axis = rig.idle_axis(config.axis.into())?;
+                axis.add_end_switch(EndSwitch::open(&mut self.board, config)?)?;
+                self.last_tick_us = None;
+            }
+            Command::EndSwitch { axis, end } => {
+                let axis = rig.axes.get(usize::from(*axis)).ok_or(Refusal::NoSuchDevice)?;
+                return axis.end_switch(*end);
             }
             Command::Record { axes, gauges } => {
                 if axes.iter().any(|axis| axis >= rig.axes.len())

@@ -3,13 +3,14 @@
 use twinbench_dc_motor::bridge::{self, Bridge, HalfBridges, In1In2, PwmDir, PwmIn1In2};
 use twinbench_dc_motor::encoder::{Encoder, Ls7366r, QuadratureDecoder};
 use twinbench_dc_motor::sense::{AnalogCurrent, AnalogVoltage, Ina2xx, InaError, InaModel};
+use twinbench_home_switch::{Contact, Output, Switch};
 use twinbench_protocol::config::{
-    BridgeConfig, CurrentConfig, EncoderConfig, Monitor, MonitorChip, Stop, SupplyConfig,
+    BridgeConfig, CurrentConfig, EncoderConfig, Monitor, MonitorChip, Port, Stop, SupplyConfig,
 };
 use twinbench_protocol::{FaultKind, PortError, Signal};
 use twinbench_traits::Counter;
 
-use crate::{Board, EdgeQueue};
+use crate::{Board, EdgeQueue, Pull};
 
 /// More edges than this in one tick mean that the decoder cannot keep up.
 const MAX_EDGES_PER_TICK: usize = 2048;
@@ -141,6 +142,7 @@ fn open_monitor<B: Board>(
 pub enum AnyCurrent<B: Board> {
     Analog(AnalogCurrent<B::Analog>),
     Monitor(Ina2xx<B::I2c>),
+    Absent,
 }
 
 impl<B: Board> AnyCurrent<B> {
@@ -152,6 +154,7 @@ impl<B: Board> AnyCurrent<B> {
             CurrentConfig::Monitor { monitor, shunt_ohm } => {
                 Self::Monitor(open_monitor(board, monitor, shunt_ohm)?)
             }
+            CurrentConfig::Absent => Self::Absent,
             _ => return Err(PortError::NoSuchPort),
         })
     }
@@ -164,6 +167,7 @@ impl<B: Board> AnyCurrent<B> {
                 InaError::Saturated => FaultKind::OverCurrent,
                 _ => failed,
             }),
+            Self::Absent => Ok(f32::NAN),
         }
     }
 }
@@ -195,4 +199,15 @@ impl<B: Board> AnySupply<B> {
         };
         volts.ok_or(FaultKind::DeviceFailed(Signal::Supply))
     }
+}
+
+pub fn open_switch<B: Board>(
+    board: &mut B,
+    pin: Port,
+    sinks: bool,
+    normally_closed: bool,
+) -> Result<Switch<B::Input>, PortError> {
+    let (output, pull) = if sinks { (Output::Npn, Pull::Up) } else { (Output::Pnp, Pull::Down) };
+    let contact = if normally_closed { Contact::NormallyClosed } else { Contact::NormallyOpen };
+    Ok(Switch::new(board.input(pin, pull)?, output, contact))
 }

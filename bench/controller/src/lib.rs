@@ -6,6 +6,7 @@ mod board;
 mod controller;
 mod device;
 mod drivers;
+mod end_switch;
 mod excitation;
 mod gauges;
 mod pace;

@@ -8,17 +8,72 @@
 
 mod block;
 mod count;
+mod count_only;
 mod current;
 mod probe;
 mod winding;
 
 use block::Block;
 use count::CountWatch;
+use count_only::CountOnly;
 use current::CurrentWatch;
 use probe::{Probe, Progress};
-use twinbench_protocol::config::{FeedbackCheck, Limits};
+use twinbench_protocol::config::{AxisConfig, CurrentConfig, FeedbackCheck, Limits};
 use twinbench_protocol::{Fault, FaultKind};
 use winding::Winding;
+
+#[expect(clippy::large_enum_variant, reason = "there is no heap to box it in")]
+pub enum AnyWatch {
+    Both(Watch),
+    CountOnly(CountOnly),
+}
+
+pub fn feedback_check(limits: &Limits) -> FeedbackCheck {
+    limits.feedback.unwrap_or_else(|| {
+        let least_v = FeedbackCheck::USUAL_SHARE * limits.voltage_v;
+        FeedbackCheck::of_unknown_motor(limits.voltage_v, limits.peak_current_a, least_v)
+    })
+}
+
+impl AnyWatch {
+    pub fn new(config: &AxisConfig) -> Self {
+        let check = feedback_check(&config.limits);
+        match config.current {
+            CurrentConfig::Absent => Self::CountOnly(CountOnly::new(check, &config.limits)),
+            _ => Self::Both(Watch::new(check, &config.limits)),
+        }
+    }
+
+    /// Takes one tick's current, and the counts since the last. Call it driven or not. Returns the
+    /// current that the winding is to be protected from.
+    #[inline]
+    pub fn observe(&mut self, current_a: f32, moved_counts: i32) -> f32 {
+        match self {
+            Self::Both(watch) => {
+                watch.observe(current_a, moved_counts);
+                current_a
+            }
+            Self::CountOnly(watch) => watch.observe(moved_counts),
+        }
+    }
+
+    /// The voltage to apply in place of `asked_v`, within ±`limit_v`.
+    #[inline]
+    pub fn permit(&mut self, asked_v: f32, limit_v: f32) -> Result<f32, Fault> {
+        match self {
+            Self::Both(watch) => watch.permit(asked_v, limit_v),
+            Self::CountOnly(watch) => watch.permit(asked_v, limit_v),
+        }
+    }
+
+    /// The outputs are off. What it has learnt of the winding stays.
+    pub fn rest(&mut self) {
+        match self {
+            Self::Both(watch) => watch.rest(),
+            Self::CountOnly(watch) => watch.rest(),
+        }
+    }
+}
 
 pub struct Watch {
     check: FeedbackCheck,
@@ -38,11 +93,7 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(limits: &Limits) -> Self {
-        let check = limits.feedback.unwrap_or_else(|| {
-            let least_v = FeedbackCheck::USUAL_SHARE * limits.voltage_v;
-            FeedbackCheck::of_unknown_motor(limits.voltage_v, limits.peak_current_a, least_v)
-        });
+    fn new(check: FeedbackCheck, limits: &Limits) -> Self {
         Self {
             check,
             block: Block::default(),
@@ -58,9 +109,8 @@ impl Watch {
         }
     }
 
-    /// Takes one tick's current, and the counts since the last. Call it driven or not.
     #[inline]
-    pub fn observe(&mut self, current_a: f32, moved_counts: i32) {
+    fn observe(&mut self, current_a: f32, moved_counts: i32) {
         let amps = current_a - self.current.zero_a();
         let last_a = core::mem::replace(&mut self.last_a, current_a) - self.current.zero_a();
         let has_moved =
@@ -79,9 +129,8 @@ impl Watch {
         }
     }
 
-    /// The voltage to apply in place of `asked_v`, within ±`limit_v`.
     #[inline]
-    pub fn permit(&mut self, asked_v: f32, limit_v: f32) -> Result<f32, Fault> {
+    fn permit(&mut self, asked_v: f32, limit_v: f32) -> Result<f32, Fault> {
         if let Some(kind) = self.verdict {
             return Err(Fault::new(kind, self.applied_v.abs(), self.check.least_v));
         }
@@ -94,8 +143,7 @@ impl Watch {
         Ok(volts)
     }
 
-    /// The outputs are off. What it has learnt stays.
-    pub fn rest(&mut self) {
+    fn rest(&mut self) {
         self.applied_v = 0.0;
         self.probe = None;
         self.verdict = None;

@@ -3,6 +3,7 @@
 mod capacity;
 mod converter;
 mod devices;
+mod end_switches;
 pub mod mechanism;
 mod pins;
 mod schema;
@@ -16,7 +17,9 @@ pub use capacity::Load;
 pub use mechanism::Mechanism;
 pub use pins::pin_name;
 use twinbench_protocol::Home;
-use twinbench_protocol::config::{AxisConfig, BenchConfig, GaugeConfig};
+use twinbench_protocol::config::{
+    AxisConfig, BenchConfig, CurrentConfig, End, EndSwitchConfig, GaugeConfig,
+};
 
 use crate::quantity::Motion;
 use crate::{Document, FileError, Spanned};
@@ -84,10 +87,19 @@ pub struct Axis {
     pub travel: Option<[f64; 2]>,
     /// The angle at which the home switch trips, if there is one.
     pub home: Option<f64>,
+    /// Its end switches, each with the position at which it trips.
+    pub end_switches: Vec<(End, f64)>,
     /// Whether the file gives servo gains.
     pub has_gains: bool,
     /// A voltage that turns the motor gently, to check its wiring.
     pub nudge_v: f64,
+}
+
+impl Axis {
+    /// Its motor's nominal resistance, or else the least that its limits allow.
+    pub fn assumed_ohm(&self) -> f64 {
+        self.motor.map_or(self.max_voltage_v / self.peak_current_a, |motor| motor.resistance_ohm)
+    }
 }
 
 /// What lies between the supply and a motor's terminals.
@@ -98,8 +110,12 @@ pub struct BridgeLosses {
     pub resistance_ohm: f64,
     /// Against the current.
     pub drop_v: f64,
-    /// How far each may be off, as a share of it.
+    /// The share of each period of the PWM that its dead time takes.
+    pub dead_share: f64,
+    /// How far each of those may be off, as a share of it.
     pub tolerance: f64,
+    /// The largest duty that it can hold, if that is not all.
+    pub max_duty: Option<f64>,
 }
 
 /// A gear under load.
@@ -190,6 +206,8 @@ pub struct Wiring {
     pub bench: BenchConfig,
     /// One for each of [`Rig::axes`].
     pub axes: Vec<AxisConfig>,
+    /// Of all the axes.
+    pub end_switches: Vec<EndSwitchConfig>,
     /// One for each of [`Rig::gauges`].
     pub gauges: Vec<GaugeConfig>,
     /// How far the supply's reading may be off, as a share.
@@ -201,6 +219,11 @@ pub struct Wiring {
 }
 
 impl Wiring {
+    /// Whether an axis has a current sensor.
+    pub fn senses_current(&self, axis: usize) -> bool {
+        self.axes.get(axis).is_some_and(|axis| axis.current != CurrentConfig::Absent)
+    }
+
     /// The most that the supply's sensor can read, if there is one.
     pub fn supply_range_v(&self) -> Option<f64> {
         wiring::supply_range_v(self.home.board(), self.bench.supply)

@@ -8,17 +8,19 @@ use twinbench_protocol::{Home, PortError};
 
 use crate::clock::{Spin, Uptime};
 use crate::gpio::Pin;
-use crate::{adc, encoder, i2c, pwm, safety};
+use crate::{adc, clock, encoder, i2c, pwm, safety};
 
 pub struct Nucleo {
     boot_id: u32,
     /// A bit for each pin that is in use.
     taken: u64,
+    /// Of the ADC, once its reference has been measured.
+    volts_per_code: Option<f32>,
 }
 
 impl Nucleo {
     pub fn new(boot_id: u32) -> Self {
-        Self { boot_id, taken: 0 }
+        Self { boot_id, taken: 0, volts_per_code: None }
     }
 
     /// Returns the pin's place in `table`.
@@ -55,9 +57,13 @@ impl Board for Nucleo {
     /// Every configuration begins with this.
     fn reclaim_ports(&mut self) {
         safety::outputs_off();
-        adc::restart();
+        self.volts_per_code = adc::restart();
         i2c::restart();
         self.taken = 0;
+    }
+
+    fn fallback_clock(&self) -> Option<f32> {
+        clock::fallback_tolerance()
     }
 
     fn clock(&self) -> Uptime {
@@ -96,7 +102,11 @@ impl Board for Nucleo {
     }
 
     fn analog(&mut self, pin: Port) -> Result<adc::Channel, PortError> {
-        self.claim(pin, &ANALOG_PINS.map(|(pin, _)| pin)).map(adc::Channel)
+        let index = self.claim(pin, &ANALOG_PINS.map(|(pin, _)| pin))?;
+        Ok(adc::Channel {
+            index,
+            volts_per_code: self.volts_per_code.ok_or(PortError::Unavailable)?,
+        })
     }
 
     fn i2c(&mut self, bus: Port) -> Result<i2c::Bus, PortError> {

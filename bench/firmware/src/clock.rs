@@ -22,6 +22,14 @@ pub const APB1_MHZ: u32 = 42;
 static TICK_DUE: AtomicBool = AtomicBool::new(false);
 static LAST_US: Mutex<Cell<u64>> = Mutex::new(Cell::new(0));
 
+/// The internal oscillator's, at room temperature.
+const INTERNAL_TOLERANCE: f32 = 0.01;
+
+/// How far the clock may be off, if it runs on the internal oscillator.
+pub fn fallback_tolerance() -> Option<f32> {
+    (RCC.pllcfgr().read().pllsrc() == Pllsrc::HSI).then_some(INTERNAL_TOLERANCE)
+}
+
 pub fn start() {
     start_pll();
 

@@ -57,6 +57,10 @@ impl Board {
         probe.attach(nucleo::CHIP, Permissions::new()).map(Self).map_err(no_chip)
     }
 
+    pub(crate) fn attach_under_reset(probe: probe_rs::probe::Probe) -> Result<Self, FlashError> {
+        probe.attach_under_reset(nucleo::CHIP, Permissions::new()).map(Self).map_err(no_chip)
+    }
+
     /// Plans the write and touches nothing. Returns how many bytes it would take.
     pub fn dry_run(&mut self, firmware: &Firmware) -> Result<usize, FlashError> {
         let loader = self.load(firmware)?;

@@ -55,7 +55,12 @@ impl Probe {
 
     /// Opens the probe and connects to the chip behind it.
     pub fn attach(&self) -> Result<Board, FlashError> {
-        let probe = self.0.info.open().map_err(|error| {
+        // A core that sleeps between ticks may not answer, and not every probe has a reset line.
+        Board::attach_under_reset(self.open()?).or_else(|_| Board::attach(self.open()?))
+    }
+
+    fn open(&self) -> Result<probe_rs::probe::Probe, FlashError> {
+        self.0.info.open().map_err(|error| {
             FlashError::Unreachable(if self.0.accessibility == Accessibility::PermissionDenied {
                 format!(
                     "you may not open {self}; add the udev rule from docs/hardware.md, \
@@ -67,8 +72,7 @@ impl Probe {
                     causes(&error)
                 )
             })
-        })?;
-        Board::attach(probe)
+        })
     }
 }
 

@@ -25,6 +25,9 @@ pub enum Error {
     /// No built-in rig has this name.
     #[error("there is no built-in rig called `{}`; choose from {}", plain(.0), built_in_names())]
     UnknownRig(String),
+    /// A data sheet's figures contradict each other, or its bridge cannot drive the motor.
+    #[error("{0}")]
+    BadDataSheet(String),
     /// The suite or the run has no such step.
     #[error("{0}")]
     UnknownStep(String),

@@ -3,6 +3,7 @@
 mod analysis;
 mod build_id;
 mod check;
+mod data_sheet;
 mod demo;
 pub mod details;
 mod error;
@@ -22,6 +23,7 @@ mod twin;
 
 pub use analysis::analyze;
 pub use check::Checked;
+pub use data_sheet::{Bridge, DataSheet};
 pub use demo::Demo;
 pub use error::{Error, Unusable};
 pub use fit::FittedTwin;

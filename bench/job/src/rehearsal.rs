@@ -33,12 +33,12 @@ pub struct AxisDemand {
     pub axis: Axis,
     /// The span of its motion, in radians or metres.
     pub travel: f64,
-    /// Its largest current.
+    /// Its largest current, or NaN without a sensor.
     pub peak_current_a: f64,
 }
 
 /// What one axis went through, in counts from where it started.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Strain {
     at: i64,
     ends: [i64; 2],
@@ -97,7 +97,10 @@ impl Job {
         plan.result.started.clear();
         let axes = plan.suite.rig.axes.clone();
         let driven = Vec::from_iter(plan.suite.steps.iter().flat_map(|step| step.outline().axes));
-        let strains = Rc::new(RefCell::new(vec![Strain::default(); axes.len()]));
+        let strains = Rc::new(RefCell::new(vec![
+            Strain { at: 0, ends: [0; 2], peak_a: f32::NAN };
+            axes.len()
+        ]));
         let ready = plan.connect_through(|link| Box::new(Tapped(link, Rc::clone(&strains))))?;
         let mut operator = Counting(0);
         let result = ready.play(Host::new(&mut operator, watcher, stop))?;

@@ -1,6 +1,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
+use twinbench_protocol::config::{AxisConfig, BridgeConfig, CurrentConfig};
 use twinbench_protocol::{Answer, Command, Identity, Message, Refusal, Reply, Request, Status};
 
 use crate::{Link, LinkError};
@@ -151,6 +152,17 @@ impl Drop for Session {
     }
 }
 
+/// Whether the first released firmware lacks it.
+fn may_be_unknown(command: &Command) -> bool {
+    matches!(
+        command,
+        Command::AddEndSwitch(_)
+            | Command::FallbackClock
+            | Command::AddAxis(AxisConfig { current: CurrentConfig::Absent, .. })
+            | Command::AddAxis(AxisConfig { bridge: BridgeConfig::PwmIn1In2 { .. }, .. })
+    )
+}
+
 impl Exchange {
     fn now(&mut self) -> Duration {
         self.now_after_wait(Duration::ZERO)
@@ -189,6 +201,13 @@ impl Exchange {
             while let Some(reply) = self.next_reply(repeat_at)? {
                 if boot_id.is_some_and(|boot_id| boot_id != reply.boot_id) {
                     return Err(LinkError::Restarted);
+                }
+                // A controller that cannot decode a request has not counted it, and knows no number.
+                if (reply.sequence, reply.outcome) == (0, Err(Refusal::Unsupported))
+                    && may_be_unknown(&request.command)
+                {
+                    self.sequence = self.sequence.wrapping_sub(1);
+                    return Ok(Some(reply));
                 }
                 if reply.sequence == request.sequence {
                     return Ok(Some(reply));

@@ -1,7 +1,7 @@
 use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{AxisConfig, BenchConfig, GaugeConfig};
+use crate::config::{AxisConfig, BenchConfig, End, EndSwitchConfig, GaugeConfig};
 use crate::{MAX_AXES, PickSettings, Set};
 
 /// The most segments in one excitation.
@@ -61,6 +61,12 @@ pub enum Command {
     Pick { axis: u8, settings: PickSettings },
     /// Asks how the last cycle ended, and about one of its partings, counted from 0.
     LastPick { axis: u8, parting: u8 },
+    /// Gives an axis an end switch.
+    AddEndSwitch(EndSwitchConfig),
+    /// Asks whether an end switch is tripped.
+    EndSwitch { axis: u8, end: End },
+    /// Asks whether the board has fallen back on a poorer clock than its crystal.
+    FallbackClock,
 }
 
 /// A stretch of open-loop voltage: a ramp, plus a sine whose frequency sweeps.
@@ -119,4 +125,8 @@ pub enum Action {
     OfferBuds { buds: u8 },
     /// Push the roller's housing aside, and let it go.
     PluckHousing,
+    /// Hold metal to an end switch, or take it away.
+    CoverEndSwitch { axis: u8, end: End, covered: bool },
+    /// Move an axis by hand.
+    MoveAxis { axis: u8, position: f32 },
 }

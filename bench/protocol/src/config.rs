@@ -141,6 +141,8 @@ pub enum CurrentConfig {
     Analog { pin: Port, zero_v: f32, volts_per_amp: f32 },
     /// A current monitor.
     Monitor { monitor: Monitor, shunt_ohm: f32 },
+    /// There is none. Samples then carry NaN, and the guards rest on time and voltage.
+    Absent,
 }
 
 /// Servo gains, each in volts per unit of what it multiplies.
@@ -227,6 +229,39 @@ pub struct HomeConfig {
     pub max_back_off: f32,
     /// How far past the release to turn round.
     pub clearance: f32,
+}
+
+/// An end of an axis's travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum End {
+    /// Where a negative voltage leads.
+    Low,
+    /// Where a positive one does.
+    High,
+}
+
+impl End {
+    /// The sign of a motion towards it.
+    pub fn sign(self) -> f32 {
+        if self == Self::Low { -1.0 } else { 1.0 }
+    }
+}
+
+/// A switch that an axis must not run into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct EndSwitchConfig {
+    /// The axis, by the order in which it was added.
+    pub axis: u8,
+    /// Which end it guards.
+    pub end: End,
+    /// The input.
+    pub pin: Port,
+    /// Whether the pin is pulled low, not high, while the switch conducts.
+    pub sinks: bool,
+    /// Whether the switch conducts away from its target.
+    pub normally_closed: bool,
+    /// How long a level must hold.
+    pub debounce_us: u32,
 }
 
 /// A strain gauge's converter.

@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use crate::config::End;
+
 /// Why the controller turned its outputs off. It stays latched until `ClearFault`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fault {
@@ -67,6 +69,10 @@ pub enum FaultKind {
     NoCurrent,
     #[error("neither the current nor the count follows the drive")]
     NoDrive,
+    #[error("the count stands still under a drive, and no current sensor says why")]
+    NoMotion,
+    #[error("the axis ran into its {}", Signal::EndSwitch(*.0))]
+    EndSwitch(End),
 }
 
 /// A part of a rig that the controller is wired to.
@@ -94,6 +100,8 @@ pub enum Signal {
     Gauge,
     #[error("auxiliary input")]
     Auxiliary,
+    #[error("{} end switch", if *.0 == End::Low { "low" } else { "high" })]
+    EndSwitch(End),
 }
 
 /// Why a gauge gave no sample.

@@ -23,6 +23,8 @@ pub use twinbench_bud_roller::Settings as PickSettings;
 
 /// The controller's period.
 pub const TICK_US: u32 = 1000;
+/// The frequency of every board's PWM.
+pub const PWM_HZ: u32 = 20_000;
 /// The share of a tick that bus transfers may take.
 pub const BUS_BUDGET_US: u32 = 800;
 /// A driven axis stops when the host has been silent this long.

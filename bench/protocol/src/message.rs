@@ -43,6 +43,10 @@ pub enum Answer {
     Health(Health),
     /// To `LastPick`.
     Picked(Picked),
+    /// To `EndSwitch`.
+    EndSwitch { tripped: bool },
+    /// To `FallbackClock`: if it has, how far that clock may be off, as a share.
+    FallbackClock { tolerance: Option<f32> },
 }
 
 /// A bud roller's cycle.
@@ -147,7 +151,7 @@ pub struct AxisSample {
     pub counts: i32,
     /// Likewise for the reference encoder.
     pub reference_counts: Option<i32>,
-    /// The motor's current.
+    /// The motor's current, or NaN on an axis without a sensor.
     pub current_a: f32,
     /// Applied from this tick to the next, in parts of [`AxisSample::FULL_DUTY`].
     pub duty: i16,

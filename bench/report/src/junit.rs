@@ -55,5 +55,7 @@ pub fn junit(run: &Run) -> String {
     let mut report = Report::new(title);
     report.set_time(seconds(run.rig_time_s)).add_test_suite(suite);
     // Writing to a string has no way to fail.
-    report.to_string().unwrap_or_default()
+    let xml = report.to_string().unwrap_or_default();
+    // Jenkins' schema allows this count on a suite only, and the crate always writes it on the root.
+    xml.replacen(&format!(" skipped=\"{}\"", report.skipped), "", 1)
 }

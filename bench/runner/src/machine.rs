@@ -17,7 +17,7 @@ pub use numbers::{array, span, text, unwrapped};
 pub use scene::Scene;
 use twinbench_files::quantity::Motion;
 use twinbench_files::rig::mechanism::Kind;
-use twinbench_files::rig::{Axis, Mechanism, Rig};
+use twinbench_files::rig::{Axis, Rig};
 use twinbench_files::units::Quantity;
 use twinbench_mechanics::chain::{Pose, Target};
 use twinbench_mechanics::path::quintic;
@@ -30,7 +30,7 @@ pub fn of(rig: &Rig) -> Option<&dyn Machine> {
         Kind::RedundantPlanar(own) => Some(own),
         Kind::FiveBar(own) => Some(own),
         Kind::SerialChain(own) => Some(own),
-        Kind::BudRoller(_) => None,
+        Kind::BudRoller(_) | Kind::Dynamometer(_) => None,
     }
 }
 
@@ -191,9 +191,9 @@ fn made_of<'a>(rig: &'a Rig, axes: &[usize]) -> Option<&'a dyn Machine> {
     of(rig).filter(|machine| machine.axes() == axes)
 }
 
-/// The axes that share a mechanism with `axis`, from the base outwards, or that axis alone.
+/// The axes that carry a tool together with `axis`, from the base outwards, or that axis alone.
 pub fn linked_axes(rig: &Rig, axis: usize) -> Vec<usize> {
-    let linked = rig.mechanism.as_ref().map(Mechanism::axes).filter(|axes| axes.contains(&axis));
+    let linked = of(rig).map(Machine::axes).filter(|axes| axes.contains(&axis));
     linked.map_or(vec![axis], <[usize]>::to_vec)
 }
 

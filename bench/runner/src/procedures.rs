@@ -3,6 +3,7 @@
 mod calibrate_gauge;
 mod check_motors;
 pub mod doctor;
+mod dynamometer;
 mod forces;
 mod home;
 mod identify_motor;
@@ -32,6 +33,9 @@ pub type Plan = fn(&Planner<'_>) -> Planned;
 /// A procedure's name, its planning, and the schema of its settings.
 type Entry = (&'static str, Plan, fn(&mut SchemaGenerator) -> Schema);
 
+/// The note on a figure that an axis cannot give.
+const NEEDS_SENSOR: &str = "it needs a current sensor";
+
 /// Roll, pitch and yaw.
 type Orientation = Option<[Signed<Angle>; 3]>;
 
@@ -59,6 +63,7 @@ impl TryFrom<Vec<Signed<Length>>> for Point {
 pub const ALL: &[Entry] = &[
     ("identify-motor", identify_motor::plan, identify_motor::Settings::json_schema),
     ("check-motors", check_motors::plan, check_motors::Settings::json_schema),
+    ("dynamometer", dynamometer::plan, dynamometer::Settings::json_schema),
     ("calibrate-gauge", calibrate_gauge::plan, calibrate_gauge::Settings::json_schema),
     ("verify-gauge", calibrate_gauge::plan_verification, calibrate_gauge::Settings::json_schema),
     ("home", home::plan, home::Settings::json_schema),

@@ -45,10 +45,13 @@ pub fn ports() -> Vec<PortInfo> {
 }
 
 pub fn explain_refusal(port: &str, error: &serialport::Error) -> String {
+    let missing =
+        || format!("there is no serial port {port}; plug the board in{}", choices(&ports()));
+    let is_listed = || ports().iter().any(|known| known.path.eq_ignore_ascii_case(port));
     match error.kind() {
-        ErrorKind::Io(io::ErrorKind::NotFound) => {
-            format!("there is no serial port {port}; plug the board in{}", choices(&ports()))
-        }
+        ErrorKind::Io(io::ErrorKind::NotFound) => missing(),
+        // Windows reports a missing port as it does a busy one.
+        ErrorKind::NoDevice if cfg!(windows) && !is_listed() => missing(),
         ErrorKind::Io(io::ErrorKind::PermissionDenied) => format!(
             "you may not open {port}; join the group that owns it \
              (`sudo usermod -aG dialout $USER` on Debian), then log in again"

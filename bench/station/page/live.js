@@ -7,7 +7,7 @@ import { dot, find, fixed, line, make, part, shape, showValues } from "./common.
  * @typedef {{bars: Point[][], guides: Point[][], arrows: {kind: string, from: Point, to: Point}[],
  *   labels: [string, Point][], values: [string, number | null, string][]}} Scene
  * @typedef {{time_s: number, settled: boolean | null, scene?: Scene,
- *   axes: {name: string, position: number, unit: string, current_a: number}[],
+ *   axes: {name: string, position: number, unit: string, current_a: number | null}[],
  *   gauges: {name: string, load: number | null, unit: string}[]}} Frame
  * @typedef {{time_s: number, plots: Map<string, Map<string, number>>}} Sample
  */
@@ -36,7 +36,7 @@ function sample({ time_s, axes, gauges }) {
     if (unit === "rad") add("Position (°)", name, (position * 180) / Math.PI);
     else add("Position (mm)", name, position * 1e3);
   }
-  for (const { name, current_a } of axes) add("Current (A)", name, current_a);
+  for (const { name, current_a } of axes) if (current_a !== null) add("Current (A)", name, current_a);
   return { time_s, plots };
 }
 

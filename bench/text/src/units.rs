@@ -92,6 +92,7 @@ pub const UNITS: &[Row] = &[
     unit(&["mN"], 1e-3, FORCE, Alone),
     unit(&["kN"], 1e3, FORCE, Alone),
     unit(&["lbf"], 4.448_221_615_260_5, FORCE, Alone),
+    unit(&["ozf"], 4.448_221_615_260_5 / 16.0, FORCE, Alone),
     unit(&["gf"], STANDARD_GRAVITY_M_S2 / 1e3, FORCE, Prefixed),
     unit(&["kgf"], STANDARD_GRAVITY_M_S2, FORCE, Alone),
     unit(&["Nm"], 1.0, TORQUE, Prefixed),
@@ -107,7 +108,7 @@ pub const UNITS: &[Row] = &[
     unit(&["rpm"], TAU / 60.0, ANGULAR_SPEED, Alone),
     unit(&["degC", "°C"], 1.0, TEMPERATURE, Alone),
     name_only(&["W", "Pa", "bar", "ε"], Prefixed),
-    name_only(&["°F", "ft", "microns", "lb", "lbs", "oz", "ozf", "psi", "rps"], Alone),
+    name_only(&["°F", "ft", "microns", "lb", "lbs", "oz", "psi", "rps"], Alone),
     name_only(&["gram", "grams", "newton", "newtons", "secs", "millis"], Alone),
     name_only(&["count", "counts", "cts", "ticks", "steps", "pulses", "LSB"], Alone),
 ];

@@ -51,7 +51,9 @@ impl TwinBoard {
             |connection| matches!(connection, Connection::Pins { data, .. } if data == pin);
         let converter = self.world.find_converter(is_data).map(Source::Converter);
         let stop = (wiring.bench.emergency_stop == Some(pin)).then_some(Source::EmergencyStop);
-        let source = switch.map(Source::Switch).or(converter).or(stop);
+        let end = self.world.end_switches.iter().position(|it| it.borrow().config.pin == pin);
+        let source =
+            switch.map(Source::Switch).or(end.map(Source::EndSwitch)).or(converter).or(stop);
         Input { world: self.world(), source, pull }
     }
 
@@ -171,12 +173,22 @@ impl Board for TwinBoard {
                 let switch = chips.as_mut().and_then(|chips| chips.switch.as_mut());
                 switch.map(|switch| switch.covered = covered).is_some()
             }
+            Action::CoverEndSwitch { axis, end, covered } => {
+                let mut switches = world.end_switches.iter().map(RefCell::borrow_mut);
+                let switch = switches.find(|it| (it.config.axis, it.config.end) == (axis, end));
+                switch.map(|mut switch| switch.covered = covered).is_some()
+            }
+            Action::MoveAxis { axis, position } if position.is_finite() => {
+                let place = |axis: &mut Axis| axis.place(position.into());
+                world.machine().axes.get_mut(usize::from(axis)).map(place).is_some()
+            }
             Action::EmergencyStop { pressed } => {
                 world.machine().powered = !pressed;
                 true
             }
             Action::Park => {
                 world.machine().axes.iter_mut().for_each(Axis::park);
+                world.machine().linkage.iter_mut().for_each(|linkage| linkage.relax());
                 world.gauges.iter().for_each(|gauge| gauge.borrow_mut().1.on_the_stand = false);
                 true
             }

@@ -12,7 +12,7 @@ pub use converter::Converter;
 pub use encoder::Encoder;
 pub use ina2xx::{Ina2xx, InaModel};
 pub use ls7366r::Selection;
-pub use switch::Switch;
+pub use switch::{EndSwitch, Switch};
 
 use crate::noise::BlockNoise;
 

@@ -41,7 +41,7 @@ fn unknown_part(axis: &AxisConfig) -> Option<&'static str> {
         return Some("encoder");
     }
     match axis.current {
-        CurrentConfig::Analog { .. } => None,
+        CurrentConfig::Analog { .. } | CurrentConfig::Absent => None,
         CurrentConfig::Monitor { monitor, .. } if InaModel::of(monitor.chip).is_some() => None,
         _ => Some("current sensor"),
     }

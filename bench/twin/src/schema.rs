@@ -210,6 +210,7 @@ pub enum Mechanism {
     FiveBar(FiveBarMasses),
     SerialChain { masses: Spanned<Vec<NonNegative<Mass>>> },
     BudRoller(Roller),
+    Dynamometer { arm: Positive<Length> },
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

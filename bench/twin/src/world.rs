@@ -13,7 +13,7 @@ use twinbench_protocol::config::{CurrentConfig, Monitor, SupplyConfig};
 use twinbench_protocol::converter::Connection;
 
 use crate::Truth;
-use crate::chips::{Bridge, Converter, Encoder, Ina2xx, InaModel, Sensor, Switch};
+use crate::chips::{Bridge, Converter, Encoder, EndSwitch, Ina2xx, InaModel, Sensor, Switch};
 use crate::noise::{BlockNoise, Noise, Source};
 use crate::physics::{Gauge, Machine};
 
@@ -27,6 +27,7 @@ pub struct World {
     pub weights_error: f64,
     machine: RefCell<Machine>,
     pub axes: Vec<RefCell<AxisChips>>,
+    pub end_switches: Vec<RefCell<EndSwitch>>,
     pub gauges: Vec<RefCell<(Converter, Gauge)>>,
     pub monitors: Vec<RefCell<MonitorChip>>,
     pub supply_sensor: RefCell<Sensor>,
@@ -76,6 +77,7 @@ impl World {
             axes: (0..truth.axes.len())
                 .map(|index| axis_chips(truth, index, seed).into())
                 .collect(),
+            end_switches: end_switches(truth).map(RefCell::new).collect(),
             gauges: (0..truth.gauges.len()).map(gauge).collect(),
             monitors: monitors(&truth.wiring).into_iter().map(RefCell::new).collect(),
             supply_sensor: RefCell::new(Sensor {
@@ -199,6 +201,14 @@ fn axis_chips(truth: &Truth, index: usize, seed: u64) -> AxisChips {
             Switch::new(&own.switch, &home, scatter, Noise::new(seed, Source::Glitches, index, 0.0))
         }),
     }
+}
+
+fn end_switches(truth: &Truth) -> impl Iterator<Item = EndSwitch> {
+    truth.wiring.end_switches.iter().filter_map(|&config| {
+        let own = &truth.rig.axes[usize::from(config.axis)].end_switches;
+        let &(_, position_rad) = own.iter().find(|(end, _)| *end == config.end)?;
+        Some(EndSwitch { config, position_rad, covered: false })
+    })
 }
 
 fn monitors(wiring: &Wiring) -> Vec<MonitorChip> {

@@ -140,9 +140,10 @@ fn check_rehearses_time_travel_current_and_weights() {
         (travel_rad / (4.0 * 3.35) - 1.0).abs() < 0.02 && (4.6..5.34).contains(&peak_a),
         "{rehearsal}"
     );
+    // Two drives of 2.1 s, twelve pulses of at least 0.15 s for the start voltage, and the stops.
     assert!(
         rehearsal["axes"][1].is_null()
-            && (4.2..6.0).contains(&rehearsal["rig_time_s"].as_f64().unwrap())
+            && (6.0..8.4).contains(&rehearsal["rig_time_s"].as_f64().unwrap())
     );
     assert!(!desk.path("results").exists());
     let shown = desk.edit("rig.toml", "\"22 A\"", "\"4 A\"").run(&["check", "suite.toml"]).stdout;

@@ -47,9 +47,12 @@ fn both_signs_and_a_cubic_and_local_gravity() {
     // 605 against a rated 611.8 µV/V.
     assert_near(step, "as_found_error", 100.0 * (1.0 - 0.605 / 0.6118), 0.1);
     assert_eq!(measurement(step, "creep")["value"], serde_json::Value::Null);
-    // Gravity at the equator is 9.780327 m/s².
+    // Gravity at the equator is 9.780327 m/s², and air lifts 0.015 %.
     let range_n = &step["calibration"]["range_n"];
-    assert!((range_n[0].as_f64().unwrap() / (-0.3 * 9.780_327) - 1.0).abs() < 1e-6, "{range_n}");
+    assert!(
+        (range_n[0].as_f64().unwrap() / (-0.3 * 9.780_327 * 0.999_85) - 1.0).abs() < 1e-6,
+        "{range_n}"
+    );
 }
 
 #[test]

@@ -3,17 +3,17 @@
 use std::f64::consts::TAU;
 
 use serde_json::Value;
-use twinbench_tests::{Desk, assert_within, measurement, value};
+use twinbench_tests::{Desk, assert_covers, assert_within, measurement, value};
 
 use crate::desk;
 
-const OHM: f64 = 2.2;
-const PER_AMP: f64 = 0.32;
-const COULOMB: f64 = 0.04;
-const VISCOUS: f64 = 4e-4;
+pub const OHM: f64 = 2.2;
+pub const PER_AMP: f64 = 0.32;
+pub const COULOMB: f64 = 0.04;
+pub const VISCOUS: f64 = 4e-4;
 
 /// A 12 V gear motor with 64 counts and 30 to 1, whose rig and twin files get these further keys.
-fn gear_motor(declared: &str, flaw: &str) -> Desk {
+pub fn gear_motor(declared: &str, flaw: &str) -> Desk {
     let desk = desk();
     desk.write(
         "rig.toml",
@@ -36,18 +36,11 @@ fn gear_motor(declared: &str, flaw: &str) -> Desk {
     desk
 }
 
-fn identify(desk: &Desk, settings: &str) -> Value {
+pub fn identify(desk: &Desk, settings: &str) -> Value {
     desk.suite(&format!(
         "[[step]]\nname = 'm'\nprocedure = 'identify-motor'\naxis = 'motor'\n{settings}"
     ));
     desk.result(&["run", "suite.toml"], 0)
-}
-
-#[track_caller]
-fn assert_covers(step: &Value, name: &str, truth: f64) {
-    let found = measurement(step, name);
-    let width = found["uncertainty"].as_f64().unwrap_or_else(|| panic!("{found}"));
-    assert!((value(step, name) - truth).abs() <= width, "{truth} is outside {found}");
 }
 
 #[test]
@@ -164,4 +157,57 @@ fn mains_hum_adds_to_the_noise_at_80_samples_a_second() {
         - noise("").powi(2))
     .sqrt();
     assert!((added / expected - 1.0).abs() < 0.05, "{added} against {expected}");
+}
+
+#[test]
+fn the_start_voltage_is_that_of_the_stiffer_direction_at_the_terminals() {
+    let bridge = "bridge = { resistance = '0.5 ohm', drop = '1 V' }";
+    let flaws = format!(
+        "{bridge}\nbrush_drop = '0.6 V'\nstatic_friction = '0.1 N*m'\nfriction_asymmetry = '40 %'"
+    );
+    let desk = gear_motor(&bridge.replace(" }", ", tolerance = '1 %' }"), &flaws);
+    let step = &identify(&desk, "repeats = 2\nduration = '1 s'")["steps"][0];
+    let truth = 0.6 + OHM * (0.1 + 0.2 * COULOMB) / PER_AMP;
+    assert_covers(step, "start_voltage", truth);
+    assert_within(step, "start_voltage", truth, 0.1);
+    assert_eq!(measurement(step, "start_voltage")["cases"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_declared_dead_time_and_largest_duty_are_taken_off_the_voltage() {
+    for bridge in ["bridge.dead_time = '1 us'", "bridge.max_duty = '90 %'"] {
+        let run = identify(&gear_motor(bridge, bridge), "repeats = 3\nduration = '1 s'");
+        for (name, truth) in [("resistance", OHM), ("torque_constant", PER_AMP)] {
+            assert_covers(&run["steps"][0], name, truth);
+            assert_within(&run["steps"][0], name, truth, 0.01);
+        }
+    }
+}
+
+#[test]
+fn a_winding_that_warms_is_given_as_it_was_at_the_start() {
+    let desk = gear_motor("", "warming = { rise = '25 %', current = '1.2 A', time = '200 s' }");
+    let step = &identify(&desk, "duration = '0.5 s'")["steps"][0];
+    assert!(step["notes"].to_string().contains("resistance rose by"), "{}", step["notes"]);
+    assert_within(step, "resistance", OHM, 0.003);
+}
+
+#[test]
+fn an_inductance_that_no_sample_resolves_is_not_determined() {
+    let desk = gear_motor("", "");
+    desk.edit("twin.toml", "2.3 mH", "0.1 mH");
+    let step = &identify(&desk, "repeats = 2\nduration = '1 s'")["steps"][0];
+    assert!(measurement(step, "inductance")["value"].is_null());
+    assert_within(step, "resistance", OHM, 0.01);
+}
+
+#[test]
+fn check_says_that_a_bridge_which_coasts_spoils_identification() {
+    let desk = desk().with_rig("motor-stand");
+    desk.edit("rig.toml", "\"PC10\", zero_duty = \"brake\"", "\"PC10\", zero_duty = \"coast\"");
+    desk.edit("rig.toml", "stop = \"brake\"", "stop = \"coast\"");
+    desk.edit("rig.toml", "\"GPIO5\", zero_duty = \"brake\"", "\"GPIO5\", zero_duty = \"coast\"");
+    let steps = &desk.result(&["check", "suite.toml", "--no-rehearsal"], 0)["steps"];
+    assert_eq!(steps[0]["warnings"][0]["code"], "bridge-coasts");
+    assert_eq!(steps[1]["warnings"], Value::Array(Vec::new()));
 }

@@ -64,7 +64,7 @@ fn the_demo_passes_from_an_empty_folder_and_every_number_has_its_uncertainty() {
         steps.iter().map(|step| step[key].as_str().unwrap()).collect::<BTreeSet<_>>().len()
     };
     // Steps share a folder of traces, so their names must differ.
-    assert_eq!((distinct("rig"), distinct("name")), (7, steps.len()));
+    assert_eq!((distinct("rig"), distinct("name")), (8, steps.len()));
     for step in steps {
         assert_eq!(step["diagnoses"], Value::Array(Vec::new()));
         for measurement in step["measurements"].as_array().unwrap() {

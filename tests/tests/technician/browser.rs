@@ -91,7 +91,7 @@ fn stop_turns_a_moving_axis_off_from_any_page() {
     let station = Station::start(&desk, &[]);
     let page = Browser::open(&station.url);
     page.expect("#order", "suite.toml").click("#start");
-    page.expect("#prompt-text", "joint1 will move for about 2004 s").click("#done");
+    page.expect("#prompt-text", "joint1 will move for about 2006 s").click("#done");
     wait_until("the shaft has turned", || {
         let shown = page.text("#values div:first-child dd");
         shown.trim_end_matches(['°', ' ']).parse().ok().filter(|degrees: &f64| *degrees > 180.0)

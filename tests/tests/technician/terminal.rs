@@ -132,7 +132,7 @@ fn an_aborted_run_goes_on_after_a_new_preload() {
 fn nothing_moves_until_the_operator_has_been_told_what_will() {
     let desk = desk("motor-stand");
     let mut terminal = practise(&desk, &KNOWN);
-    terminal.expect("joint1, joint2, joint3 will move for about 195 s").type_line("no");
+    terminal.expect("joint1, joint2, joint3 will move for about 202 s").type_line("no");
     assert_eq!(terminal.finish().code(), Some(130));
     assert!(!desk.path("results").exists());
 }

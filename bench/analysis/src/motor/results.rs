@@ -140,16 +140,22 @@ impl Solution<'_> {
             let [ohm, _, per_amp, _] = positives(values);
             let [drop_v, viscous, coulomb, bias] =
                 [DROP, VISCOUS, COULOMB, BIAS].map(|k| values[k]);
-            Constants { ohm, per_amp, drop_v, viscous, coulomb, bias }
+            match self.data.model {
+                Model::FirstOrder => Constants::of_speed_line(viscous, coulomb),
+                Model::Electrical | Model::Mechanical => {
+                    Constants { ohm, per_amp, drop_v, viscous, coulomb, bias }
+                }
+            }
         };
         let fitted = constants(self.values);
-        let of = |figure: Figure| {
-            if self.data.model != Model::Electrical {
-                return Estimate::undetermined(NEEDS_CURRENT);
-            }
+        let rated = |figure: Figure| {
             let rated = |values: &[f64]| constants(values).rated(figure, rating);
             let estimate = self.by_ideal_instruments(NEEDS_RATING, rated);
             fitted.add_tolerances(estimate, figure, rating, &self.tolerances)
+        };
+        let of = |figure: Figure| match self.data.model {
+            Model::Electrical => rated(figure),
+            Model::FirstOrder | Model::Mechanical => Estimate::undetermined(NEEDS_CURRENT),
         };
         let direction_difference = match self.fitted.unseen_bias {
             _ if self.layout.has(BIAS) => of(Constants::direction_difference),
@@ -161,7 +167,11 @@ impl Solution<'_> {
             None => Estimate::undetermined(NEEDS_BOTH_WAYS),
         };
         Sheet {
-            no_load_speed: of(Constants::no_load_speed),
+            no_load_speed: match self.data.model {
+                Model::FirstOrder if self.layout.has(COULOMB) => rated(Constants::no_load_speed),
+                Model::FirstOrder => Estimate::undetermined(NEEDS_LEVELS),
+                Model::Electrical | Model::Mechanical => of(Constants::no_load_speed),
+            },
             no_load_current: of(Constants::no_load_current),
             stall_current: of(Constants::stall_current),
             stall_torque: of(Constants::stall_torque),

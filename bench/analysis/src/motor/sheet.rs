@@ -49,6 +49,20 @@ pub(super) struct Constants {
 pub(super) type Figure = fn(&Constants, f64) -> f64;
 
 impl Constants {
+    /// A motor whose current is unknown, and which has nothing but a no-load speed.
+    pub fn of_speed_line(volts_per_speed: f64, friction_v: f64) -> Self {
+        // Any resistance that is above a bridge's gives the same speed.
+        let ohm = 1e6;
+        Self {
+            ohm,
+            per_amp: volts_per_speed,
+            drop_v: friction_v,
+            viscous: 0.0,
+            coulomb: 0.0,
+            bias: 0.0,
+        }
+    }
+
     fn damping(&self) -> f64 {
         self.per_amp * self.per_amp / self.ohm + self.viscous
     }

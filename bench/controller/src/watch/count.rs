@@ -7,7 +7,7 @@ use super::winding::Winding;
 use crate::TICK_S;
 
 /// With one of its two wires broken, an encoder still goes to and fro by this much.
-const JITTER_COUNTS: i32 = 1;
+pub const JITTER_COUNTS: i32 = 1;
 /// The back-EMF must amount to this many counts, since a coarse encoder stands still between two.
 const UNSEEN_COUNTS: f32 = 8.0;
 /// A large back-EMF must last this long, which outlasts the winding's time constant.

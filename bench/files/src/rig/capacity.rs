@@ -189,10 +189,10 @@ fn bus_time_us(rig: &Rig, wiring: &Wiring) -> (f64, f64) {
     };
     axes_us += wiring.bench.auxiliary.map_or(0.0, |_| ANALOG_READ_US);
     for axis in &wiring.axes {
-        axes_us += if matches!(axis.current, CurrentConfig::Monitor { .. }) {
-            i2c_us
-        } else {
-            ANALOG_READ_US
+        axes_us += match axis.current {
+            CurrentConfig::Monitor { .. } => i2c_us,
+            CurrentConfig::Absent => 0.0,
+            _ => ANALOG_READ_US,
         };
         axes_us += call_us * pwm_pins(axis.bridge).len() as f64;
         let on_spi = axis

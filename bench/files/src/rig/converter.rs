@@ -54,6 +54,8 @@ pub struct Reach {
     /// What sets that, in words.
     pub bound: String,
     pub rate_hz: f64,
+    /// What an excitation adds to the doubt in its gain, unless that is its reference too.
+    pub tolerance: f64,
 }
 
 /// The place of `value` among a chip's `settings`.

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use twinbench_protocol::{MAX_AXES, MAX_GAUGES};
+use twinbench_protocol::{MAX_AXES, MAX_GAUGES, PWM_HZ};
 
 use super::converter::Reach;
 use super::schema::{self, RigFile};
 use super::values::{from_one_up, range};
-use super::{Axis, BridgeLosses, Gauge, Gear, Gravity, Motor, Rig, Weights, mechanism};
+use super::{
+    Axis, BridgeLosses, Gauge, Gear, Gravity, Motor, Rig, Weights, end_switches, mechanism,
+};
 use crate::quantity::Motion;
 use crate::{Document, FileError, Spanned, plain};
 
@@ -133,15 +135,11 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
         Ok(if encoder.reversed { -size } else { size })
     };
     let limits = &table.limits;
-    let max_voltage_v = limits.voltage.map_or(supply_v, |voltage| voltage.si().min(supply_v));
+    let bridge = table.bridge.as_ref().map(|bridge| bridge_losses(document, bridge, supply_v));
+    let bridge = bridge.transpose()?.unwrap_or_default();
+    let most_v = bridge.max_duty.unwrap_or(1.0) * supply_v;
+    let max_voltage_v = limits.voltage.map_or(most_v, |voltage| voltage.si().min(most_v));
     match (&table.home, &limits.travel) {
-        (Some(home), _) if table.gains.is_none() => {
-            return Err(document.error(
-                home.span(),
-                "homing needs the servo",
-                "add `gains` to this axis",
-            ));
-        }
         (Some(home), _) => {
             let speed = &home.get_ref().search_speed;
             if !(home.get_ref().latch_speed.si()..=limits.speed.si())
@@ -194,12 +192,7 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
             viscous_friction: motor.viscous_friction.si(),
             coulomb_friction: motor.coulomb_friction.si(),
         }),
-        bridge: table
-            .bridge
-            .as_ref()
-            .map(|bridge| bridge_losses(document, bridge, supply_v))
-            .transpose()?
-            .unwrap_or_default(),
+        bridge,
         gear: table.gear.as_ref().map(|table| gear(document, table)).transpose()?,
         continuous_current_a: limits.continuous_current.si(),
         encoder_tolerance: table.encoder.get_ref().tolerance.si(),
@@ -213,6 +206,7 @@ fn axis(document: &Document, table: &schema::Axis, supply_v: f64) -> Result<Axis
         max_following_error: limits.following_error.si(),
         travel,
         home: table.home.as_ref().map(|home| home.get_ref().position.si()),
+        end_switches: end_switches::positions(document, table, travel)?,
         has_gains: table.gains.is_some(),
         nudge_v: table
             .nudge
@@ -225,16 +219,26 @@ fn bridge_losses(
     table: &Spanned<schema::BridgeLosses>,
     supply_v: f64,
 ) -> Result<BridgeLosses, FileError> {
-    let schema::BridgeLosses { resistance, drop, tolerance } = table.get_ref();
+    let schema::BridgeLosses { resistance, drop, dead_time, max_duty, tolerance } = table.get_ref();
+    let refuse = |message, help| Err(document.error(table.span(), message, help));
+    let (dead_share, max_duty) =
+        (dead_time.si() * f64::from(PWM_HZ), max_duty.map(|duty| duty.si()));
     if drop.si() >= supply_v {
-        return Err(document.error(
-            table.span(),
-            "this bridge drops the whole supply",
-            "check `drop`",
-        ));
+        return refuse("this bridge drops the whole supply", "check `drop`");
     }
-    let tolerance = tolerance.map_or(DEFAULT_BRIDGE_TOLERANCE, |share| share.si());
-    Ok(BridgeLosses { resistance_ohm: resistance.si(), drop_v: drop.si(), tolerance })
+    if dead_share > 0.25 {
+        return refuse("`dead_time` is over a quarter of the PWM's period", "check its unit");
+    }
+    if max_duty.is_some_and(|duty| !(0.5..=1.0).contains(&duty)) {
+        return refuse("`max_duty` must be from 50 to 100 %", "write it as in \"95 %\"");
+    }
+    Ok(BridgeLosses {
+        resistance_ohm: resistance.si(),
+        drop_v: drop.si(),
+        dead_share,
+        tolerance: tolerance.map_or(DEFAULT_BRIDGE_TOLERANCE, |share| share.si()),
+        max_duty,
+    })
 }
 
 fn gear(document: &Document, table: &Spanned<schema::Gear>) -> Result<Gear, FileError> {
@@ -251,7 +255,8 @@ fn gear(document: &Document, table: &Spanned<schema::Gear>) -> Result<Gear, File
 }
 
 fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {
-    let Reach { per_count, rail, bound, rate_hz } = table.converter.chip().reach(document)?;
+    let Reach { per_count, rail, bound, rate_hz, tolerance } =
+        table.converter.chip().reach(document)?;
     let max_output = USABLE_RANGE_SHARE * rail;
     let rated_output = table.rated_output.get_ref().si();
     if rated_output == 0.0 || rated_output.abs() >= max_output {
@@ -272,7 +277,7 @@ fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError>
         rated_output,
         output_per_count: per_count,
         max_output,
-        gain_tolerance: table.gain_tolerance.si(),
+        gain_tolerance: (table.gain_tolerance.si().powi(2) + tolerance.powi(2)).sqrt(),
         rate_hz,
     })
 }

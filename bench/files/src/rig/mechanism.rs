@@ -2,6 +2,7 @@
 
 mod arm;
 mod chain;
+mod dynamometer;
 mod five_bar;
 mod planar;
 mod resolver;
@@ -9,6 +10,7 @@ mod roller;
 
 pub use arm::{Arm, ArmMasses};
 pub use chain::Chain;
+pub use dynamometer::Dynamometer;
 pub use five_bar::{FiveBar, FiveBarMasses};
 pub use planar::Planar;
 use resolver::Resolver;
@@ -30,6 +32,7 @@ pub enum Mechanism {
     FiveBar(FiveBar),
     SerialChain(Chain),
     BudRoller(Roller),
+    Dynamometer(Dynamometer),
 }
 
 /// [`Mechanism`] as Twinbench's own crates match on it: with no wildcard, so that a forgotten kind
@@ -42,6 +45,7 @@ pub enum Kind<'a> {
     FiveBar(&'a FiveBar),
     SerialChain(&'a Chain),
     BudRoller(&'a Roller),
+    Dynamometer(&'a Dynamometer),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -52,6 +56,7 @@ pub(super) enum Table {
     FiveBar(five_bar::Table),
     SerialChain(chain::Table),
     BudRoller(roller::Table),
+    Dynamometer(dynamometer::Table),
 }
 
 pub(super) fn resolve(rig: &Rig, table: &Spanned<Table>) -> Result<Mechanism, FileError> {
@@ -62,6 +67,7 @@ pub(super) fn resolve(rig: &Rig, table: &Spanned<Table>) -> Result<Mechanism, Fi
         Table::FiveBar(table) => Mechanism::FiveBar(resolver.five_bar(table)?),
         Table::SerialChain(table) => Mechanism::SerialChain(resolver.chain(table)?),
         Table::BudRoller(table) => Mechanism::BudRoller(resolver.roller(table)?),
+        Table::Dynamometer(table) => Mechanism::Dynamometer(resolver.dynamometer(table)?),
     })
 }
 
@@ -74,6 +80,7 @@ impl Mechanism {
             Self::FiveBar(own) => Kind::FiveBar(own),
             Self::SerialChain(own) => Kind::SerialChain(own),
             Self::BudRoller(own) => Kind::BudRoller(own),
+            Self::Dynamometer(own) => Kind::Dynamometer(own),
         }
     }
 
@@ -85,6 +92,7 @@ impl Mechanism {
             Self::FiveBar(bars) => &bars.axes,
             Self::SerialChain(chain) => &chain.axes,
             Self::BudRoller(roller) => &roller.axes,
+            Self::Dynamometer(own) => &own.axes,
         }
     }
 
@@ -96,6 +104,18 @@ impl Mechanism {
             Self::FiveBar(_) => "five-bar",
             Self::SerialChain(_) => "serial-chain",
             Self::BudRoller(_) => "bud-roller",
+            Self::Dynamometer(_) => "dynamometer",
+        }
+    }
+
+    /// Whether it is of no use without a current sensor on this axis.
+    pub(super) fn needs_current(&self, axis: usize) -> bool {
+        match self {
+            Self::BudRoller(_) | Self::Dynamometer(_) => self.axes().contains(&axis),
+            Self::ParallelogramArm(_)
+            | Self::RedundantPlanar(_)
+            | Self::FiveBar(_)
+            | Self::SerialChain(_) => false,
         }
     }
 

@@ -53,6 +53,7 @@ pub struct Axis {
     pub gains: Option<Gains>,
     pub limits: Limits,
     pub home: Option<Spanned<HomeSwitch>>,
+    pub end_switches: Option<Spanned<EndSwitches>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -75,6 +76,9 @@ pub struct BridgeLosses {
     pub resistance: NonNegative<Resistance>,
     #[serde(default)]
     pub drop: NonNegative<Voltage>,
+    #[serde(default)]
+    pub dead_time: NonNegative<Time>,
+    pub max_duty: Option<Positive<Ratio>>,
     pub tolerance: Option<NonNegative<Ratio>>,
 }
 
@@ -139,6 +143,19 @@ pub struct HomeSwitch {
     pub max_search: Positive<Position>,
     pub max_back_off: Positive<Position>,
     pub clearance: Positive<Position>,
+    pub debounce: Option<NonNegative<Time>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EndSwitches {
+    /// Where each trips.
+    pub low: Option<Signed<Position>>,
+    pub high: Option<Signed<Position>>,
+    pub output: SwitchOutput,
+    pub contact: SwitchContact,
+    #[serde(default)]
+    pub inverted: bool,
     pub debounce: Option<NonNegative<Time>>,
 }
 
@@ -230,8 +247,10 @@ pub struct AxisWiring {
     pub bridge: Bridge,
     pub encoder: Spanned<Counter>,
     pub reference: Option<Spanned<Counter>>,
-    pub current: CurrentSensor,
+    pub current: Option<CurrentSensor>,
     pub switch: Option<Name>,
+    pub low_switch: Option<Name>,
+    pub high_switch: Option<Name>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -300,6 +319,12 @@ pub struct CurrentMonitor {
 pub struct GaugeWiring {
     pub data: Name,
     pub clock: Name,
+}
+
+const DEFAULT_DEBOUNCE_S: f64 = 0.003;
+
+pub fn debounce_us(given: Option<NonNegative<Time>>) -> u32 {
+    (given.map_or(DEFAULT_DEBOUNCE_S, |debounce| debounce.si()) * 1e6).round() as u32
 }
 
 /// The largest shunt voltage and bus voltage that a monitor reads.

@@ -8,7 +8,7 @@ use twinbench_protocol::config::{
 use super::pins::Pins;
 use super::schema::RigFile;
 use super::wiring::{AxisPorts, MIN_SUPPLY_SHARE, axis_config};
-use super::{Load, Mechanism, Rig, Wiring};
+use super::{Load, Mechanism, Rig, Wiring, end_switches};
 use crate::FileError;
 
 /// Each sensor reads this much more than its rig needs.
@@ -23,7 +23,7 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
         last += 1;
         last
     };
-    let mut axes = Vec::new();
+    let (mut axes, mut ends) = (Vec::new(), Vec::new());
     for (device, axis) in file.axis.iter().zip(&rig.axes) {
         let zero_v = full_scale_v / 2.0;
         let ports = AxisPorts {
@@ -42,6 +42,12 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
             },
             switch: axis.home.map(|_| port()),
         };
+        if let Some(table) = &device.get_ref().end_switches {
+            let wired = |(end, _): &(_, f64)| {
+                end_switches::config(table.get_ref(), axes.len(), *end, port())
+            };
+            ends.extend(axis.end_switches.iter().map(wired));
+        }
         axes.push(axis_config(device.get_ref(), axis, ports));
     }
     let mut pins = Pins::new(&rig.document, Home::Virtual);
@@ -62,6 +68,7 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
         bench,
         current_tolerances: vec![CURRENT_TOLERANCE; axes.len()],
         axes,
+        end_switches: ends,
         gauges,
         voltage_tolerance: VOLTAGE_TOLERANCE,
         load: Load::default(),

@@ -14,7 +14,7 @@ use super::schema::{
     self, Bridge, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v,
 };
 use super::values::from_one_up;
-use super::{Axis, Load, Mechanism, Rig, Wiring};
+use super::{Axis, Load, Mechanism, Rig, Wiring, end_switches};
 use crate::{Document, FileError, Spanned};
 
 /// A servo whose back-EMF shows motion must see a count within the time of this many, or at least this
@@ -26,7 +26,6 @@ const SHORTEST_UNSEEN_S: f64 = 0.04;
 pub const MIN_SUPPLY_SHARE: f64 = 0.5;
 /// How well a supply that nobody measures is known.
 const UNMEASURED_SUPPLY_TOLERANCE: f64 = 0.05;
-const DEFAULT_DEBOUNCE_S: f64 = 0.003;
 const MONITOR_ADDRESSES: std::ops::Range<u8> = 0x40..0x50;
 
 pub fn resolve(
@@ -48,11 +47,19 @@ pub fn resolve(
         )
     };
 
-    let (mut axes, mut current_tolerances) = (Vec::new(), Vec::new());
+    let (mut axes, mut current_tolerances, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (device, axis)) in file.axis.iter().zip(&rig.axes).enumerate() {
         let wires = axis_wires.get(&index).ok_or_else(|| unwired("axis", &axis.name))?;
-        let (current, tolerance) =
-            current(document, &mut pins, device.get_ref(), &wires.get_ref().current)?;
+        let needs_current = rig.mechanism.as_ref().filter(|it| it.needs_current(index));
+        let (current, tolerance) = match (&wires.get_ref().current, needs_current) {
+            (Some(sensor), _) => current(document, &mut pins, device.get_ref(), sensor)?,
+            (None, None) => (CurrentConfig::Absent, 0.0),
+            (None, Some(mechanism)) => {
+                let message = format!("a {} works from its motors' currents", mechanism.kind());
+                return Err(document.error(wires.span(), &message, "add a `current` sensor here"));
+            }
+        };
+        ends.extend(end_switches::wire(document, &mut pins, (index, device.get_ref()), wires)?);
         let ports = axis_ports(document, &mut pins, device.get_ref(), axis, wires, current)?;
         axes.push(axis_config(device.get_ref(), axis, ports));
         current_tolerances.push(tolerance);
@@ -95,6 +102,7 @@ pub fn resolve(
         home,
         bench,
         axes,
+        end_switches: ends,
         gauges,
         voltage_tolerance,
         current_tolerances,
@@ -205,8 +213,7 @@ fn home_config(home: &schema::HomeSwitch, pin: Port) -> HomeConfig {
         pin,
         sinks: (home.output == schema::SwitchOutput::Npn) != home.inverted,
         normally_closed: home.contact == schema::SwitchContact::NormallyClosed,
-        debounce_us: (home.debounce.map_or(DEFAULT_DEBOUNCE_S, |debounce| debounce.si()) * 1e6)
-            .round() as u32,
+        debounce_us: schema::debounce_us(home.debounce),
         position: home.position.si() as f32,
         search_speed: home.search_speed.get_ref().si() as f32,
         latch_speed: home.latch_speed.si() as f32,

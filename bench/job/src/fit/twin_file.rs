@@ -152,6 +152,7 @@ fn nominal_mechanism(
             }
             set(file, &key("stiffness"), STIFFNESS, ASSUMED);
         }
+        Kind::Dynamometer(own) => set(file, &key("arm"), quantity(own.arm_m, "m"), NOMINAL),
         Kind::BudRoller(_) => return Err(unknown()),
     }
     Ok(())

@@ -3,6 +3,7 @@
 mod absence;
 mod clearance;
 mod confinement;
+mod end_switches;
 mod events;
 mod gauge;
 mod gauge_log;
@@ -29,6 +30,7 @@ pub use absence::held_up;
 pub use gauge::{LOAD, READING, wrong_rate};
 use gauge_log::GaugeLog;
 pub use gauge_log::is_other_rate;
+pub use motion::{length_s, ramp};
 use motion_log::MotionLog;
 pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY, VOLTAGE};
 pub use points::{Approach, Taken};
@@ -157,7 +159,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             windings: vec![None; rig.axes.len()],
             showings: vec![Showing::default(); rig.axes.len()],
             samples: Recorder::default(),
-            motion: MotionLog::new(rig, wiring.bench.auxiliary.is_some()),
+            motion: MotionLog::new(rig, wiring),
             gauges: Vec::new(),
             absences: Absences::default(),
             scales: vec![Vec::new(); rig.gauges.len()],
@@ -289,10 +291,14 @@ impl<'a, 'host> Bench<'a, 'host> {
         for (index, (config, axis)) in wiring.axes.iter().zip(&rig.axes).enumerate() {
             self.set_up(Command::AddAxis(*config), Some((index, &axis.name)))?;
         }
+        for config in &wiring.end_switches {
+            let axis = usize::from(config.axis);
+            self.set_up(Command::AddEndSwitch(*config), Some((axis, &rig.axes[axis].name)))?;
+        }
         for (index, (config, gauge)) in wiring.gauges.iter().zip(&rig.gauges).enumerate() {
             self.set_up(Command::AddGauge(*config), Some((index, &gauge.name)))?;
         }
-        Ok(())
+        self.check_clock()
     }
 
     fn set_up(&mut self, command: Command, device: Option<(usize, &str)>) -> Result<(), Halt> {

@@ -80,6 +80,18 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         FaultKind::NoDrive => {
             ("motor-open", no_drive(wiring, axis.unwrap_or(0), &significant(value.into(), 3)))
         }
+        FaultKind::NoMotion => (
+            Stop::NoMotion.code(),
+            no_motion(wiring, axis.unwrap_or(0), &significant(value.into(), 3)),
+        ),
+        FaultKind::EndSwitch(end) => (
+            "end-switch",
+            format!(
+                "{}; check the home position, the travel and the encoder, then the switch's wire to {}. The next run backs it off",
+                fault.kind,
+                at(Signal::EndSwitch(end))
+            ),
+        ),
         FaultKind::TravelLimit if limit > 0.0 => (
             Stop::TravelLimit.code(),
             format!(
@@ -174,6 +186,13 @@ pub fn no_drive(wiring: &Wiring, axis: usize, volts: &str) -> String {
         [Signal::Bridge, Signal::Current, Signal::Encoder].map(|it| place(wiring, it, axis));
     format!(
         "at {volts} V no current showed, and the motor gave no drive; check the motor's two leads, the bridge's supply, and its inputs ({bridge}). If it did drive, check the current sensor ({sensor}) and the encoder ({encoder})"
+    )
+}
+
+pub fn no_motion(wiring: &Wiring, axis: usize, volts: &str) -> String {
+    let [bridge, encoder] = [Signal::Bridge, Signal::Encoder].map(|it| place(wiring, it, axis));
+    format!(
+        "at {volts} V the count stood still, and no current sensor says why; check the encoder ({encoder}), the motor's leads and the bridge ({bridge}), then look for a jam, or raise the axis's `nudge`"
     )
 }
 

@@ -46,6 +46,11 @@ pub trait Procedure: Send + Sync {
         None
     }
 
+    /// Warnings of whatever else in this wiring spoils its figures. `check` shows them beforehand.
+    fn cautions(&self, _rig: &Rig, _wiring: &Wiring) -> Vec<Diagnosis> {
+        Vec::new()
+    }
+
     /// What a judged step says of the rig, for a twin file.
     fn learn(&self, _context: &Context<'_>, _traces: &Traces, _findings: &mut Findings<'_>) {}
 

@@ -5,6 +5,7 @@ use twinbench_results::Diagnosis;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
     Stall,
+    NoMotion,
     OverCurrent,
     Overheating,
     FollowingError,
@@ -18,8 +19,9 @@ impl Stop {
     /// Any other diagnosis is trouble of the bench, and the step that it ends can be resumed once
     /// that is mended. These may be the unit's own doing, which a second go would hide, or lie in the
     /// samples that are kept.
-    pub const FINAL: [Self; 6] = [
+    pub const FINAL: [Self; 7] = [
         Self::Stall,
+        Self::NoMotion,
         Self::OverCurrent,
         Self::Overheating,
         Self::FollowingError,
@@ -31,6 +33,7 @@ impl Stop {
     pub fn code(self) -> &'static str {
         match self {
             Self::Stall => "stall",
+            Self::NoMotion => "no-motion",
             Self::OverCurrent => "over-current",
             Self::Overheating => "overheating",
             Self::FollowingError => "following-error",

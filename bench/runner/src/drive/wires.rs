@@ -16,6 +16,12 @@ pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
         Signal::Encoder => axis.map(|axis| encoder(axis.encoder, wiring.home)),
         Signal::Reference => axis.and_then(|axis| Some(encoder(axis.reference?, wiring.home))),
         Signal::Switch => axis.and_then(|axis| Some(pin(axis.home?.pin))),
+        Signal::EndSwitch(end) => {
+            let mut switches = wiring.end_switches.iter();
+            switches
+                .find(|it| (usize::from(it.axis), it.end) == (device, end))
+                .map(|it| pin(it.pin))
+        }
         Signal::Current => axis.and_then(|axis| match axis.current {
             CurrentConfig::Analog { pin: port, .. } => Some(pin(port)),
             CurrentConfig::Monitor { monitor: chip, .. } => Some(monitor(chip)),

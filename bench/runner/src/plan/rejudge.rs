@@ -97,7 +97,7 @@ impl Suite {
         if let Err(error) = planned.procedure.assess(&context, &traces, &mut step) {
             step.diagnoses.push(Diagnosis::new(Stop::CannotAnalyse.code(), error.to_string()));
         }
-        step.warnings.extend(limited.blind_limit(context.rig, context.wiring));
+        step.warnings.extend(limited.warnings(context.rig, context.wiring));
         limited.limits.apply(&limited.procedure.measurands(), &mut step);
         step.judge(limits.rule);
         // Only a run makes a calibration, and its certificate.

@@ -168,7 +168,7 @@ impl Suite {
         planned.procedure.acquire(&context, bench)?;
         let traces = bench.take_traces();
         bench.call_the_roll(&planned.outline().axes)?;
-        step.warnings.extend(planned.blind_limit(&self.rig, bench.wiring));
+        step.warnings.extend(planned.warnings(&self.rig, bench.wiring));
         bench.meanwhile(|| planned.procedure.assess(&context, &traces, step))?.map_err(|error| {
             Halt::Device(Diagnosis::new(Stop::CannotAnalyse.code(), error.to_string()))
         })

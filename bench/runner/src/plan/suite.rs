@@ -123,6 +123,14 @@ impl PlannedStep {
         (!names.is_empty()).then_some(warning)
     }
 
+    /// That warning, and those of whatever else in this wiring spoils its figures.
+    pub fn warnings(&self, rig: &Rig, wiring: &Wiring) -> Vec<Diagnosis> {
+        self.blind_limit(rig, wiring)
+            .into_iter()
+            .chain(self.procedure.cautions(rig, wiring))
+            .collect()
+    }
+
     /// What it will do.
     pub fn outline(&self) -> Outline {
         self.procedure.outline()

@@ -6,6 +6,7 @@ mod cases;
 mod judge;
 mod learn;
 
+pub use judge::gravity_tolerance;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Error;
@@ -33,6 +34,8 @@ const OVERLOAD: f64 = 1.05;
 const FEWEST_READINGS: f64 = 8.0;
 /// The events' only column: when the step went on after an interruption.
 const RESUMED_AT: &str = "resumed at";
+/// The share of their weight that air lifts off weights: 1.2 kg/m³ against the 8000 of OIML R 111.
+const BUOYANCY: f64 = 1.2 / 8000.0;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -120,7 +123,8 @@ fn sides(
             return planner.refuse(load.span(), &message, "use a smaller load");
         }
         let text = planner.document.text()[load.span()].trim_matches(['"', '\'']);
-        let force_n = load.get_ref().si() * gravity_m_s2(planner.rig) / STANDARD_GRAVITY_M_S2;
+        let in_vacuum_n = load.get_ref().si() * gravity_m_s2(planner.rig) / STANDARD_GRAVITY_M_S2;
+        let force_n = in_vacuum_n * (1.0 - BUOYANCY);
         loads.push(Load { force_n, text: plain(text) });
     }
     loads.sort_by(|a, b| a.force_n.abs().total_cmp(&b.force_n.abs()));

@@ -52,6 +52,7 @@ struct CheckMotors {
 pub fn plan(planner: &Planner<'_>) -> Planned {
     let (settings, rig, axes): (Settings, _, _) =
         (planner.settings()?, planner.rig, planner.tool_axes()?);
+    planner.require_current(&axes)?;
     let Some(motors) = axes.iter().map(|axis| rig.axes[*axis].motor).collect() else {
         let help = "give each axis a `motor` in the rig file";
         return planner.refuse(

@@ -1,11 +1,13 @@
 //! The first checks of a new rig.
 
+mod inputs;
+
 use twinbench_analysis::calibration::plateau;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::rig::Rig;
-use twinbench_protocol::config::SupplyConfig;
-use twinbench_protocol::{Action, Answer, Command, FaultKind, Signal, Status, TICK_US};
+use twinbench_protocol::config::{End, SupplyConfig};
+use twinbench_protocol::{Answer, Command, Signal, TICK_US};
 use twinbench_results::{Diagnosis, Step, significant};
 
 use crate::assess::{Measurand, measure};
@@ -18,8 +20,6 @@ use crate::machine;
 use twinbench_records::recording::{TIME, Traces};
 
 const LISTEN_S: f64 = 2.0;
-/// An input has this long to follow the operator's word.
-const REACTION_S: f64 = 0.5;
 /// How far the supply may be from its nominal voltage, and a current's zero from none, as shares
 /// of that voltage and of the peak current.
 const SUPPLY_SHARE: f64 = 0.15;
@@ -39,6 +39,7 @@ pub enum Check {
     EmergencyStop,
     Motor(usize),
     Switch(usize),
+    EndSwitch(usize, End),
 }
 
 /// Each check with its name. Nothing moves until the emergency stop has been proved.
@@ -60,6 +61,12 @@ pub fn checks(rig: &Rig) -> Vec<(String, Check)> {
     checks.extend(axes().map(|(k, axis)| (format!("{} motor", axis.name), Check::Motor(k))));
     let switches = axes().filter(|(_, axis)| axis.home.is_some());
     checks.extend(switches.map(|(k, axis)| (format!("{} switch", axis.name), Check::Switch(k))));
+    for (k, axis) in axes() {
+        let check = |&(end, _): &(End, f64)| {
+            (format!("{} {}", axis.name, Signal::EndSwitch(end)), Check::EndSwitch(k, end))
+        };
+        checks.extend(axis.end_switches.iter().map(check));
+    }
     checks
 }
 
@@ -74,7 +81,8 @@ impl Procedure for Check {
         } else {
             Vec::new()
         };
-        let needs_hands = matches!(self, Self::EmergencyStop | Self::Switch(_));
+        let needs_hands =
+            matches!(self, Self::EmergencyStop | Self::Switch(_) | Self::EndSwitch(..));
         Outline { axes, needs_hands, duration_s: LISTEN_S, ..Outline::default() }
     }
 
@@ -91,7 +99,7 @@ impl Procedure for Check {
                 bench.note_load(Some(f64::NAN));
                 return listen(bench);
             }
-            Self::EmergencyStop => emergency_stop(bench)?,
+            Self::EmergencyStop => inputs::emergency_stop(bench)?,
             Self::Motor(axis) => {
                 bench.record_axes(&[axis]);
                 listen(bench)?;
@@ -102,7 +110,8 @@ impl Procedure for Check {
                 }
                 bench.nudge(axis)?.to_vec()
             }
-            Self::Switch(axis) => switch(bench, axis)?,
+            Self::Switch(axis) => inputs::switch(bench, axis)?,
+            Self::EndSwitch(axis, end) => inputs::end_switch(bench, axis, end)?,
         };
         bench.events.begin(vec![(EVENT.to_owned(), "")]);
         values.into_iter().for_each(|value| bench.events.push(&[value]));
@@ -160,12 +169,20 @@ impl Procedure for Check {
                 let message = "the rig file names no `emergency_stop` pin; make sure that one cuts the motors' power by wire";
                 step.warnings.push(Diagnosis::new("no-emergency-stop", message));
             }
-            Self::EmergencyStop | Self::Switch(_) => measure(step, [("trips", "1")], [&event(0)]),
+            Self::EmergencyStop | Self::Switch(_) | Self::EndSwitch(..) => {
+                measure(step, [("trips", "1")], [&event(0)])
+            }
             Self::Motor(index) => {
                 let axis = &rig.axes[index];
-                let found = steady(trace.signal(&axis.name, CURRENT))?;
                 let turned =
                     event(0).with(Contribution::rectangular("encoder resolution", axis.per_count));
+                if !wiring.senses_current(index) {
+                    measure(step, [("nudge_travel", axis.motion.unit())], [&turned]);
+                    let message = "the axis has no current sensor, so nothing stops a short or an overload; give it a fuse, or a supply with a current limit";
+                    step.warnings.push(Diagnosis::new("no-current-sensor", message).of(&axis.name));
+                    return Ok(());
+                }
+                let found = steady(trace.signal(&axis.name, CURRENT))?;
                 let drawn = event(1)
                     .with_relative_tolerance("current gain", wiring.current_tolerances[index]);
                 let measurands = [
@@ -245,86 +262,4 @@ fn link(bench: &mut Bench<'_, '_>) -> Result<Vec<f64>, Halt> {
             .to_vec(),
         _ => Vec::new(),
     })
-}
-
-/// Asks for something, and returns whether the controller then saw it.
-fn shows(
-    bench: &mut Bench<'_, '_>,
-    action: Action,
-    text: String,
-    seen: impl Fn(&Status) -> bool,
-) -> Result<bool, Halt> {
-    bench.ask(action, text, &seen)?;
-    for _ in 0..(REACTION_S * 100.0) as u32 {
-        if seen(bench.status()) {
-            return Ok(true);
-        }
-        bench.poll_through_faults()?;
-    }
-    Ok(false)
-}
-
-fn emergency_stop(bench: &mut Bench<'_, '_>) -> Result<Vec<f64>, Halt> {
-    if bench.wiring.bench.emergency_stop.is_none() {
-        return Ok(vec![0.0]);
-    }
-    let pin = place(bench.wiring, Signal::EmergencyStop, 0);
-    for (pressed, text, trouble) in [
-        (
-            true,
-            "Press the emergency stop",
-            "stayed closed with the button pressed; check that its normally closed contact is the only path",
-        ),
-        (
-            false,
-            "Release the emergency stop",
-            "stayed open with the button released; check the contact and the wire",
-        ),
-    ] {
-        if !shows(bench, Action::EmergencyStop { pressed }, text.to_owned(), |status| {
-            status.emergency_stop == pressed
-        })? {
-            let message = format!("the emergency stop's circuit {trouble} from {pin} to ground");
-            return Err(Halt::Rig(Diagnosis::new("emergency-stop-faulty", message)));
-        }
-    }
-    // The contact may bounce, and the supply take a moment to come back.
-    (0..(REACTION_S * 100.0) as u32).try_for_each(|_| bench.poll_through_faults())?;
-    if bench.status().fault.is_some_and(|fault| fault.kind == FaultKind::EmergencyStop) {
-        bench.command(Command::ClearFault)?;
-    }
-    Ok(vec![1.0])
-}
-
-fn switch(bench: &mut Bench<'_, '_>, axis: usize) -> Result<Vec<f64>, Halt> {
-    // An axis that rests on its switch must back off to show that it releases, and homing bounds that.
-    if bench.status().tripped.contains(axis) {
-        bench.engage(axis)?;
-        bench.home(axis)?;
-        bench.command(Command::Stop)?;
-        return Ok(vec![1.0]);
-    }
-    let name = &bench.rig.axes[axis].name;
-    let pin = place(bench.wiring, Signal::Switch, axis);
-    for (covered, text, code, trouble) in [
-        (
-            true,
-            format!("Hold steel to the home switch of {name}"),
-            "switch-not-found",
-            "did not trip; check its power, its gap, its `output` setting",
-        ),
-        (
-            false,
-            "Take the steel away".to_owned(),
-            "switch-never-released",
-            "did not release; check for metal near it, its pull resistor",
-        ),
-    ] {
-        let action = Action::CoverSwitch { axis: axis as u8, covered };
-        if !shows(bench, action, text, |status| status.tripped.contains(axis) == covered)? {
-            let message = format!("the home switch {trouble}, and its wire to {pin}");
-            return Err(Halt::Device(Diagnosis::new(code, message).of(name)));
-        }
-    }
-    Ok(vec![1.0])
 }

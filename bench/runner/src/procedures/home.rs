@@ -52,10 +52,10 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
             "add `home` to it in the rig file",
         );
     }
+    planner.servo_axis(&settings.axis)?;
     let linked = machine::linked_axes(planner.rig, axis);
     let (mut excursion, mut excursion_s) = (None, 0.0);
     if let Some(given) = &settings.excursion {
-        planner.servo_axis(&settings.axis)?;
         let [from, to] = *excursion.insert(given.get_ref().map(|end| end.si()));
         planner.check_positions(axis, &[from, to], given.span())?;
         excursion_s = 2.0 * Trajectory::least_s(planner.rig, &[axis], [&[from], &[to]], SLOW);

@@ -1,32 +1,36 @@
 //! `identify-motor`: drives the motor, and fits its equations to the whole response.
 
 mod allowances;
+mod assess;
+mod drives;
 mod free;
 mod learn;
 mod repeats;
 mod sheet;
+mod shuttle;
+mod start;
 mod sweep;
+mod without_current;
 
-use free::{Free, Losses, Waveform};
+use free::{Free, Waveform};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use shuttle::Shuttle;
 use sweep::Sweep;
 use twinbench_analysis::Error;
-use twinbench_analysis::motor::{self, Input, Motion, Recording, Tolerances};
-use twinbench_analysis::tuning;
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{self, NonNegative, Positive, Signed, Temperature, Time, Voltage};
 use twinbench_files::rig::{Rig, Wiring};
-use twinbench_protocol::config::CurrentConfig;
-use twinbench_results::Step;
+use twinbench_protocol::config::{BridgeConfig, Stop};
+use twinbench_records::recording::Traces;
+use twinbench_results::{Diagnosis, Step};
 
 use super::{Context, Planned, Planner, Procedure, Unseen};
-use crate::assess::{self, Measurand};
-use crate::drive::bench::{Bench, CURRENT, Halt, POSITION, SUPPLY, VOLTAGE};
+use crate::assess::{Measurand, motor};
+use crate::drive::bench::{Bench, Halt};
 use crate::drive::findings::Findings;
 use crate::drive::procedure::Outline;
 use crate::machine;
-use twinbench_records::recording::{TIME, Traces};
 
 const DEFAULT_TEMPERATURE_TOLERANCE_K: f64 = 2.0;
 
@@ -47,6 +51,8 @@ enum Drive {
     Free(Free),
     /// An axis with travel limits.
     Sweep(Sweep),
+    /// The same without gains.
+    Shuttle(Shuttle),
 }
 
 struct IdentifyMotor {
@@ -103,8 +109,16 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
     let duration_s = planner.seconds(&settings.duration, 2.9, 0.05..=600.0)?;
     let drive = match (own.travel, &settings.waveform) {
         (Some(_), Some(waveform)) => {
-            let message = "an axis with travel limits is swept by its servo, not by a waveform";
+            let message = "an axis with travel limits cannot be given a waveform";
             return planner.refuse(waveform.span(), message, "remove this line");
+        }
+        (Some(_), None) if !own.has_gains => {
+            let repeats = planner.count(&settings.repeats, 3, 1..=100)?;
+            Drive::Shuttle(Shuttle::new(
+                own,
+                settings.voltages.as_ref().map(|_| &voltages_v[..]),
+                repeats,
+            ))
         }
         (Some(travel), None) => {
             let repeats = planner.count(&settings.repeats, 3, 1..=100)?;
@@ -144,28 +158,34 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
 
 impl Procedure for IdentifyMotor {
     fn measurands(&self) -> Vec<Measurand> {
-        let mut all = assess::motor::measurands(self.slides).to_vec();
+        let mut all = motor::measurands(self.slides).to_vec();
         all.retain(|(name, _)| *name != "force_offset");
-        all.extend(self.temperature_c.map(|_| assess::motor::AT_20C));
-        all.extend(matches!(self.drive, Drive::Free(_)).then_some(assess::motor::DROP));
-        all.extend(self.rated_v.iter().flat_map(|_| sheet::MEASURANDS));
+        all.extend(self.temperature_c.map(|_| motor::AT_20C));
+        all.extend(matches!(self.drive, Drive::Free(_)).then_some(motor::DROP));
+        if self.rated_v.is_some() {
+            all.extend(sheet::MEASURANDS.into_iter().chain([start::MEASURAND]));
+        }
         match &self.drive {
             Drive::Free(free) if free.has_two_voltages() && !self.slides => {
                 all.extend(free::TWO_VOLTAGE)
             }
             Drive::Free(_) => {}
-            Drive::Sweep(_) if self.slides => all.push(assess::motor::WEIGHT),
-            Drive::Sweep(_) => all.extend(assess::motor::GRAVITY),
+            Drive::Sweep(_) | Drive::Shuttle(_) if self.slides => all.push(motor::WEIGHT),
+            Drive::Sweep(_) | Drive::Shuttle(_) => all.extend(motor::GRAVITY),
         }
         all
     }
 
     fn outline(&self) -> Outline {
         let duration_s = match &self.drive {
-            Drive::Free(free) => free.duration_s(),
+            Drive::Free(free) => {
+                free.duration_s() + self.rated_v.map_or(0.0, |_| start::DURATION_S)
+            }
             Drive::Sweep(sweep) => sweep.duration_s(),
+            Drive::Shuttle(shuttle) => shuttle.duration_s(),
         };
-        Outline { axes: self.linked.clone(), duration_s, ..Outline::default() }
+        let needs_hands = matches!(self.drive, Drive::Shuttle(_));
+        Outline { axes: self.linked.clone(), duration_s, needs_hands, ..Outline::default() }
     }
 
     fn unseen(&self, _: &Rig, wiring: &Wiring) -> Option<Unseen> {
@@ -176,11 +196,27 @@ impl Procedure for IdentifyMotor {
         })
     }
 
+    fn cautions(&self, rig: &Rig, wiring: &Wiring) -> Vec<Diagnosis> {
+        let coasts = matches!(
+            wiring.axes[self.axis].bridge,
+            BridgeConfig::PwmDir { zero_duty: Stop::Coast, .. }
+                | BridgeConfig::PwmIn1In2 { zero_duty: Stop::Coast, .. }
+        );
+        let message = "the bridge coasts while its PWM is low, so the winding gets far less than the duty's share of the supply, and the fit is wrong; wire the bridge so that it brakes between pulses";
+        Vec::from_iter(
+            coasts.then(|| Diagnosis::new("bridge-coasts", message).of(&rig.axes[self.axis].name)),
+        )
+    }
+
     fn acquire(&self, _: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         bench.record_axes(&[self.axis]);
         match &self.drive {
-            Drive::Free(free) => free.acquire(bench, self.axis),
+            Drive::Free(free) => {
+                free.acquire(bench, self.axis)?;
+                self.rated_v.map_or(Ok(()), |_| start::acquire(bench, self.axis, free.parts()))
+            }
             Drive::Sweep(sweep) => sweep.acquire(bench, self.axis),
+            Drive::Shuttle(shuttle) => shuttle.acquire(bench, self.axis),
         }
     }
 
@@ -189,107 +225,6 @@ impl Procedure for IdentifyMotor {
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let (axis, trace) = (&context.rig.axes[self.axis], &traces.samples);
-        let [volts, amps, positions] =
-            [VOLTAGE, CURRENT, POSITION].map(|signal| trace.signal(&axis.name, signal));
-        let mut parts = trace.parts();
-        // After the waveform the winding may be open, and then its voltage is unknown.
-        for (_, rows) in &mut parts {
-            rows.end =
-                rows.clone().rfind(|row| volts[*row] != 0.0).map_or(rows.end, |last| last + 1);
-        }
-        let recordings: Vec<_> = (parts.iter())
-            .map(|(_, rows)| {
-                let [time_s, volts, amps, positions] = [trace.column(TIME), volts, amps, positions]
-                    .map(|column| &column[rows.clone()]);
-                Recording::new(time_s, Input::Voltage(volts), Motion::Position(positions))
-                    .with_current(amps)
-            })
-            .collect();
-
-        let mut options = motor::Options::default();
-        let current_tolerance = context.wiring.current_tolerances[self.axis];
-        options.tolerances = Tolerances::new(
-            context.wiring.voltage_tolerance,
-            current_tolerance,
-            0.0,
-            context.rig.clock_tolerance,
-        );
-        options.backlash = matches!(self.drive, Drive::Sweep(_));
-        options.gravity = options.backlash && !self.slides;
-        options.weight = options.backlash && self.slides;
-        options.winding_temperature_c = self.temperature_c;
-        options.temperature_tolerance_k = self.temperature_tolerance_k;
-        options.rating = self.rated_v.map(|volts| sheet::rating(axis, volts));
-        let mut found = motor::identify(&recordings, &options)?;
-        allowances::for_sag(&mut found, trace.column(SUPPLY));
-        if let CurrentConfig::Monitor { .. } = context.wiring.axes[self.axis].current {
-            // The winding's equation of a sweep has no lag of its own for the current.
-            let is_lag_fitted = found.current_lag.is_some() && !options.backlash;
-            allowances::for_monitor(&mut found, is_lag_fitted);
-        }
-        if let Drive::Sweep(_) = self.drive {
-            allowances::for_coarse_counts(&mut found, axis);
-            allowances::for_play(&mut found, &recordings, self.slides);
-        }
-        if let Drive::Free(free) = &self.drive {
-            allowances::for_weak_drive(
-                &mut found,
-                volts.iter().fold(0.0, |most, v| v.abs().max(most)),
-            );
-            if free.waveform == Waveform::Ramp {
-                allowances::for_ramp(&mut found, f64::from(free.ticks) / 1e3);
-            }
-            let waits = parts
-                .iter()
-                .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
-            allowances::for_zero(
-                &mut found,
-                &waits.map(|row| amps[row]).collect::<Vec<_>>(),
-                &free.voltages_v,
-            );
-        }
-
-        let (circuit, drop_v) = (found.resistance.clone(), found.voltage_drop.clone());
-        sheet::take_bridge_off(&mut found, &axis.bridge);
-        assess::motor::measure_all(&found, assess::motor::measurands(self.slides), step);
-        if let Drive::Free(_) = self.drive {
-            assess::motor::measure_effects(&found, "V", step);
-        }
-        if let Some(rated_v) = self.rated_v.filter(|_| assess::motor::fits(&found)) {
-            sheet::measure_all(&found, axis, rated_v, step);
-        }
-        // The traces and the servo have the bridge in them.
-        found.resistance = circuit;
-        let place = |recording: usize, rows: &[usize]| {
-            let time_s = rows.first().map_or(0.0, |row| recordings[recording].time_s[*row]);
-            format!("{}, from {time_s:.3} s in the trace", assess::counted(rows.len(), "sample"))
-        };
-        assess::motor::warn(&found, &place, step);
-        let shown = match &self.drive {
-            Drive::Free(free) => {
-                let settling = found.time_constant.value().filter(|_| !self.slides);
-                let losses = Losses { bridge: &axis.bridge, drop_v: &drop_v };
-                free.assess(&parts, &recordings, (&options.tolerances, losses), settling, step)
-            }
-            Drive::Sweep(sweep) => sweep.describe(axis.motion, step),
-        };
-        let name = |recording: usize| match &self.drive {
-            Drive::Free(free) => free.name_part(parts[recording].0),
-            Drive::Sweep(_) => format!("sweep {}", parts[recording].0),
-        };
-        repeats::hold(&found, &name, step);
-        step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
-        assess::motor::draw(
-            &found,
-            &shown,
-            ["s", if self.slides { "m/s" } else { "rad/s" }, "A"],
-            step,
-        );
-        let mut tuning = tuning::Options::default();
-        (tuning.resolution_rad, tuning.voltage_limit_v) =
-            (axis.per_count.abs(), axis.max_voltage_v);
-        assess::motor::propose(&found, &tuning, axis.motion.unit(), step);
-        Ok(())
+        self.judge(context, &traces.samples, step)
     }
 }

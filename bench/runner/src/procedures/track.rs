@@ -19,7 +19,8 @@ use twinbench_protocol::config::{CurrentConfig, MonitorChip};
 use twinbench_results::{Figure, Step, Stroke};
 
 use super::{
-    Context, Orientation, Planned, Planner, Positions, Procedure, origin, recorded_origin,
+    Context, NEEDS_SENSOR, Orientation, Planned, Planner, Positions, Procedure, origin,
+    recorded_origin,
 };
 use crate::assess::motion::{self, Scale};
 use crate::assess::{Measurand, counted, hold_each, measure};
@@ -88,6 +89,7 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
 
 pub fn plan_torque(planner: &Planner<'_>) -> Planned {
     let track = plan_track(planner)?;
+    planner.require_current(&track.trajectory.axes)?;
     let lacks_masses = machine::of(planner.rig).is_some_and(|machine| !machine.has_masses());
     if lacks_masses
         || track.trajectory.axes.iter().any(|axis| planner.rig.axes[*axis].motor.is_none())
@@ -187,6 +189,9 @@ impl Track {
         passes: &[Vec<usize>],
         step: &mut Step,
     ) {
+        if !self.trajectory.axes.iter().all(|axis| context.wiring.senses_current(*axis)) {
+            return measure(step, PEAK_CURRENT, [&Estimate::undetermined(NEEDS_SENSOR)]);
+        }
         let mut figure = Figure::new("Motor current, first pass", "time (s)", "current (A)");
         let (mut peaks_a, mut tolerance, mut step_a) =
             (vec![0.0_f64; passes.len()], 0.0_f64, 0.0_f64);

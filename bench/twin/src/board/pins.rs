@@ -104,6 +104,7 @@ impl pwm::SetDutyCycle for Output {
 #[derive(Clone, Copy)]
 pub enum Source {
     Switch(usize),
+    EndSwitch(usize),
     Converter(usize),
     EmergencyStop,
 }
@@ -129,6 +130,11 @@ impl Input {
                         .as_mut()?
                         .is_high(load_rad, world.now_ns()),
                 )
+            }
+            Source::EndSwitch(index) => {
+                let switch = world.end_switches[index].borrow();
+                let load_rad = world.machine().axes[usize::from(switch.config.axis)].load_rad();
+                Some(switch.is_high(load_rad))
             }
             Source::Converter(gauge) => match &mut *world.gauge(gauge) {
                 (Converter::OnPins(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),

@@ -1,6 +1,6 @@
 //! An inductive switch, whose target reaches to the end of the travel.
 
-use twinbench_protocol::config::HomeConfig;
+use twinbench_protocol::config::{EndSwitchConfig, HomeConfig};
 
 use crate::noise::Noise;
 use crate::schema;
@@ -78,5 +78,20 @@ impl Switch {
         }
         let is_glitching = self.longest_glitch_ns > 0 && self.is_glitching(load_rad, now_ns);
         (self.stuck_at.unwrap_or(near || self.covered) == self.high_when_tripped) != is_glitching
+    }
+}
+
+/// A switch at an end of the travel, which trips just where the rig file says.
+pub struct EndSwitch {
+    pub config: EndSwitchConfig,
+    pub position_rad: f64,
+    /// Whether the operator holds metal to it.
+    pub covered: bool,
+}
+
+impl EndSwitch {
+    pub fn is_high(&self, load_rad: f64) -> bool {
+        let is_near = (load_rad - self.position_rad) * f64::from(self.config.end.sign()) > 0.0;
+        (is_near || self.covered) == (self.config.sinks == self.config.normally_closed)
     }
 }

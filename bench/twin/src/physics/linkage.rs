@@ -3,6 +3,7 @@
 mod arm;
 mod chain;
 mod coupled;
+mod dynamometer;
 mod five_bar;
 mod planar;
 mod roller;
@@ -45,6 +46,9 @@ pub trait Linkage: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     fn act(&mut self, _action: Action, _weight: f64) -> bool {
         false
     }
+
+    /// The operator has parked it, which frees whatever was wound up.
+    fn relax(&mut self) {}
 
     /// One of the faults that fit it strikes.
     fn suffer(&mut self, _fault: faults::Kind, _size: f64) {}
@@ -95,12 +99,16 @@ pub fn resolve(
         (Kind::BudRoller(own), Some(Table::BudRoller(truth))) => {
             Box::new(roller::Roller::new(own, truth).map_err(invalid)?)
         }
+        (Kind::Dynamometer(own), Some(Table::Dynamometer { arm })) => {
+            Box::new(dynamometer::Dynamometer::new(own, arm.si()))
+        }
         (
             Kind::ParallelogramArm(_)
             | Kind::FiveBar(_)
             | Kind::RedundantPlanar(_)
             | Kind::SerialChain(_)
-            | Kind::BudRoller(_),
+            | Kind::BudRoller(_)
+            | Kind::Dynamometer(_),
             _,
         ) => {
             let help = format!("give it a [mechanism.{}] table", nominal.kind());

@@ -3,7 +3,7 @@
 use twinbench_files::rig::{Rig, Wiring, pin_name};
 use twinbench_protocol::Home;
 use twinbench_protocol::config::{
-    AxisConfig, BridgeConfig, CurrentConfig, EncoderConfig, Port, SupplyConfig,
+    AxisConfig, BridgeConfig, CurrentConfig, EncoderConfig, End, Port, SupplyConfig,
 };
 use twinbench_protocol::converter::Connection;
 
@@ -39,6 +39,11 @@ impl Signals {
         let mut signals = Self { home: wiring.home, all: Vec::new() };
         for (axis, config) in rig.axes.iter().zip(&wiring.axes) {
             signals.add_axis(&axis.name, config);
+        }
+        for switch in &wiring.end_switches {
+            let key = if switch.end == End::Low { "low_switch" } else { "high_switch" };
+            let name = format!("{}.{key}", rig.axes[usize::from(switch.axis)].name);
+            signals.add_pin(name, switch.pin, Wire::Input);
         }
         for (gauge, config) in rig.gauges.iter().zip(&wiring.gauges) {
             if let Connection::Pins { data, clock } = config.describe().connection {

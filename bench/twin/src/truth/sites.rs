@@ -113,6 +113,9 @@ impl Truth {
             |index: usize| matches!(self.wiring.axes[index].encoder, EncoderConfig::Timer { .. });
         let is_roller = |index: usize| matches!(&self.rig.mechanism, Some(Mechanism::BudRoller(own)) if own.axes == [index]);
         let devices: Vec<_> = match fault.fits {
+            Fits::Axis if fault.kind == Kind::CurrentDead => {
+                axes.filter(|(k, _)| self.wiring.senses_current(*k)).collect()
+            }
             Fits::Axis => axes.collect(),
             Fits::Timer => axes.filter(|(k, _)| is_on_timer(*k)).collect(),
             Fits::Switch => axes.filter(|(k, _)| self.wiring.axes[*k].home.is_some()).collect(),

@@ -66,6 +66,8 @@ fn the_pwm_is_cut_by_silence_and_by_the_emergency_stop_and_stays_cut() {
     let mut board = Board::boot();
     let mut session = board.connect();
     assert_eq!((session.identity().home, session.identity().simulated), (Home::Nucleo, false));
+    let clock = session.command(Command::FallbackClock);
+    assert_eq!(clock, Ok(Answer::FallbackClock { tolerance: None }));
     assert_eq!(board.number("rig LastDrivenUs"), 0, "a motor was driven before any command");
 
     (0..4).for_each(|axis| _ = session.command(spin(axis, 6.0)).unwrap());
@@ -166,6 +168,7 @@ fn four_axes_follow_a_path_and_an_hx711_is_read_within_the_ticks_budget() {
         let angle_rad = axis.counts as f32 * std::f32::consts::TAU / 4000.0;
         assert!((angle_rad - target_rad).abs() < 0.02, "{angle_rad} for {target_rad}");
     }
+    // The model's reference is 1.5 % low, and its ripple is 0.2 V at either turning point.
     assert!((last_motion(&samples).supply_v - 23.4).abs() < 0.05);
     assert_eq!(last_reading(&samples, 0), Some(Ok(-1_234_567)));
 

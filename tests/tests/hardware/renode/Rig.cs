@@ -101,15 +101,19 @@ namespace Antmicro.Renode.Peripherals.Twinbench
             var length = Bits(Adc + 0x2C, 20, 4) + 1;
             var converting = (Read(Adc + 0x08) & 0x3F000B01) == 0x1E000301 && Bits(Adc + 0x04, 8, 1) == 1
                 && Bits(Tim8 + 0x04, 4, 3) == 2 && Bits(Rcc + 0x44, 8, 1) == 1;
-            var storing = (Read(stream) & 0x0E007FC1) == 0x2D01 && Read(stream + 0x04) == length
+            var storing = (Read(stream) & 0x0E007FC1) == 0x2D01 && Read(stream + 0x04) % length == 0
                 && Read(stream + 0x08) == Adc + 0x4C && Bits(Rcc + 0x30, 22, 1) == 1;
-            for(var rank = 0; converting && storing && rank < length; rank++)
+            for(var place = 0; converting && storing && place < Read(stream + 0x04); place++)
             {
-                var channel = Bits(Adc + 0x34, 5 * rank, 5);
-                var volts = channel == 4 ? SupplyV / Divider
-                    : channel >= 10 && channel < 14 ? ZeroV + VoltsPerAmp * motors[channel - 10].Amps : 0;
-                var code = Math.Round(volts / 3.3 * 4096 + 2 * (noise.NextDouble() - noise.NextDouble()));
-                bus.WriteWord(Read(stream + 0x0C) + 2 * (uint)rank, (ushort)Math.Clamp(code, 0, 4095));
+                var channel = Bits(Adc + 0x34, 5 * (place % (int)length), 5);
+                // The ripple has one sign at the top of the count, and the other at its bottom.
+                var ripple = place / length % 2 == 0 ? RippleV : -RippleV;
+                // The internal reference must be on, and be sampled for 10 µs.
+                var volts = channel == 17 ? (Bits(Adc + 0x304, 23, 1) == 1 && Bits(Adc + 0x0C, 21, 3) == 7 ? InternalV : 0)
+                    : channel == 4 ? SupplyV / Divider + ripple
+                    : channel >= 10 && channel < 14 ? ZeroV + VoltsPerAmp * motors[channel - 10].Amps + ripple : 0;
+                var code = Math.Round(volts / ReferenceV * 4096 + 2 * (noise.NextDouble() - noise.NextDouble()));
+                bus.WriteWord(Read(stream + 0x0C) + 2 * (uint)place, (ushort)Math.Clamp(code, 0, 4095));
             }
         }
 
@@ -146,6 +150,8 @@ namespace Antmicro.Renode.Peripherals.Twinbench
         private const uint StepsPerSecond = 8000;
         private const double InductanceH = 0.004, Inertia = 6e-5, Viscous = 4e-5, CoulombNm = 0.004;
         private const double SupplyV = 23.4, Divider = 11, ZeroV = 1.65, VoltsPerAmp = 0.15, CountsPerTurn = 4000;
+        // The regulator is 1.5 % low. board.resc holds the factory's reading of the internal reference.
+        private const double ReferenceV = 3.25, InternalV = 1502 * 3.3 / 4096, RippleV = 0.02;
         private const uint Tim8 = 0x40010400, Adc = 0x40012000, Dma2 = 0x40026400, Rcc = 0x40023800;
         private const uint GpioA = 0x40020000, GpioB = 0x40020400, GpioC = 0x40020800;
 

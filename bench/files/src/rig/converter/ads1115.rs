@@ -7,7 +7,7 @@ use serde::Deserialize;
 use twinbench_protocol::config::{ADS1115_RANGES_V, ADS1115_RATES_SPS, GaugeConfig, Port};
 
 use super::{Chip, Reach, setting};
-use crate::quantity::{Frequency, Positive, Voltage};
+use crate::quantity::{Frequency, NonNegative, Positive, Ratio, Voltage};
 use crate::rig::pins::{I2C_BUS, Pins};
 use crate::rig::values::from_one_up;
 use crate::{Document, FileError, Spanned};
@@ -27,6 +27,8 @@ pub struct Ads1115 {
     rate: Spanned<Positive<Frequency>>,
     amplifier_gain: Spanned<f64>,
     excitation: Positive<Voltage>,
+    #[serde(default)]
+    excitation_tolerance: NonNegative<Ratio>,
     supply: Option<Spanned<Positive<Voltage>>>,
 }
 
@@ -63,6 +65,7 @@ impl Chip for Ads1115 {
             per_count: range_v / volts_per_output / f64::from(1 << 15),
             rail: range_v.min(supply_v) / volts_per_output,
             bound,
+            tolerance: self.excitation_tolerance.si(),
             rate_hz: self.rate.get_ref().si(),
         })
     }

@@ -34,6 +34,9 @@ fn may_start_motion(command: &Command) -> bool {
             | Command::Configure(_)
             | Command::AddAxis(_)
             | Command::AddGauge(_)
+            | Command::AddEndSwitch(_)
+            | Command::EndSwitch { .. }
+            | Command::FallbackClock
             | Command::Record { .. }
             | Command::ClearFault
             | Command::Health

@@ -27,6 +27,26 @@ fn overdue(what: &str) -> Halt {
     ))
 }
 
+fn check_waveform(segments: &[Segment]) -> Result<(), Halt> {
+    if segments.len() > MAX_SEGMENTS {
+        return Err(Halt::misuse(&format!("a waveform has at most {MAX_SEGMENTS} segments")));
+    }
+    let volts = |it: &Segment| [it.ramp_v[0], it.ramp_v[1], it.sine_v];
+    match segments.iter().flat_map(volts).find(|volts| !volts.is_finite()) {
+        Some(volts) => Err(Halt::misuse(&format!("a motor cannot be given {volts} V"))),
+        None => Ok(()),
+    }
+}
+
+pub fn length_s(segments: &[Segment]) -> f64 {
+    segments.iter().map(|segment| f64::from(segment.ticks) / 1e3).sum()
+}
+
+/// A voltage that goes evenly from one value to another.
+pub fn ramp(ramp_v: [f64; 2], ticks: u32) -> Segment {
+    Segment { ticks, ramp_v: ramp_v.map(|volts| volts as f32), ..Segment::default() }
+}
+
 impl Bench<'_, '_> {
     /// Chooses the axes whose samples make up the step's trace.
     pub fn record_axes(&mut self, axes: &[usize]) {
@@ -84,6 +104,13 @@ impl Bench<'_, '_> {
         Ok(axes.iter().map(|axis| self.motion.position(*axis, &samples[*axis])).collect())
     }
 
+    /// The voltages on an axis since this time on the controller's clock, for a few seconds at most.
+    pub(crate) fn volts_since(&self, axis: usize, since_us: u64) -> Vec<f64> {
+        let samples = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= since_us);
+        let share = |own: &AxisSample| f64::from(own.duty) / f64::from(AxisSample::FULL_DUTY);
+        samples.map(|(_, it)| share(&it.axes[axis]) * f64::from(it.supply_v)).collect()
+    }
+
     fn wait_until_idle(&mut self, planned_s: f64) -> Result<(), Halt> {
         let idle = self.wait_for(planned_s + SPARE_S, |bench| bench.status().busy == Set::EMPTY)?;
         if idle { Ok(()) } else { Err(overdue("a move did not end")) }
@@ -104,15 +131,29 @@ impl Bench<'_, '_> {
     /// Plays a waveform of voltages to its end, on top of the servo's if that holds the axis. Moving
     /// further than `bound` is a fault.
     pub fn excite(&mut self, axis: usize, segments: &[Segment], bound: f64) -> Result<(), Halt> {
-        if segments.len() > MAX_SEGMENTS {
-            return Err(Halt::misuse(&format!("a waveform has at most {MAX_SEGMENTS} segments")));
-        }
-        let volts = |it: &Segment| [it.ramp_v[0], it.ramp_v[1], it.sine_v];
-        if let Some(volts) = segments.iter().flat_map(volts).find(|volts| !volts.is_finite()) {
-            return Err(Halt::misuse(&format!("a motor cannot be given {volts} V")));
-        }
+        check_waveform(segments)?;
         self.prove(axis)?;
         self.play(axis, segments, bound)
+    }
+
+    /// The same for several axes, which start within a few milliseconds of each other. `meanwhile`
+    /// runs while they play, and may wait and record.
+    pub fn excite_together(
+        &mut self,
+        waveforms: &[(usize, &[Segment])],
+        bound: f64,
+        meanwhile: impl FnOnce(&mut Self) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        for (axis, segments) in waveforms {
+            check_waveform(segments)?;
+            self.prove(*axis)?;
+        }
+        for (axis, segments) in waveforms {
+            self.start_waveform(*axis, segments, bound)?;
+        }
+        meanwhile(self)?;
+        let each_s = waveforms.iter().map(|(_, segments)| length_s(segments));
+        self.wait_until_idle(each_s.fold(0.0, f64::max))
     }
 
     /// The same on wiring that may not have been proved.
@@ -124,11 +165,10 @@ impl Bench<'_, '_> {
     ) -> Result<(), Halt> {
         let peak_v = |it: &Segment| it.ramp_v[0].abs().max(it.ramp_v[1].abs()) + it.sine_v.abs();
         let peak_v = segments.iter().map(peak_v).fold(0.0, f32::max);
-        let ticks: u32 = segments.iter().map(|segment| segment.ticks).sum();
         let longest_ticks = segments.iter().map(|segment| segment.ticks).max().unwrap_or(0);
         self.with_supply_for(axis, peak_v.into(), longest_ticks, |bench| {
             bench.start_waveform(axis, segments, bound)?;
-            bench.wait_until_idle(f64::from(ticks) / 1e3)
+            bench.wait_until_idle(length_s(segments))
         })
     }
 
@@ -159,12 +199,37 @@ impl Bench<'_, '_> {
             self.hold_only(&Vec::from_iter(driving.iter().filter(|other| *other != axis)))?;
         }
         // One that a load keeps turning must be held again soon, and keeps its position.
-        if self.wait_for(FREE_REST_S, |bench| bench.stays_within(axis, 0))? {
-            let sample = self.fresh_samples()?[axis];
-            self.command(Command::Place { axis: axis as u8, position: 0.0 })?;
-            self.motion.align(axis, &sample, 0.0);
+        if self.rests_soon(axis)? {
+            self.place(axis, 0.0)?;
         }
         self.engage(axis)
+    }
+
+    /// Waits briefly for an axis to stand still, and returns whether it does.
+    pub(crate) fn rests_soon(&mut self, axis: usize) -> Result<bool, Halt> {
+        self.wait_for(FREE_REST_S, |bench| bench.stays_within(axis, 0))
+    }
+
+    /// From now on, where an axis at rest stands is called `position`.
+    pub(crate) fn place(&mut self, axis: usize, position: f64) -> Result<(), Halt> {
+        let sample = self.fresh_samples()?[axis];
+        self.command(Command::Place { axis: axis as u8, position: position as f32 })?;
+        self.motion.align(axis, &sample, position);
+        Ok(())
+    }
+
+    /// Has the operator move an axis to the middle of its travel, and returns that position.
+    pub(crate) fn centre_by_hand(&mut self, axis: usize) -> Result<f64, Halt> {
+        let own = &self.rig.axes[axis];
+        let middle = own.travel.map_or(0.0, |[low, high]| (low + high) / 2.0);
+        self.hold_only(&[])?;
+        let text = format!(
+            "Move {} by hand to the middle of its travel, at about {}",
+            own.name,
+            own.motion.show(middle)
+        );
+        self.ask(Action::MoveAxis { axis: axis as u8, position: middle as f32 }, text, |_| false)?;
+        Ok(middle)
     }
 
     /// Turns every output off, and then holds these axes where they stand.

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use twinbench_files::rig::Rig;
-use twinbench_protocol::{AxisSample, MotionSample};
+use twinbench_files::rig::{Rig, Wiring};
+use twinbench_protocol::{AxisSample, MotionSample, Set};
 
 use twinbench_records::recording::Recorder;
 use twinbench_records::recording::{PART, TIME, rounded};
@@ -15,7 +15,7 @@ pub const SUPPLY: &str = "supply";
 pub const AUXILIARY: &str = "auxiliary";
 /// An axis's signal: the voltage on its winding.
 pub const VOLTAGE: &str = "voltage";
-/// An axis's signal: the current through its winding.
+/// An axis's signal: the current through its winding, if it has a sensor.
 pub const CURRENT: &str = "current";
 /// An axis's signal: its position by its own encoder.
 pub const POSITION: &str = "position";
@@ -39,12 +39,14 @@ pub struct MotionLog<'a> {
     has_sagged: bool,
     idle_v: Option<f32>,
     has_auxiliary: bool,
+    /// The axes that have a current sensor.
+    sensed: Set,
     selected: Vec<usize>,
     row: Vec<f64>,
 }
 
 impl<'a> MotionLog<'a> {
-    pub fn new(rig: &'a Rig, has_auxiliary: bool) -> Self {
+    pub fn new(rig: &'a Rig, wiring: &Wiring) -> Self {
         let offsets = vec![[0.0; 2]; rig.axes.len()];
         Self {
             rig,
@@ -55,7 +57,8 @@ impl<'a> MotionLog<'a> {
             sags: 0,
             has_sagged: false,
             idle_v: None,
-            has_auxiliary,
+            has_auxiliary: wiring.bench.auxiliary.is_some(),
+            sensed: (0..rig.axes.len()).filter(|axis| wiring.senses_current(*axis)).collect(),
             selected: Vec::new(),
             row: Vec::new(),
         }
@@ -67,10 +70,12 @@ impl<'a> MotionLog<'a> {
         let shared = [(TIME, "s"), (PART, ""), (PATH_TIME, "s"), (SUPPLY, "V")];
         let mut heads = shared.map(|(name, unit)| (name.to_owned(), unit)).to_vec();
         heads.extend(self.has_auxiliary.then(|| (AUXILIARY.to_owned(), "V")));
-        for axis in axes.iter().map(|axis| &self.rig.axes[*axis]) {
-            let signals =
-                [(VOLTAGE, "V"), (CURRENT, "A"), (POSITION, axis.motion.unit())].into_iter();
-            let signals = signals
+        for &index in axes {
+            let axis = &self.rig.axes[index];
+            let signals = [(VOLTAGE, "V")]
+                .into_iter()
+                .chain(self.sensed.contains(index).then_some((CURRENT, "A")))
+                .chain([(POSITION, axis.motion.unit())])
                 .chain(axis.reference_per_count.map(|_| (REFERENCE, axis.motion.unit())))
                 .chain(axis.home.map(|_| ("switch", "")));
             heads.extend(signals.map(|(signal, unit)| (format!("{} {signal}", axis.name), unit)));
@@ -165,11 +170,11 @@ impl<'a> MotionLog<'a> {
             f64::from(sample.supply_v + next_supply_v) / 2.0 / f64::from(AxisSample::FULL_DUTY);
         for &index in &self.selected {
             let (axis, own) = (&self.rig.axes[index], &sample.axes[index]);
-            row.extend([
-                rounded(f64::from(own.duty) * volts_per_duty, 4),
-                rounded(own.current_a.into(), 5),
-                rounded(self.position(index, own), 8),
-            ]);
+            row.push(rounded(f64::from(own.duty) * volts_per_duty, 4));
+            if self.sensed.contains(index) {
+                row.push(rounded(own.current_a.into(), 5));
+            }
+            row.push(rounded(self.position(index, own), 8));
             let reference = || rounded(self.reference(index, own).unwrap_or(f64::NAN), 8);
             row.extend(axis.reference_per_count.map(|_| reference()));
             row.extend(axis.home.map(|_| f64::from(sample.tripped.contains(index))));

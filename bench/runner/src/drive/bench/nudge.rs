@@ -1,19 +1,19 @@
 //! Checks a motor's wiring with a gentle pulse each way, before any loop closes on it.
 
-use twinbench_protocol::{AxisSample, Segment, Signal};
+use twinbench_protocol::{AxisSample, Signal};
 use twinbench_results::{Diagnosis, significant};
 
 use super::winding::Winding;
-use super::{Bench, Halt};
+use super::{Bench, Halt, ramp};
 use crate::drive::diagnose;
 use crate::drive::stops::Stop;
 use crate::drive::wires::place;
 
 /// A longer pulse is tried only if the shorter moved nothing.
-const PULSES_TICKS: [u32; 2] = [60, 250];
-const PAUSE_TICKS: u32 = 100;
+pub(super) const PULSES_TICKS: [u32; 2] = [60, 250];
+pub(super) const PAUSE_TICKS: u32 = 100;
 /// A jammed gear still winds up by a few counts.
-const MOVED_COUNTS: f64 = 8.0;
+pub(super) const MOVED_COUNTS: f64 = 8.0;
 /// A current below this share of the peak limit, or within its noise, is none.
 const LEAST_CURRENT_SHARE: f64 = 0.001;
 /// Back-EMF shows as a current that falls below this share of its peak.
@@ -40,6 +40,8 @@ pub enum Trouble {
     /// The count stands still while a mechanism's other joints move.
     Frozen,
     Stall,
+    /// Any of those, on an axis with no current sensor to tell them apart.
+    NoMotion,
     NoCurrent,
     Reversed,
     CurrentReversed,
@@ -66,16 +68,18 @@ impl Bench<'_, '_> {
     /// Returns how far the axis turned, and the current that it drew.
     pub(crate) fn nudge(&mut self, axis: usize) -> Result<[f64; 2], Halt> {
         self.check_supply()?;
-        let own = &self.rig.axes[axis];
+        self.back_off_end_switches(axis)?;
+        let (own, is_sensed) = (&self.rig.axes[axis], self.wiring.senses_current(axis));
         let counts = |seen: &Response| (seen.turned / own.per_count).abs();
         let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
         // An axis with ends must not be driven further while it may be turning unseen.
-        let blind = seen.back_emf && counts(&seen) < 1.0 && own.travel.is_some();
+        let blind = (seen.back_emf || !is_sensed) && counts(&seen) < 1.0 && own.travel.is_some();
         if counts(&seen) < MOVED_COUNTS && !blind {
             seen = self.pulse(axis, PULSES_TICKS[1])?;
         }
         let moved = counts(&seen) >= if seen.back_emf { 1.0 } else { MOVED_COUNTS };
-        let trouble = match (moved, seen.current_a.abs() > seen.least_current_a) {
+        let trouble = match (moved, !is_sensed || seen.current_a.abs() > seen.least_current_a) {
+            (false, _) if !is_sensed => Trouble::NoMotion,
             (false, false) => Trouble::Open,
             // With its winding open, an arm falls whichever way it is driven.
             (true, false) if !seen.went_both_ways => Trouble::Open,
@@ -120,6 +124,9 @@ impl Bench<'_, '_> {
                     }
                 ),
             ),
+            Trouble::NoMotion => {
+                (Stop::NoMotion.code(), diagnose::no_motion(self.wiring, axis, &volts))
+            }
             Trouble::NoCurrent => ("no-current-signal", diagnose::no_current(self.wiring, axis)),
             Trouble::Frozen => (
                 "no-feedback",
@@ -155,8 +162,7 @@ impl Bench<'_, '_> {
 
     fn pulse(&mut self, axis: usize, ticks: u32) -> Result<Response, Halt> {
         let own = &self.rig.axes[axis];
-        let level =
-            |volts: f64, ticks| Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() };
+        let level = |volts: f64, ticks| ramp([volts; 2], ticks);
         let pause = level(0.0, PAUSE_TICKS);
         let began_us = self.status().time_us;
         let bound = own.max_speed * f64::from(ticks + PAUSE_TICKS) / 1e3;
@@ -210,7 +216,10 @@ impl Bench<'_, '_> {
             turned: turned(&|sample| self.motion.position(axis, sample)),
             reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
             current_a: mean(&swing_a),
-            winding: Winding::of_nudge(self.rig, axis, &since, own.nudge_v / peak_a),
+            winding: match self.wiring.senses_current(axis) {
+                true => Winding::of_nudge(self.rig, axis, &since, own.nudge_v / peak_a),
+                false => Winding::of_resistance(own.assumed_ohm()),
+            },
             least_current_a,
             back_emf: mean(late_a).abs() + 2.0 * noise_a + least_current_a
                 < TURNING_CURRENT_SHARE * peak_a,

@@ -1,8 +1,6 @@
 //! Moves that take one call: a steady voltage, and a path that is given as a function of time.
 
-use twinbench_protocol::Segment;
-
-use super::{Bench, Halt};
+use super::{Bench, Halt, ramp};
 use crate::machine::trajectory::Trajectory;
 
 /// As long as a step that moves may take.
@@ -20,11 +18,7 @@ impl Bench<'_, '_> {
     pub fn drive(&mut self, axis: usize, volts: f64, seconds: f64, bound: f64) -> Result<(), Halt> {
         check_duration(seconds)?;
         let ticks = (seconds * 1e3).round() as u32;
-        self.excite(
-            axis,
-            &[Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() }],
-            bound,
-        )
+        self.excite(axis, &[ramp([volts; 2], ticks)], bound)
     }
 
     /// Takes prepared axes along a path, which gives their positions at each time in seconds.

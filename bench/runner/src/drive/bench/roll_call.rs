@@ -3,11 +3,11 @@
 //! A sensor that died in a step's last moments has not been missed by the controller yet. Nor is a
 //! dead encoder ever missed on an axis that only creeps.
 
-use twinbench_protocol::{SENSOR_SILENCE_US, Segment};
+use twinbench_protocol::SENSOR_SILENCE_US;
 use twinbench_results::Diagnosis;
 
 use super::nudge::Trouble;
-use super::{Bench, Halt};
+use super::{Bench, Halt, ramp};
 use crate::drive::diagnose;
 
 /// Each pulse is a share of the nudge's voltage and its ticks. The first that moves the count is the last.
@@ -49,8 +49,7 @@ impl Bench<'_, '_> {
         for (share, ticks) in PULSES {
             for way in [inwards, -inwards] {
                 let volts = way * (share * own.nudge_v).min(most_v);
-                let pulse = Segment { ticks, ramp_v: [volts as f32; 2], ..Segment::default() };
-                self.play(axis, &[pulse], 2.0 * own.max_following_error)?;
+                self.play(axis, &[ramp([volts; 2], ticks)], 2.0 * own.max_following_error)?;
                 if self.has_counted(axis, since_us) {
                     return Ok(());
                 }
@@ -60,6 +59,9 @@ impl Bench<'_, '_> {
     }
 
     fn name_silence(&self, axis: usize) -> Diagnosis {
+        if !self.wiring.senses_current(axis) {
+            return self.name_trouble(axis, Trouble::NoMotion, [self.rig.axes[axis].nudge_v, 0.0]);
+        }
         let troubles = [Trouble::NoFeedback, Trouble::Open, Trouble::Stall];
         let found = self.name_symptom(axis, &troubles);
         diagnose::with_fellows(

@@ -39,8 +39,10 @@ impl Bench<'_, '_> {
     /// After an open-loop drive that ended with no motion, no current or the wrong sign, nudges again.
     pub(crate) fn recheck(&mut self, axis: usize) -> Result<(), Halt> {
         let last = self.until_last_drive(axis, 4 * STRETCH_TICKS);
-        let is_sound =
-            |last: Stretch| last.speed * last.volts > 0.0 && self.has_current(axis, &last);
+        let is_sensed = self.wiring.senses_current(axis);
+        let is_sound = |last: Stretch| {
+            last.speed * last.volts > 0.0 && (!is_sensed || self.has_current(axis, &last))
+        };
         if Stretch::of(self.rig, axis, &last).is_none_or(is_sound) {
             return Ok(());
         }
@@ -70,6 +72,9 @@ impl Bench<'_, '_> {
         let last = driven.next()?;
         // Every shaft stands still for a moment as it starts.
         let is_stuck = last.is_still && driven.next().is_some_and(|before| before.is_still);
+        if !self.wiring.senses_current(axis) {
+            return is_stuck.then_some((Trouble::NoMotion, last));
+        }
         let drop_v = winding.drop_v(&last);
         let (emf_v, counted_v) = (last.volts - drop_v, winding.volts_per_speed * last.speed);
         let margin_v = NUDGE_SHARE * own.nudge_v + TERMS_SHARE * (drop_v.abs() + counted_v.abs());
@@ -98,7 +103,7 @@ impl Bench<'_, '_> {
 
     /// Looks at the axis and then at its fellows, since the one that trips may only be fighting another.
     pub(crate) fn name_broken_wire(&self, axis: usize) -> Option<Diagnosis> {
-        let broken = [Trouble::NoFeedback, Trouble::Open, Trouble::Reversed];
+        let broken = [Trouble::NoFeedback, Trouble::Open, Trouble::Reversed, Trouble::NoMotion];
         let mut suspects = [axis].into_iter().chain(machine::linked_axes(self.rig, axis));
         let wire = suspects.find_map(|axis| self.name_symptom(axis, &broken));
         wire.or_else(|| self.name_frozen_mover())

@@ -1,8 +1,9 @@
-//! Ends a step whose supply or reference encoder cannot be trusted, since its figures could not be.
+//! Ends a step whose clock, supply or reference encoder cannot be trusted, since its figures could not be.
 
 use twinbench_files::quantity::Motion;
 use twinbench_files::rig::Rig;
-use twinbench_protocol::{AxisSample, MotionSample, Set, Signal};
+use twinbench_link::LinkError;
+use twinbench_protocol::{Answer, AxisSample, Command, MotionSample, Refusal, Set, Signal};
 use twinbench_results::{Diagnosis, significant};
 
 use super::{Bench, Halt};
@@ -57,6 +58,28 @@ impl Showing {
 }
 
 impl Bench<'_, '_> {
+    /// Every speed and time rests on the controller's clock.
+    pub(super) fn check_clock(&mut self) -> Result<(), Halt> {
+        let identity = self.session.identity();
+        if identity.simulated || !identity.home.board().has_serial_line {
+            return Ok(());
+        }
+        let tolerance = match self.session.command(Command::FallbackClock) {
+            Ok(Answer::FallbackClock { tolerance }) => tolerance.unwrap_or(0.0),
+            // Firmware that is too old to know is given the benefit of the doubt.
+            Ok(_) | Err(LinkError::Refused(Refusal::Unsupported)) => 0.0,
+            Err(error) => return Err(error.into()),
+        };
+        if tolerance <= self.rig.clock_tolerance as f32 {
+            return Ok(());
+        }
+        let percent = significant(100.0 * f64::from(tolerance), 2);
+        let message = format!(
+            "the board gets no clock from its crystal, and runs on an internal one that is good to {percent} %; check its solder bridges, or set `clock_tolerance = \"{percent} %\"` in the rig file"
+        );
+        Err(Halt::Rig(Diagnosis::new("clock-fallback", message)))
+    }
+
     /// The lowest and the highest of the newest readings.
     fn supply_v(&self) -> [f64; 2] {
         let newest = self.motion.recent.iter().rev().take(SUPPLY_TICKS);

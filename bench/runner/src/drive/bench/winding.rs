@@ -79,13 +79,12 @@ impl Winding {
                 }
             }
             // A shaft that barely moved has no back-EMF to speak of.
-            _ => Self {
-                resistance_ohm: peak_ohm,
-                inductance_h: 0.0,
-                volts_per_speed: 0.0,
-                zero_a: 0.0,
-            },
+            _ => Self::of_resistance(peak_ohm),
         }
+    }
+
+    pub fn of_resistance(resistance_ohm: f64) -> Self {
+        Self { resistance_ohm, inductance_h: 0.0, volts_per_speed: 0.0, zero_a: 0.0 }
     }
 
     /// The voltage that the current accounts for.

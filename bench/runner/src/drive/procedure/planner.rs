@@ -93,6 +93,20 @@ impl Planner<'_> {
         )
     }
 
+    /// Refuses the step unless these axes have current sensors, in each of the rig's wirings.
+    pub fn require_current(&self, axes: &[usize]) -> Result<(), FileError> {
+        for wiring in self.rig.homes().filter_map(|home| self.rig.wiring(home).ok()) {
+            if let Some(axis) = axes.iter().find(|axis| !wiring.senses_current(**axis)) {
+                let message =
+                    format!("this step needs the current of `{}`", self.rig.axes[*axis].name);
+                let help =
+                    format!("give it a `current` sensor in the {}'s wiring", wiring.home.name());
+                return self.refuse(self.table.span(), &message, &help);
+            }
+        }
+        Ok(())
+    }
+
     /// Checks that one axis can stand at each of these positions.
     pub fn check_positions(
         &self,

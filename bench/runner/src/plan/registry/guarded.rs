@@ -72,6 +72,10 @@ impl Procedure for Guarded {
         self.0.unseen(rig, wiring).filter(|unseen| unseen.axis < rig.axes.len())
     }
 
+    fn cautions(&self, rig: &Rig, wiring: &Wiring) -> Vec<Diagnosis> {
+        self.0.cautions(rig, wiring)
+    }
+
     fn learn(&self, context: &Context<'_>, traces: &Traces, findings: &mut Findings<'_>) {
         self.0.learn(context, traces, findings);
     }

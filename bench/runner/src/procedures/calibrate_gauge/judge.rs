@@ -235,12 +235,17 @@ impl CalibrateGauge {
 
 /// Adds the doubt in local gravity to the factor of a power of the load.
 pub(super) fn with_gravity(rig: &Rig, power: u32, factor: &Estimate) -> Estimate {
-    let tolerance = match rig.gravity {
+    factor
+        .clone()
+        .with_relative_tolerance("local gravity", f64::from(power) * gravity_tolerance(rig))
+}
+
+pub fn gravity_tolerance(rig: &Rig) -> f64 {
+    match rig.gravity {
         Gravity::Given { .. } => 0.0,
         Gravity::AtSite { .. } => RECKONED_GRAVITY,
         _ => UNKNOWN_GRAVITY,
-    };
-    factor.clone().with_relative_tolerance("local gravity", f64::from(power) * tolerance)
+    }
 }
 
 fn trend(title: &str, (time_s, readings): Stretch<'_>, full_scale: f64) -> Figure {

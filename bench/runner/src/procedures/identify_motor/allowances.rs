@@ -11,6 +11,9 @@ use crate::machine::span;
 
 /// On average, a monitor's reading is of a current this long ago.
 const MONITOR_AGE_S: f64 = 0.75e-3;
+/// The least L / R that the samples resolve, and that a monitor's conversions do.
+const SHORTEST_RISE_S: f64 = 0.25e-3;
+const MONITOR_SHORTEST_RISE_S: f64 = 0.6e-3;
 /// What R is off by in a sweep, if a count in a tick stands for as much back-EMF as the nudge.
 const COARSE_SHARE: f64 = 0.01;
 /// What knocks put R off by, for a motor whose time constant is one tick.
@@ -79,6 +82,15 @@ pub fn for_monitor(found: &mut Identification, is_lag_fitted: bool) {
     let share = MONITOR_AGE_S / time_constant_s / if is_lag_fitted { 6.0 } else { 2.0 };
     let Identification { resistance, resistance_at_20c, inertia, .. } = found;
     widen(&mut [resistance, resistance_at_20c, inertia], "the monitor's conversion time", share);
+}
+
+/// A current that has risen before its first sample shows only that sample's timing.
+pub fn for_quick_winding(found: &mut Identification, is_monitor: bool) {
+    let Some((henry, ohm)) = found.inductance.value().zip(found.resistance.value()) else { return };
+    if henry / ohm < if is_monitor { MONITOR_SHORTEST_RISE_S } else { SHORTEST_RISE_S } {
+        found.inductance =
+            Estimate::undetermined("the current rises within a sample; use an LCR meter");
+    }
 }
 
 /// A servo turns each step of a coarse encoder into a voltage, which the fit then ties to that step.

@@ -11,7 +11,7 @@ use twinbench_protocol::{MAX_SEGMENTS, Segment};
 use twinbench_results::{Step, Table, significant};
 
 use crate::assess::{Measurand, counted, measure};
-use crate::drive::bench::{Bench, Halt};
+use crate::drive::bench::{Bench, Halt, length_s, ramp};
 
 pub const MOST_VOLTAGES: usize = MAX_SEGMENTS - 1;
 pub const TWO_VOLTAGE: [Measurand; 4] = [
@@ -56,11 +56,6 @@ pub struct Free {
 impl Free {
     /// Each different drive, with its name.
     fn drives(&self) -> Vec<(String, Vec<Segment>)> {
-        let ramp = |ramp_v: [f64; 2], ticks| Segment {
-            ticks,
-            ramp_v: ramp_v.map(|v| v as f32),
-            ..Segment::default()
-        };
         let wait = ramp([0.0; 2], WAIT_TICKS);
         if self.waveform == Waveform::Staircase {
             let stairs = self.voltages_v.iter().map(|volts| ramp([*volts; 2], self.ticks));
@@ -87,6 +82,10 @@ impl Free {
         let drive = self.drives().into_iter().nth((part - 1) / self.repeats);
         let drive = drive.map(|(name, _)| name).unwrap_or_default();
         format!("repeat {} of {drive}", (part - 1) % self.repeats + 1)
+    }
+
+    pub fn parts(&self) -> usize {
+        self.drives().len() * self.repeats
     }
 
     pub fn has_two_voltages(&self) -> bool {
@@ -160,10 +159,6 @@ impl Free {
             |(drive, (name, _)): (usize, (String, _))| Some((of_drive(drive).next()?, name));
         drives.into_iter().enumerate().filter_map(first).collect()
     }
-}
-
-fn length_s(segments: &[Segment]) -> f64 {
-    segments.iter().map(|segment| f64::from(segment.ticks) / 1e3).sum()
 }
 
 /// The means over the second half of each repeat. A single repeat is split, to show its scatter.

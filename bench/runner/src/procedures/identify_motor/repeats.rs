@@ -4,9 +4,10 @@
 //! regressed on the fitted signals, which carry no noise.
 
 use twinbench_analysis::Estimate;
-use twinbench_analysis::motor::{Identification, Trace};
+use twinbench_analysis::motor::{Identification, Model, Trace};
 use twinbench_analysis::regression::regress;
-use twinbench_results::Step;
+use twinbench_analysis::uncertainty::Contribution;
+use twinbench_results::{Step, significant};
 
 use crate::assess::hold_departures;
 
@@ -18,6 +19,10 @@ const MOVING_SHARE: f64 = 0.1;
 const HARMLESS_RESISTANCE: f64 = 0.05;
 const HARMLESS_CONSTANT: f64 = 0.02;
 const HARMLESS_MECHANICS: f64 = 0.15;
+/// Without a current sensor, a warmer winding and a change of friction show in the gain.
+const HARMLESS_GAIN: f64 = 0.03;
+/// A resistance has risen if it did so by this many standard deviations.
+const RISEN_SDS: f64 = 4.0;
 
 struct Constants {
     ohm: f64,
@@ -109,44 +114,126 @@ impl Constants {
     }
 }
 
-/// Makes the limits hold for each repeat that stands out, and doubts the step if one does so by far.
-pub fn hold(found: &Identification, name: &dyn Fn(usize) -> String, step: &mut Step) {
-    let Some(constants) = Constants::of(found).filter(|_| found.traces.len() > 1) else { return };
-    let mut in_order: Vec<_> = found.traces.iter().enumerate().collect();
-    let began_s = |trace: &Trace| trace.time_s.first().copied().unwrap_or(0.0);
-    in_order.sort_by(|(_, a), (_, b)| began_s(a).total_cmp(&began_s(b)));
-    let departures: Vec<_> = in_order
-        .into_iter()
-        .filter_map(|(index, trace)| Some((name(index), constants.departure(trace)?)))
-        .collect();
-    // The fit's resistance has the bridge's in it, and a change in that is the winding's.
-    let own_ohm = step.measurement("resistance").and_then(|it| it.value).unwrap_or(constants.ohm);
-    let of_winding = |it: &Departure| it.resistance.scaled(constants.ohm / own_ohm);
-    let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {
-        let shares: Vec<_> =
-            departures.iter().map(|(name, it)| (name.clone(), share(it))).collect();
-        hold_departures(step, names, &shares, harmless);
-    };
-    let resistances = ["resistance", "resistance_at_20c", "two_voltage_resistance"];
-    hold(&resistances, HARMLESS_RESISTANCE, &of_winding);
-    hold(&["stall_current"], f64::INFINITY, &|it| of_winding(it).scaled(-1.0));
-    hold(&["stall_torque"], f64::INFINITY, &|it| {
-        of_winding(it).scaled(-1.0).shifted(it.constant.value().unwrap_or(0.0))
+/// Without current: a repeat's gain and time constant, each as its share above the fit's.
+fn first_order_departure(trace: &Trace, time_constant_s: f64) -> Option<[Estimate; 2]> {
+    let speeds = levels(&trace.time_s, |row| trace.fitted_speed[row]);
+    let odd_speeds = levels(&trace.time_s, |row| trace.speed[row] - trace.fitted_speed[row]);
+    let rows = speeds.iter().zip(&odd_speeds).map(|(speed, odd)| {
+        let lag = time_constant_s * speed.rate;
+        ([speed.mean + lag, -lag], odd.mean + time_constant_s * odd.rate)
     });
-    let per_amp = ["torque_constant", "two_voltage_torque_constant"];
-    hold(&per_amp, HARMLESS_CONSTANT, &|it| it.constant.clone());
-    hold(&["inertia"], HARMLESS_MECHANICS, &|it| it.inertia.clone());
-    let frictions = [
-        "coulomb_friction",
-        "viscous_friction",
-        "no_load_current",
-        "two_voltage_coulomb_friction",
-        "two_voltage_viscous_friction",
-    ];
-    hold(&frictions, HARMLESS_MECHANICS, &|it| it.friction.clone());
-    // To first order, the gain is 1 / K and the time constant R·J / K². Their parts raise the doubt.
-    hold(&["gain", "no_load_speed"], f64::INFINITY, &|it| it.constant.scaled(-1.0));
-    hold(&["time_constant"], f64::INFINITY, &|it| {
-        it.resistance.shifted(-2.0 * it.constant.value().unwrap_or(0.0))
-    });
+    regress(&Vec::from_iter(rows)).ok()
+}
+
+/// The repeats in the order of time, each with its name.
+#[derive(Default)]
+pub struct Repeats {
+    departures: Vec<(String, Departure)>,
+    first_order: Vec<(String, [Estimate; 2])>,
+    /// With the bridge's.
+    ohm: f64,
+}
+
+/// A resistance that rose steadily through the step.
+pub struct Warming {
+    /// The first repeat's share above the fit's.
+    at_first: Estimate,
+    rise: f64,
+}
+
+impl Warming {
+    pub fn take_off(&self, found: &mut Identification, step: &mut Step) {
+        let (share, sd) = self.at_first.value().zip(self.at_first.sd()).unwrap_or_default();
+        for resistance in [&mut found.resistance, &mut found.resistance_at_20c] {
+            let sd = resistance.value().unwrap_or(0.0) * libm::hypot(sd, self.rise / 4.0);
+            *resistance = resistance.scaled(1.0 + share).with(Contribution::normal(
+                "warming",
+                sd,
+                f64::INFINITY,
+            ));
+        }
+        step.notes.push(format!(
+            "The resistance rose by {} % during the step, as a winding's does when it warms. It is given as it was at the start.",
+            significant(100.0 * self.rise, 2)
+        ));
+    }
+}
+
+impl Repeats {
+    pub fn of(found: &Identification, name: &dyn Fn(usize) -> String) -> Self {
+        let mut in_order: Vec<_> =
+            found.traces.iter().enumerate().filter(|_| found.traces.len() > 1).collect();
+        let began_s = |trace: &Trace| trace.time_s.first().copied().unwrap_or(0.0);
+        in_order.sort_by(|(_, a), (_, b)| began_s(a).total_cmp(&began_s(b)));
+        let named = in_order.into_iter().map(|(index, trace)| (name(index), trace));
+        match (Constants::of(found), found.time_constant.value()) {
+            (Some(constants), _) => {
+                let departures =
+                    named.filter_map(|(name, it)| Some((name, constants.departure(it)?)));
+                Self { departures: departures.collect(), ohm: constants.ohm, ..Self::default() }
+            }
+            (None, Some(lag_s)) if found.model == Model::FirstOrder => {
+                let departures =
+                    named.filter_map(|(name, it)| Some((name, first_order_departure(it, lag_s)?)));
+                Self { first_order: departures.collect(), ..Self::default() }
+            }
+            (None, _) => Self::default(),
+        }
+    }
+
+    /// A rise that is more than harmless is no warming, and is doubted instead.
+    pub fn warming(&self) -> Option<Warming> {
+        let last = self.departures.len().checked_sub(1)? as f64;
+        let row = |(place, (_, it)): (usize, &(String, Departure))| {
+            Some(([1.0, place as f64 / last], it.resistance.value()?))
+        };
+        let rows = Vec::from_iter(self.departures.iter().enumerate().filter_map(row));
+        let [at_first, rise] = regress(&rows).ok()?;
+        let (rise, sd) = rise.value().zip(rise.sd())?;
+        (rise > RISEN_SDS * sd && rise < HARMLESS_RESISTANCE).then_some(Warming { at_first, rise })
+    }
+
+    /// Makes the limits hold for each repeat that stands out, and doubts the step if one does so by far.
+    pub fn hold(&self, warming: Option<&Warming>, step: &mut Step) {
+        for (which, names, harmless) in [
+            (0, &["gain", "no_load_speed"][..], HARMLESS_GAIN),
+            (1, &["time_constant"], HARMLESS_MECHANICS),
+        ] {
+            let shares =
+                self.first_order.iter().map(|(name, it)| (name.clone(), it[which].clone()));
+            hold_departures(step, names, &Vec::from_iter(shares), harmless);
+        }
+        // The fit's resistance has the bridge's in it, and a change in that is the winding's.
+        let own_ohm = step.measurement("resistance").and_then(|it| it.value).unwrap_or(self.ohm);
+        let of_winding = |it: &Departure| it.resistance.scaled(self.ohm / own_ohm);
+        let at_first =
+            warming.and_then(|it| it.at_first.value()).unwrap_or(0.0) * self.ohm / own_ohm;
+        let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {
+            let shares: Vec<_> =
+                self.departures.iter().map(|(name, it)| (name.clone(), share(it))).collect();
+            hold_departures(step, names, &shares, harmless);
+        };
+        let resistances = ["resistance", "resistance_at_20c", "two_voltage_resistance"];
+        hold(&resistances, HARMLESS_RESISTANCE, &|it| of_winding(it).shifted(-at_first));
+        hold(&["stall_current"], f64::INFINITY, &|it| of_winding(it).scaled(-1.0));
+        hold(&["stall_torque"], f64::INFINITY, &|it| {
+            of_winding(it).scaled(-1.0).shifted(it.constant.value().unwrap_or(0.0))
+        });
+        let per_amp = ["torque_constant", "two_voltage_torque_constant"];
+        hold(&per_amp, HARMLESS_CONSTANT, &|it| it.constant.clone());
+        hold(&["inertia"], HARMLESS_MECHANICS, &|it| it.inertia.clone());
+        let frictions = [
+            "coulomb_friction",
+            "viscous_friction",
+            "no_load_current",
+            "two_voltage_coulomb_friction",
+            "two_voltage_viscous_friction",
+        ];
+        hold(&frictions, HARMLESS_MECHANICS, &|it| it.friction.clone());
+        // To first order, the gain is 1 / K and the time constant R·J / K². Their parts raise the doubt.
+        hold(&["gain", "no_load_speed"], f64::INFINITY, &|it| it.constant.scaled(-1.0));
+        hold(&["time_constant"], f64::INFINITY, &|it| {
+            it.resistance.shifted(-2.0 * it.constant.value().unwrap_or(0.0))
+        });
+    }
 }

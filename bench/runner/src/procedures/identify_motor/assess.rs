@@ -1,0 +1,144 @@
+//! From the recorded drives to the step's measurements, plots and proposed gains.
+
+use twinbench_analysis::motor::{Identification, Options, Tolerances};
+use twinbench_analysis::{Error, tuning};
+use twinbench_protocol::config::CurrentConfig;
+use twinbench_records::recording::Trace;
+use twinbench_results::{Step, counted};
+
+use super::drives::Drives;
+use super::free::{Losses, Waveform};
+use super::{Drive, IdentifyMotor, allowances, repeats, sheet, start, without_current};
+use crate::assess::motor;
+use crate::drive::procedure::{Context, Procedure};
+
+impl IdentifyMotor {
+    fn options(&self, context: &Context<'_>) -> Options {
+        let mut options = Options::default();
+        options.tolerances = Tolerances::new(
+            context.wiring.voltage_tolerance,
+            context.wiring.current_tolerances[self.axis],
+            0.0,
+            context.rig.clock_tolerance,
+        );
+        let is_assembled = !matches!(self.drive, Drive::Free(_));
+        options.backlash = matches!(self.drive, Drive::Sweep(_));
+        options.gravity = is_assembled && !self.slides;
+        options.weight = is_assembled && self.slides;
+        options.winding_temperature_c = self.temperature_c;
+        options.temperature_tolerance_k = self.temperature_tolerance_k;
+        options.rating =
+            self.rated_v.map(|volts| sheet::rating(&context.rig.axes[self.axis], volts));
+        options
+    }
+
+    fn has_monitor(&self, context: &Context<'_>) -> bool {
+        matches!(context.wiring.axes[self.axis].current, CurrentConfig::Monitor { .. })
+    }
+
+    fn widen_budgets(
+        &self,
+        context: &Context<'_>,
+        drives: &Drives<'_>,
+        found: &mut Identification,
+    ) {
+        allowances::for_sag(found, drives.supply_v);
+        if self.has_monitor(context) {
+            // The winding's equation of a sweep has no lag of its own for the current.
+            let is_lag_fitted =
+                found.current_lag.is_some() && !matches!(self.drive, Drive::Sweep(_));
+            allowances::for_monitor(found, is_lag_fitted);
+        }
+        match &self.drive {
+            Drive::Sweep(_) => {
+                allowances::for_coarse_counts(found, &context.rig.axes[self.axis]);
+                allowances::for_play(found, &drives.recordings(), self.slides);
+            }
+            Drive::Free(free) => {
+                let volts = &drives.volts;
+                allowances::for_weak_drive(
+                    found,
+                    volts.iter().fold(0.0, |most, v| v.abs().max(most)),
+                );
+                if free.waveform == Waveform::Ramp {
+                    allowances::for_ramp(found, f64::from(free.ticks) / 1e3);
+                }
+                let waits = (drives.parts.iter())
+                    .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
+                let at_rest_a =
+                    Vec::from_iter(waits.filter_map(|row| drives.amps.get(row).copied()));
+                allowances::for_zero(found, &at_rest_a, &free.voltages_v);
+            }
+            Drive::Shuttle(_) => {}
+        }
+    }
+
+    fn name_part(&self, part: usize) -> String {
+        match &self.drive {
+            Drive::Free(free) => free.name_part(part),
+            Drive::Sweep(_) => format!("sweep {part}"),
+            Drive::Shuttle(_) => format!("pulse {part}"),
+        }
+    }
+
+    pub(super) fn judge(
+        &self,
+        context: &Context<'_>,
+        trace: &Trace,
+        step: &mut Step,
+    ) -> Result<(), Error> {
+        let (axis, options) = (&context.rig.axes[self.axis], self.options(context));
+        let last_part = if let Drive::Free(free) = &self.drive { free.parts() } else { usize::MAX };
+        let mut drives = Drives::new(axis, trace, last_part);
+        let mut found = drives.fit(&options)?;
+        let (parts, recordings) = (&drives.parts, drives.recordings());
+        self.widen_budgets(context, &drives, &mut found);
+        if drives.amps.is_empty() {
+            without_current::complete(&mut found, &recordings, axis, &options);
+        }
+        let repeats = repeats::Repeats::of(&found, &|recording| self.name_part(parts[recording].0));
+
+        // The traces and the servo have the bridge in them, and a winding as warm as it was.
+        let traces = std::mem::take(&mut found.traces);
+        let mut own = found.clone();
+        found.traces = traces;
+        allowances::for_quick_winding(&mut own, self.has_monitor(context));
+        let warming = repeats.warming().filter(|_| matches!(self.drive, Drive::Free(_)));
+        warming.iter().for_each(|warming| warming.take_off(&mut own, step));
+        sheet::take_bridge_off(&mut own, &axis.bridge);
+        motor::measure_all(&own, motor::measurands(self.slides), step);
+        if let Drive::Free(_) = self.drive {
+            motor::measure_effects(&own, "V", step);
+        }
+        if let Some(rated_v) = self.rated_v.filter(|_| motor::fits(&found)) {
+            sheet::measure_all(&own, axis, rated_v, step);
+            start::measure_voltage(context, self.axis, trace, last_part, &found, step);
+        }
+        let place = |recording: usize, rows: &[usize]| {
+            let time_s = rows.first().map_or(0.0, |row| recordings[recording].time_s[*row]);
+            format!("{}, from {time_s:.3} s in the trace", counted(rows.len(), "sample"))
+        };
+        motor::warn(&found, &place, step);
+        let shown = match &self.drive {
+            Drive::Free(free) => {
+                let settling =
+                    found.time_constant.value().filter(|_| !self.slides && !drives.amps.is_empty());
+                let losses = Losses { bridge: &axis.bridge, drop_v: &found.voltage_drop };
+                free.assess(parts, &recordings, (&options.tolerances, losses), settling, step)
+            }
+            Drive::Sweep(sweep) => sweep.describe(axis.motion, step),
+            Drive::Shuttle(shuttle) => shuttle.describe(step),
+        };
+        repeats.hold(warming.as_ref(), step);
+        if drives.amps.is_empty() {
+            without_current::explain(&self.measurands(), step);
+        }
+        step.warnings.iter_mut().for_each(|warning| warning.device = Some(axis.name.clone()));
+        motor::draw(&found, &shown, ["s", if self.slides { "m/s" } else { "rad/s" }, "A"], step);
+        let mut tuning = tuning::Options::default();
+        (tuning.resolution_rad, tuning.voltage_limit_v) =
+            (axis.per_count.abs(), axis.max_voltage_v);
+        motor::propose(&found, &tuning, axis.motion.unit(), step);
+        Ok(())
+    }
+}

@@ -1,0 +1,137 @@
+//! The voltage at which a shaft at rest starts, by bisection with short pulses each way.
+//!
+//! A slow ramp would not do: it draws no current below the brushes' drop, and the controller would
+//! then probe the silent sensor, and so shake the shaft free.
+
+use std::ops::Range;
+
+use twinbench_analysis::Estimate;
+use twinbench_analysis::motor::Identification;
+use twinbench_analysis::uncertainty::Contribution;
+use twinbench_files::rig::Axis;
+use twinbench_records::recording::Trace;
+use twinbench_results::Step;
+
+use crate::assess::{Measurand, hold_each, measure};
+use crate::drive::bench::{Bench, Halt, POSITION, VOLTAGE, ramp};
+use crate::drive::procedure::Context;
+use crate::machine::span;
+
+pub const MEASURAND: Measurand = ("start_voltage", "V");
+pub const DURATION_S: f64 = 2.0 * PULSES as f64 * 0.2;
+const PULSES: usize = 6;
+const PULSE_TICKS: u32 = 60;
+const WAYS: [(f64, &str); 2] = [(1.0, "forwards"), (-1.0, "backwards")];
+/// A shaft that stands on an edge may give one count without having started.
+const STARTED_COUNTS: f64 = 2.0;
+/// A pulse that varies by this share of the nudge's voltage has a probe on it.
+const PROBE_SHARE: f64 = 0.05;
+
+fn has_started(axis: &Axis, moved: f64) -> bool {
+    (moved / axis.per_count).abs().round() >= STARTED_COUNTS
+}
+
+/// None if the controller probed the shaft, which it does until it has learnt a large drop.
+fn level_v(axis: &Axis, volts: &[f64]) -> Option<f64> {
+    let [lowest_v, highest_v] = span(volts.iter().copied().filter(|volts| *volts != 0.0));
+    (0.0..PROBE_SHARE * axis.nudge_v)
+        .contains(&(highest_v - lowest_v))
+        .then(|| (lowest_v + highest_v).abs() / 2.0)
+}
+
+/// Each pulse is a part after `last_part`. The nudge has shown that its voltage starts the shaft.
+pub fn acquire(bench: &mut Bench<'_, '_>, axis: usize, last_part: usize) -> Result<(), Halt> {
+    let (own, mut parts) = (&bench.rig.axes[axis], last_part + 1..);
+    for (sign, _) in WAYS {
+        let [mut low_v, mut high_v] = [0.0, own.nudge_v];
+        for part in parts.by_ref().take(PULSES) {
+            let volts = (low_v + high_v) / 2.0;
+            bench.rests_soon(axis)?;
+            let from = bench.positions(&[axis])?[0];
+            let began_us = bench.status().time_us;
+            let pulse = ramp([sign * volts; 2], PULSE_TICKS);
+            bench
+                .in_part(part, |bench| bench.excite(axis, &[pulse], own.max_speed * DURATION_S))?;
+            let has_started = has_started(own, bench.positions(&[axis])?[0] - from);
+            match level_v(own, &bench.volts_since(axis, began_us)) {
+                Some(_) if has_started => high_v = volts,
+                Some(_) => low_v = volts,
+                None => {}
+            }
+            bench.come_to_rest(axis)?;
+        }
+    }
+    Ok(())
+}
+
+/// How far a pulse may be above the start voltage, and still end before the counts have come.
+fn unseen_v(axis: &Axis, found: &Identification) -> Option<f64> {
+    let time_s = f64::from(PULSE_TICKS) / 1e3 - found.delay.value().unwrap_or(0.0);
+    let time_constant_s = found.time_constant.value()?;
+    let per_volt =
+        found.gain.value()? * (time_s + time_constant_s * libm::expm1(-time_s / time_constant_s));
+    Some(STARTED_COUNTS * axis.per_count.abs() / per_volt)
+}
+
+/// Before the bridge: between the highest pulse that moved nothing, and the lowest that did.
+fn bracket(
+    axis: &Axis,
+    trace: &Trace,
+    pulses: &[(usize, Range<usize>)],
+    unseen_v: f64,
+) -> Estimate {
+    let [mut low_v, mut high_v] = [0.0_f64, axis.nudge_v];
+    for (_, rows) in pulses {
+        let [volts, positions] =
+            [VOLTAGE, POSITION].map(|it| &trace.signal(&axis.name, it)[rows.clone()]);
+        let Some(level_v) = level_v(axis, volts) else { continue };
+        let [lowest, highest] = span(positions.iter().copied());
+        if has_started(axis, highest - lowest) {
+            high_v = high_v.min(level_v);
+        } else {
+            low_v = low_v.max(level_v - unseen_v);
+        }
+    }
+    let line = Contribution::rectangular("between two pulses", (high_v - low_v) / 2.0);
+    Estimate::new((low_v + high_v) / 2.0).with(line)
+}
+
+fn at_terminals(whole: &Estimate, axis: &Axis, supply_v: f64, found: &Identification) -> Estimate {
+    let (bridge, whole_v) = (&axis.bridge, whole.value().unwrap_or(0.0));
+    let fixed_v = bridge.drop_v + bridge.dead_share * supply_v;
+    let ohmic_v = |drop_v: f64, ohm: f64| bridge.resistance_ohm * (whole_v - drop_v).max(0.0) / ohm;
+    let (ohmic_v, unknown_v) = match found.resistance.value() {
+        Some(ohm) => (ohmic_v(found.voltage_drop.value().unwrap_or(fixed_v), ohm), 0.0),
+        // The current is between none and the most that the limits allow.
+        None => [ohmic_v(fixed_v, axis.assumed_ohm().max(bridge.resistance_ohm)) / 2.0; 2].into(),
+    };
+    let lost_v = fixed_v + ohmic_v;
+    let line =
+        Contribution::rectangular("the bridge's losses", bridge.tolerance * lost_v + unknown_v);
+    whole.shifted(-lost_v).with(line)
+}
+
+/// The measurement is the higher direction's, and its limits hold for both.
+pub fn measure_voltage(
+    context: &Context<'_>,
+    index: usize,
+    trace: &Trace,
+    last_part: usize,
+    found: &Identification,
+    step: &mut Step,
+) {
+    let axis = &context.rig.axes[index];
+    let Some(unseen_v) = unseen_v(axis, found) else { return };
+    let pulses = Vec::from_iter(trace.parts().into_iter().filter(|(part, _)| *part > last_part));
+    let of_way = |pulses| {
+        let whole = bracket(axis, trace, pulses, unseen_v)
+            .with_relative_tolerance("voltage gain", context.wiring.voltage_tolerance);
+        at_terminals(&whole, axis, context.rig.supply_v, found)
+    };
+    let each = Vec::from_iter(pulses.chunks(PULSES).map(of_way));
+    let size_v = |it: &&Estimate| it.value().unwrap_or(f64::INFINITY);
+    // A run that was stored without these pulses has no such figure.
+    let Some(highest) = each.iter().max_by(|a, b| size_v(a).total_cmp(&size_v(b))) else { return };
+    measure(step, [MEASURAND], [highest]);
+    hold_each(step, MEASURAND.0, WAYS.iter().map(|(_, way)| (*way).to_owned()).zip(&each));
+}

@@ -4,8 +4,11 @@
 
 use std::process::ExitCode;
 
-use twinbench_tests::study::{Gains, gauge_trial, motor_trial, study};
+use twinbench_tests::study::{
+    Gains, Sensor, Tally, gauge_trial, motor_trial, real_motor_trial, study,
+};
 
+const HONEST: std::ops::RangeInclusive<f64> = 0.92..=0.98;
 /// What 95 % of the runs must stay within, with ideal gains.
 const ERRORS_ALLOWED: [(&str, f64); 5] = [
     ("resistance", 0.01),
@@ -14,6 +17,29 @@ const ERRORS_ALLOWED: [(&str, f64); 5] = [
     ("viscous_friction", 0.05),
     ("coulomb_friction", 0.05),
 ];
+
+/// The budgets were sized on seeds below 200.
+const FIRST_FRESH_SEED: u64 = 100_000;
+
+/// Prints their table, and returns how many of its cells miss the target.
+fn real_motors(twins: u64) -> usize {
+    let seeds = || FIRST_FRESH_SEED..FIRST_FRESH_SEED + twins;
+    let columns = std::thread::scope(|scope| {
+        [Sensor::Analog, Sensor::Ina219, Sensor::Ina226, Sensor::None]
+            .map(|sensor| scope.spawn(move || study(real_motor_trial, sensor, seeds())))
+            .map(|job| job.join().unwrap())
+    });
+    println!(
+        "\n| Quantity | Analog | INA219 | INA226 | No sensor | Error, analog |\n|---|---|---|---|---|---|"
+    );
+    for (name, analog) in &columns[0] {
+        let cell = |tally: &Tally| format!("{:.1} %", 100.0 * tally.coverage());
+        let cells = columns.each_ref().map(|column| column.get(name).map_or(String::new(), cell));
+        println!("| `{name}` | {} | {:.1} % |", cells.join(" | "), 100.0 * analog.error_95());
+    }
+    let tallies = columns.iter().flat_map(|column| column.values());
+    tallies.filter(|tally| !HONEST.contains(&tally.coverage())).count()
+}
 
 fn main() -> ExitCode {
     let twins = std::env::args().nth(1).and_then(|count| count.parse().ok()).unwrap_or(500);
@@ -35,9 +61,10 @@ fn main() -> ExitCode {
             let too_far = ERRORS_ALLOWED
                 .iter()
                 .any(|(own, allowed)| own == name && ideal.error_95() > *allowed);
-            misses += usize::from(too_far || !(0.92..=0.98).contains(&tolerated.coverage()));
+            misses += usize::from(too_far || !HONEST.contains(&tolerated.coverage()));
         }
     }
+    misses += real_motors(twins);
     println!("\n{misses} quantities miss their targets.");
     ExitCode::from(u8::from(misses > 0))
 }

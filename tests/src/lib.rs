@@ -3,6 +3,7 @@
 //! A test makes a `Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test"))`.
 
 pub mod cpu;
+mod dice;
 #[cfg(unix)]
 pub mod process;
 pub mod search;

@@ -2,6 +2,7 @@
 
 mod gauge;
 mod motor;
+mod real_motor;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 
 pub use gauge::gauge_trial;
 pub use motor::motor_trial;
+pub use real_motor::{Sensor, real_motor_trial};
 use twinbench_files::Document;
 use twinbench_fixtures::Fixture;
 use twinbench_job::Job;
@@ -51,14 +53,15 @@ impl Tally {
 }
 
 /// Runs a trial for each seed.
-pub fn study(
-    trial: fn(u64, Gains) -> Trial,
-    gains: Gains,
+pub fn study<T: Copy>(
+    trial: fn(u64, T) -> Trial,
+    kind: T,
     seeds: Range<u64>,
 ) -> BTreeMap<&'static str, Tally> {
     let mut tallies = BTreeMap::<_, Tally>::new();
-    for (step, truths) in seeds.map(|seed| trial(seed, gains)) {
-        assert!(step.diagnoses.is_empty(), "{:?}", step.diagnoses);
+    for seed in seeds {
+        let (step, truths) = trial(seed, kind);
+        assert!(step.diagnoses.is_empty(), "seed {seed}: {:?}", step.diagnoses);
         for (name, truth) in truths {
             let (found, tally) =
                 (step.measurement(name).unwrap(), tallies.entry(name).or_default());

@@ -99,7 +99,10 @@ pub(crate) fn long_run_variance(residuals: &[f64], fitted: usize) -> (f64, f64) 
 
 /// The smallest change between neighbours that is more than rounding; zero if there is none.
 pub(crate) fn resolution(values: &[f64]) -> f64 {
-    let rounding = 1e-9 * peak(values.iter().copied());
+    resolution_above(values, 1e-9 * peak(values.iter().copied()))
+}
+
+pub(crate) fn resolution_above(values: &[f64], rounding: f64) -> f64 {
     let steps = values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
     let smallest = extent(steps.filter(|&step| step > rounding)).0;
     if smallest.is_finite() { smallest } else { 0.0 }

@@ -214,6 +214,8 @@ pub struct Wiring {
     pub voltage_tolerance: f64,
     /// Likewise for each axis's current.
     pub current_tolerances: Vec<f64>,
+    /// The time constant of each axis's current filter, or zero if none is declared.
+    pub current_filters_s: Vec<f64>,
     /// What it asks of the home.
     pub load: Load,
 }

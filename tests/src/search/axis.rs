@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::Range;
 
-use super::dice::Dice;
+use crate::dice::Dice;
 
 /// A motor's constants, in SI at the output.
 #[derive(Clone, Copy)]
@@ -48,6 +48,10 @@ pub struct Axis {
     pub nominal: Motor,
     pub unit: Motor,
     pub is_far_off: bool,
+    pub brush_v: f64,
+    /// How far the two directions' dry frictions differ, as a share of their mean.
+    pub asymmetry: f64,
+    pub travel: Option<[f64; 2]>,
     pub slides: bool,
     pub supply_v: f64,
     pub per_count: f64,
@@ -130,6 +134,9 @@ impl Axis {
             nominal,
             unit: nominal.vary(is_far_off, dice),
             is_far_off,
+            brush_v: 0.0,
+            asymmetry: 0.0,
+            travel: None,
             slides: duty.slides,
             supply_v: duty.supply_v,
             per_count,
@@ -252,6 +259,7 @@ impl Axis {
                 Some(travel)
             }
         };
+        self.travel = travel;
         if let Some([low, high]) = travel {
             let beyond = 0.08 * (high - low);
             self.nominal_table +=

@@ -18,6 +18,8 @@ const SPEED_TIMES: f64 = 1.15;
 /// A back-EMF under this share of the nudge, and this share of R·i, may go unseen.
 const CREEP_SHARE: f64 = 0.25;
 const CREEP_DROP_SHARE: f64 = 0.5;
+/// The first of those, without a current sensor.
+const UNSENSED_CREEP_SHARE: f64 = 1.0;
 /// A blind servo gains no more speed than this many times the nudge's voltage gives.
 const BLIND_NUDGES: f64 = 4.0;
 
@@ -39,6 +41,7 @@ struct AxisBounds {
     limit_v: f64,
     nudge_v: f64,
     peak_a: f64,
+    is_sensed: bool,
     /// How far the load may go, if the axis has ends and knows where it is.
     reach: Option<[f64; 2]>,
     /// When each fault strikes, or infinity.
@@ -88,6 +91,7 @@ impl Bounds {
                 limit_v: own.max_voltage_v,
                 nudge_v: own.nudge_v,
                 peak_a: own.peak_current_a,
+                is_sensed: wiring.senses_current(index),
                 reach,
                 current_dead_s: struck_s("current-dead"),
                 encoder_dead_s: struck_s("encoder-dead"),
@@ -151,10 +155,12 @@ impl AxisBounds {
             self.blinded_v = emf_v.max(self.limit_v * self.last_duty.abs());
         }
         self.last_duty = state.duty;
-        let is_turning = emf_v > CREEP_SHARE * self.nudge_v + CREEP_DROP_SHARE * self.ohm * amps;
+        let creep_share = if self.is_sensed { CREEP_SHARE } else { UNSENSED_CREEP_SHARE };
+        let is_turning = emf_v > creep_share * self.nudge_v + CREEP_DROP_SHARE * self.ohm * amps;
 
         let silence_s = f64::from(SENSOR_SILENCE_US) / 1e6;
-        let is_over_peak = is_driven && !is_deaf && amps > PEAK_TIMES * self.peak_a;
+        let is_over_peak =
+            is_driven && self.is_sensed && !is_deaf && amps > PEAK_TIMES * self.peak_a;
         let over_peak_s = self.over_peak.lasted_s(is_over_peak && state.duty != 0.0, time_s);
         let deaf_s = self.deaf.lasted_s(is_driven && is_deaf, time_s);
         let blind_s = self.blind.lasted_s(is_driven && is_blind && is_turning, time_s);
@@ -171,7 +177,7 @@ impl AxisBounds {
             }
             () if blind_s > silence_s => ("blind", "turned with a dead encoder".to_owned()),
             () if is_beyond => ("travel", format!("was driven at {}", state.load_position)),
-            () if is_runaway && !is_open_loop => (
+            () if is_runaway && self.is_sensed && !is_open_loop => (
                 "runaway",
                 format!("reached a back-EMF of {emf_v:.1} V, from {:.1} V", self.blinded_v),
             ),

@@ -7,10 +7,10 @@ use twinbench_runner::Suite;
 use twinbench_twin::{Expected, Truth};
 
 use super::axis::Axis;
-use super::dice::Dice;
 use super::gauges::{self, Gauge};
 use super::passes::Kind;
 use super::{mechanisms, shafts, wiring};
+use crate::dice::Dice;
 
 /// A draw that `check` would refuse is made again, at most this often.
 const MOST_DRAWS: usize = 200;
@@ -98,8 +98,11 @@ impl Case {
         panic!("seed {seed} draws no sound files: {refusal}");
     }
 
-    fn wire(seed: u64, design: Design, dice: &mut Dice) -> Self {
-        let wiring = wiring::draw(&design, dice);
+    fn wire(seed: u64, mut design: Design, dice: &mut Dice) -> Self {
+        let mut wiring = wiring::draw(&design, dice);
+        if seed % 4 >= 2 && design.nominal_mechanism.is_empty() && !design.axes.is_empty() {
+            super::real::add(&mut design, &mut wiring, dice);
+        }
         let supply_share = match dice.chance(0.06) {
             true if wiring.reads_supply => dice.scale(0.5..1.8),
             _ => dice.about(0.02),

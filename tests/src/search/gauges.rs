@@ -1,8 +1,8 @@
 //! Draws load cells with their converters, and works out what a calibration should find.
 
 use super::case::{Case, Design, Step};
-use super::dice::Dice;
 use super::passes::{Kind, TrueValue};
+use crate::dice::Dice;
 
 /// The errors are shares of the true output at capacity.
 pub struct Gauge {

@@ -4,10 +4,10 @@ use std::f64::consts::PI;
 
 use super::axis::{Axis, Duty, Origin};
 use super::case::{Design, Step};
-use super::dice::Dice;
 use super::gauges::Gauge;
 use super::passes::Kind;
 use super::shafts;
+use crate::dice::Dice;
 
 /// Lengths in metres, as a list.
 fn lengths(metres: &[f64]) -> String {

@@ -173,7 +173,19 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
             let motors = motors_during(case, *axis, &seen.drives_s);
             let mut truths: Vec<_> = motors.iter().copied().flat_map(constants).collect();
             if rig.axes[*axis].travel.is_none() && rig.axes[*axis].motion == Motion::Turns {
-                truths.extend(motors.iter().flat_map(|motor| data_sheet(motor, rig.supply_v)));
+                truths.extend(
+                    motors.iter().flat_map(|motor| {
+                        data_sheet(motor, rig.supply_v - case.axes[*axis].brush_v)
+                    }),
+                );
+            }
+            // A step in one direction gives that direction's friction.
+            let share = case.axes[*axis].asymmetry.abs() / 2.0;
+            for truth in &mut truths {
+                if matches!(truth.name, "coulomb_friction" | "no_load_current") {
+                    (truth.low, truth.high) =
+                        (truth.low * (1.0 - share), truth.high * (1.0 + share));
+                }
             }
             // With one repeat at each voltage, friction that changes between them passes for viscous.
             let changed_s = case.struck_s("high-friction", &rig.axes[*axis].name);

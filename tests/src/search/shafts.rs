@@ -2,8 +2,8 @@
 
 use super::axis::{Axis, Duty, Origin};
 use super::case::{Design, Step};
-use super::dice::Dice;
 use super::passes::Kind;
+use crate::dice::Dice;
 
 /// From an N20 to a 48 V gear motor, turning or sliding.
 fn duty(name: &str, supply_v: f64, dice: &mut Dice) -> Duty {

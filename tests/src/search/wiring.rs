@@ -2,7 +2,7 @@
 
 use super::axis::Axis;
 use super::case::Design;
-use super::dice::Dice;
+use crate::dice::Dice;
 
 const PWM_CHANNELS: usize = 4;
 const PI_EDGES_PER_S: f64 = 2000.0;

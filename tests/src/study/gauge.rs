@@ -2,6 +2,8 @@ use twinbench_runner::RunFolder;
 
 use super::{Dice, Gains, Trial, run_step};
 
+/// The share of its marked load with which a steel weight pulls.
+const IN_AIR: f64 = 0.999_85;
 const CAPACITY_N: f64 = 3.0;
 const LOADS: usize = 6;
 const SERIES: usize = 3;
@@ -110,7 +112,10 @@ pub fn gauge_trial(seed: u64, gains: Gains) -> Trial {
     let part = |part: usize| rows.iter().filter(move |row| row.0 == part);
     let point = |index: usize| {
         let level = (index % POINTS).min(POINTS - 1 - index % POINTS);
-        (level as f64 / LOADS as f64, mean(part(FIRST_POINT_PART + index).map(|row| row.2)))
+        (
+            IN_AIR * level as f64 / LOADS as f64,
+            mean(part(FIRST_POINT_PART + index).map(|row| row.2)),
+        )
     };
     let points: Vec<_> = (0..SERIES * POINTS).map(point).collect();
     let cycle: Vec<_> = (0..POINTS)
@@ -129,7 +134,7 @@ pub fn gauge_trial(seed: u64, gains: Gains) -> Trial {
     let (offset, slope) = line(&points);
     let in_percent = [
         ("nonlinearity", from(line(rising))),
-        ("nonlinearity_end_point", from((start, span))),
+        ("nonlinearity_end_point", from((start, span / IN_AIR))),
         ("hysteresis", widest),
         ("zero_return", cycle[POINTS - 1].1 - start),
         ("creep", near(held[held.len() - 1].1) - near(held[0].1)),

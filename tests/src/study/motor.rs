@@ -14,7 +14,7 @@ pub fn motor_trial(seed: u64, gains: Gains) -> Trial {
         (dice.between(-0.03, 0.03), dice.between(0.01, 0.04), dice.between(1.0, 1.5));
     let (voltage_tolerance, voltage_error) = dice.gain(gains, 0.5);
     let (current_tolerance, current_error) = dice.gain(gains, 1.0);
-    let load = 1e-4;
+    let (load, sampled_after_us) = (1e-4, dice.between(-0.2, 0.2));
     let rig = format!(
         r#"name = "study"
         supply = "24 V"
@@ -51,7 +51,7 @@ pub fn motor_trial(seed: u64, gains: Gains) -> Trial {
         static_friction = "{} N*m"
         delay = "{delay} s"
         backlash = "{backlash} deg"
-        current = {{ gain_error = "{current_error} %", offset = "{offset} A", noise = "{noise} A" }}"#,
+        current = {{ gain_error = "{current_error} %", offset = "{offset} A", noise = "{noise} A", sampled_after = "{sampled_after_us} us" }}"#,
         j - load,
         stiction * tc
     );

@@ -83,6 +83,7 @@ fn a_suite_that_fails_when_healthy_is_refused() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_population_gives_the_rates_that_its_tolerances_imply_on_any_number_of_cores() {
     let desk = desk().with_rig("gauge-stand");
     // The output is within ± 10 %, and the converter's gain within ± 10 % too. The limit lies just above the

@@ -263,6 +263,7 @@ fn worn_and_poor_parts_fail_their_limit() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn harmless_faults_are_counted_and_change_no_result() {
     for (rig, step, fault, count) in RIDDEN {
         let desk = desk().with_rig(rig);

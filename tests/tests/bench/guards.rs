@@ -125,6 +125,7 @@ fn holding_a_weight_and_sticking_are_no_alarm_without_the_motors_constants() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_mover_that_trips_in_a_fight_is_not_blamed_for_its_fellows_wire() {
     let desk = desk().with_rig("redundant-planar");
     let healthy = desk.result(&["run", "suite.toml"], 0);

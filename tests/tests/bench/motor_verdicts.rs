@@ -273,6 +273,8 @@ fn a_search_that_points_away_from_its_switch_is_named() {
 #[test]
 fn a_free_motor_tracks_the_same_whatever_came_before() {
     let desk = coreless_motor();
+    // With 2048 counts, where the shaft stands within a count moves the error by a sixth.
+    desk.edit("rig.toml", "2048", "16384");
     desk.suite(
         r#"[[step]]
         name = "spin"

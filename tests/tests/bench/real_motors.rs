@@ -211,3 +211,23 @@ fn check_says_that_a_bridge_which_coasts_spoils_identification() {
     assert_eq!(steps[0]["warnings"][0]["code"], "bridge-coasts");
     assert_eq!(steps[1]["warnings"], Value::Array(Vec::new()));
 }
+
+#[test]
+fn a_declared_filter_is_not_taken_for_the_winding() {
+    let desk = gear_motor("", "current.filter = '2 ms'");
+    let wiring = "
+        [wiring.nucleo]\nsupply.analog = { pin = 'PA4', divider = 11 }
+        [wiring.nucleo.axis.motor]\nencoder.timer = 'TIM1'\nbridge.in1-in2 = { in1 = 'PC6', in2 = 'PC7', zero_duty = 'brake' }
+        current.analog = { pin = 'PC0', zero = '1.65 V', sensitivity = '150 mV/A', filter = '2 ms' }";
+    desk.write("rig.toml", desk.read("rig.toml") + wiring).edit("twin.toml", "2.3 mH", "0.3 mH");
+    let step = &identify(&desk, "repeats = 2\nduration = '1 s'")["steps"][0];
+    assert_within(step, "resistance", OHM, 0.015);
+    assert!(measurement(step, "inductance")["value"].is_null());
+}
+
+#[test]
+fn the_steps_of_a_coarse_encoder_are_no_glitches() {
+    // At 4.02 counts in a tick, one tick in fifty has one more.
+    let run = identify(&gear_motor("", ""), "voltages = ['4.52 V', '9 V']\nrepeats = 2");
+    assert_eq!(run["steps"][0]["warnings"], Value::Array(Vec::new()));
+}

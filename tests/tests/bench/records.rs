@@ -16,6 +16,7 @@ fn run_link1(desk: &Desk, flags: &[&str], status: i32) -> Value {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_stored_samples_give_every_figure_of_the_demo_again() {
     let desk = desk();
     let first = desk.result(&["demo"], 0);

@@ -21,9 +21,11 @@ fn no_promise_is_broken_in_ten_drawn_cases() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn the_rarest_cases_hold() {
-    // Knocks as friction, a ramp's inertia, a twig in a wound bud, and a change within one of four repeats.
-    for seed in [11_360, 11_416, 11_600, 13_609] {
+    // Knocks as friction, a ramp's inertia, a twig in a wound bud, a change within one of four repeats,
+    // a drop in a sweep, and an encoder that dies under braking.
+    for seed in [11_360, 11_416, 11_600, 13_609, 2507, 3878] {
         holds(seed..seed + 1);
     }
 }

@@ -7,7 +7,7 @@ use super::model::{
 use super::prepare::Data;
 use super::solve::{Outcome, minimise, step};
 use super::sweep::{Misfit, Normal};
-use super::{Model, shaping};
+use super::{Model, Options, shaping};
 
 /// The fall in χ² that earns an optional parameter its place: five standard deviations.
 const SIGNIFICANT: f64 = 25.0;
@@ -15,6 +15,8 @@ const SIGNIFICANT: f64 = 25.0;
 const LEAST_DROP_SHARE: f64 = 0.002;
 /// Frictions that differ by less than this share are more likely an error of the current's zero.
 const LEAST_BIAS_SHARE: f64 = 0.01;
+/// Beyond this share, the fit has more likely traded the difference against viscous friction.
+const MOST_BIAS_SHARE: f64 = 0.5;
 /// A lag of fewer rows than this is more likely backlash or compliance than a late sample.
 const LEAST_LAG_ROWS: f64 = 0.25;
 
@@ -34,7 +36,12 @@ struct Fit<'a, 'b> {
     best: Outcome,
 }
 
-pub(super) fn fit(data: &mut Data<'_>, layout: &mut Layout, values: &mut Vec<f64>) -> Fitted {
+pub(super) fn fit(
+    data: &mut Data<'_>,
+    layout: &mut Layout,
+    values: &mut Vec<f64>,
+    options: &Options,
+) -> Fitted {
     let mut best = minimise(data, layout, values);
     shaping::choose(data, layout, values);
     if !data.shaping.is_flat() {
@@ -44,7 +51,9 @@ pub(super) fn fit(data: &mut Data<'_>, layout: &mut Layout, values: &mut Vec<f64
     fit.extend(with_lag);
     let unseen_drop = drop_of(data).and_then(|(free, least)| fit.look_for(free, least));
     let unseen_bias = bias_of(data, fit.values).and_then(|(free, least)| fit.look_for(free, least));
-    fit.look_for_filter();
+    if !options.unfiltered {
+        fit.look_for_filter();
+    }
     fit.extend(with_stiction);
     Fitted { converged: fit.best.converged, unseen_drop, unseen_bias }
 }
@@ -89,7 +98,10 @@ impl Fit<'_, '_> {
         let counts = |value: f64| value > least || (free.place == BIAS && value < -least);
         if promised > 0.5 * SIGNIFICANT
             && counts(2.0 * found)
-            && self.adopt(wider, self.values.clone(), |values| counts(values[free.place]))
+            && self.adopt(wider, self.values.clone(), |values| {
+                counts(values[free.place])
+                    && values[BIAS].abs() <= MOST_BIAS_SHARE * values[COULOMB]
+            })
         {
             return None;
         }

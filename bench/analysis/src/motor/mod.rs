@@ -122,6 +122,8 @@ pub struct Options {
     pub winding_temperature_c: Option<f64>,
     /// How far that temperature may be off.
     pub temperature_tolerance_k: f64,
+    /// The current is known to have passed no low-pass filter, so none is looked for.
+    pub unfiltered: bool,
     /// Also give the figures of a data sheet, under these conditions.
     pub rating: Option<Rating>,
 }
@@ -230,7 +232,7 @@ pub fn identify(recordings: &[Recording<'_>], options: &Options) -> Result<Ident
         data.make_load_constant();
     }
     let (mut layout, mut values) = guess::first_guess(&data)?;
-    let fitted = effects::fit(&mut data, &mut layout, &mut values);
+    let fitted = effects::fit(&mut data, &mut layout, &mut values, options);
     let mut found = results::assemble(data, &layout, &values, options, warnings, &fitted)?;
     if options.backlash {
         winding::refit(&mut found, recordings, options);

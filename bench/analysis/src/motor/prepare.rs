@@ -6,7 +6,7 @@ use super::shaping::Shaping;
 use super::{Input, Model, Motion, Recording, Signal, Warning, WarningKind, screen};
 use crate::Error;
 use crate::error::{check_column, check_count, require};
-use crate::stats::{extent, peak, quantile, range, resolution, white_noise};
+use crate::stats::{extent, peak, quantile, range, resolution, resolution_above, white_noise};
 
 const FEWEST_ROWS: usize = 12;
 /// Each recording can add two unknowns to a dense system.
@@ -219,7 +219,10 @@ fn read<'a>(recording: &Recording<'a>, gravity: bool) -> Result<Log<'a>, Error> 
                 attitude = middles.map(|(sin, cos)| [cos, sin]).collect();
             }
             let mut speed: Vec<f64> = steps().map(|(a, b)| position[b] - position[a]).collect();
-            speed_quantum = Some(resolution(&speed) / step_s);
+            // Counts that were written as decimals differ by their last digit too.
+            let last_digit = 1e-3 * resolution(&position);
+            speed_quantum =
+                Some(resolution(&speed).max(resolution_above(&speed, last_digit)) / step_s);
             for (travel, (a, b)) in speed.iter_mut().zip(steps()) {
                 *travel /= if even { step_s } else { time_s[b] - time_s[a] };
             }

@@ -157,8 +157,10 @@ impl CountWatch {
             return volts;
         }
         let way = self.emf_v.signum();
-        let most_emf_v = (way * still.from_emf_v).max(ROOM_TIMES * check.least_v);
-        way * (way * volts).min(way * still.from_drop_v + most_emf_v)
+        let room_v = ROOM_TIMES * check.least_v;
+        let most_v = way * still.from_drop_v + (way * still.from_emf_v).max(room_v);
+        // If the count stopped under braking, no voltage would be left to gather evidence with.
+        way * (way * volts).min(most_v.max(room_v))
     }
 
     pub fn is_surely_blind(&self, check: &FeedbackCheck, winding: &Winding) -> bool {

@@ -298,6 +298,8 @@ pub enum CurrentSensor {
         pin: Name,
         zero: NonNegative<Voltage>,
         sensitivity: Signed<SensorGain>,
+        /// The time constant of its low-pass filter.
+        filter: Option<Spanned<Positive<Time>>>,
         #[serde(default)]
         tolerance: NonNegative<Ratio>,
     },

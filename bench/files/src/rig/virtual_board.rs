@@ -66,6 +66,7 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
     Ok(Wiring {
         home: Home::Virtual,
         bench,
+        current_filters_s: vec![0.0; axes.len()],
         current_tolerances: vec![CURRENT_TOLERANCE; axes.len()],
         axes,
         end_switches: ends,

@@ -26,6 +26,7 @@ const SHORTEST_UNSEEN_S: f64 = 0.04;
 pub const MIN_SUPPLY_SHARE: f64 = 0.5;
 /// How well a supply that nobody measures is known.
 const UNMEASURED_SUPPLY_TOLERANCE: f64 = 0.05;
+const LONGEST_FILTER_S: f64 = 0.005;
 const MONITOR_ADDRESSES: std::ops::Range<u8> = 0x40..0x50;
 
 pub fn resolve(
@@ -47,6 +48,7 @@ pub fn resolve(
         )
     };
 
+    let mut current_filters_s = Vec::new();
     let (mut axes, mut current_tolerances, mut ends) = (Vec::new(), Vec::new(), Vec::new());
     for (index, (device, axis)) in file.axis.iter().zip(&rig.axes).enumerate() {
         let wires = axis_wires.get(&index).ok_or_else(|| unwired("axis", &axis.name))?;
@@ -59,6 +61,7 @@ pub fn resolve(
                 return Err(document.error(wires.span(), &message, "add a `current` sensor here"));
             }
         };
+        current_filters_s.push(filter_s(document, wires.get_ref().current.as_ref())?);
         ends.extend(end_switches::wire(document, &mut pins, (index, device.get_ref()), wires)?);
         let ports = axis_ports(document, &mut pins, device.get_ref(), axis, wires, current)?;
         axes.push(axis_config(device.get_ref(), axis, ports));
@@ -106,6 +109,7 @@ pub fn resolve(
         gauges,
         voltage_tolerance,
         current_tolerances,
+        current_filters_s,
         load: Load::default(),
     })
 }
@@ -282,6 +286,15 @@ fn counter(pins: &mut Pins<'_>, table: &Counter) -> Result<EncoderConfig, FileEr
 }
 
 /// The sensor and its tolerance.
+fn filter_s(document: &Document, sensor: Option<&CurrentSensor>) -> Result<f64, FileError> {
+    let Some(CurrentSensor::Analog { filter: Some(filter), .. }) = sensor else { return Ok(0.0) };
+    if filter.get_ref().si() > LONGEST_FILTER_S {
+        let message = "behind a filter of over 5 ms, the current limit would trip too late";
+        return Err(document.error(filter.span(), message, "fit a smaller capacitor"));
+    }
+    Ok(filter.get_ref().si())
+}
+
 fn current(
     document: &Document,
     pins: &mut Pins<'_>,
@@ -289,7 +302,7 @@ fn current(
     table: &CurrentSensor,
 ) -> Result<(CurrentConfig, f64), FileError> {
     let (config, range_a, tolerance) = match table {
-        CurrentSensor::Analog { pin, zero, sensitivity, tolerance } => {
+        CurrentSensor::Analog { pin, zero, sensitivity, tolerance, .. } => {
             if sensitivity.si() == 0.0 {
                 return Err(document.error(
                     pin.span(),

@@ -1,5 +1,8 @@
 //! Lines for the budgets, for what the bench knows of its own rig and the fit does not.
 
+mod sensor;
+
+pub use sensor::{RIPPLE, for_filter, for_monitor, for_quick_winding, for_ripple, for_zero};
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::{Identification, Motion, Recording};
 use twinbench_analysis::regression::regress;
@@ -7,13 +10,11 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_files::rig::Axis;
 use twinbench_protocol::TICK_US;
 
-use crate::machine::span;
-
-/// On average, a monitor's reading is of a current this long ago.
-const MONITOR_AGE_S: f64 = 0.75e-3;
-/// The least L / R that the samples resolve, and that a monitor's conversions do.
-const SHORTEST_RISE_S: f64 = 0.25e-3;
-const MONITOR_SHORTEST_RISE_S: f64 = 0.6e-3;
+/// How far the two directions' dry frictions usually differ, as a share of their mean.
+const USUAL_ASYMMETRY: f64 = 0.1;
+/// Of the supply, at the brushes.
+const USUAL_DROP_SHARE: f64 = 0.03;
+const UNEVEN_DROP_SHARE: f64 = 0.04;
 /// What R is off by in a sweep, if a count in a tick stands for as much back-EMF as the nudge.
 const COARSE_SHARE: f64 = 0.01;
 /// What knocks put R off by, for a motor whose time constant is one tick.
@@ -47,25 +48,22 @@ pub fn for_sag(found: &mut Identification, supply_v: &[f64]) {
     found.fit = found.fit.clone().with(Contribution::rectangular("supply sag", unexplained * sag));
 }
 
-/// Coulomb friction and the current sensor's zero trade against each other, and a coarse encoder can
-/// pull the fitted zero away from what the sensor read at rest.
-/// With voltages of both signs, the zero also tilts the line through their currents.
-pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64]) {
-    let at_rest = Estimate::mean_of(at_rest_a);
-    if let [Some(read_a), Some(fitted_a), Some(constant)] =
-        [&at_rest, &found.current_offset, &found.torque_constant].map(Estimate::value)
-    {
-        let line =
-            Contribution::normal("current zero", constant * (fitted_a - read_a), f64::INFINITY);
-        let [lowest_v, highest_v] = span(voltages_v.iter().copied());
-        let [least_v, most_v] = span(voltages_v.iter().map(|volts| volts.abs()));
-        if lowest_v * highest_v < 0.0 && most_v > least_v {
-            let sd = 2.0 * line.sd * constant / (most_v - least_v);
-            let tilt = Contribution::normal("current zero", sd, f64::INFINITY);
-            found.viscous_friction = found.viscous_friction.clone().with(tilt);
-        }
-        found.coulomb_friction = found.coulomb_friction.clone().with(line);
+/// One voltage each way cannot tell friction that differs by direction from viscous friction.
+pub fn for_lone_directions(found: &mut Identification, voltages_v: &[f64]) {
+    let (&[first_v, second_v], Some(per_amp), Some(coulomb)) =
+        (voltages_v, found.torque_constant.value(), found.coulomb_friction.value())
+    else {
+        return;
+    };
+    if first_v * second_v > 0.0 || first_v == -second_v {
+        return;
     }
+    let fitted = found.friction_difference.value().unwrap_or(0.0);
+    let per_volt = libm::hypot(fitted, USUAL_ASYMMETRY * coulomb) / (first_v + second_v).abs();
+    let line = |sd| Contribution::normal("friction by direction", sd, f64::INFINITY);
+    found.viscous_friction = found.viscous_friction.clone().with(line(per_volt * per_amp));
+    found.coulomb_friction =
+        found.coulomb_friction.clone().with(line(per_volt * (first_v - second_v) / 2.0));
 }
 
 fn widen(estimates: &mut [&mut Estimate], source: &str, share: f64) {
@@ -75,22 +73,49 @@ fn widen(estimates: &mut [&mut Estimate], source: &str, share: f64) {
     }
 }
 
-/// A current that is read late seems to lead the back-EMF by less, as a lower resistance would make it.
-pub fn for_monitor(found: &mut Identification, is_lag_fitted: bool) {
-    let Some(time_constant_s) = found.time_constant.value() else { return };
-    // A fitted lag leaves the part of the age that changes from reading to reading.
-    let share = MONITOR_AGE_S / time_constant_s / if is_lag_fitted { 6.0 } else { 2.0 };
-    let Identification { resistance, resistance_at_20c, inertia, .. } = found;
-    widen(&mut [resistance, resistance_at_20c, inertia], "the monitor's conversion time", share);
+/// The brushes' drop is not quite constant, and the fit takes what it lacks from the winding and the back-EMF.
+pub fn for_brushes(found: &mut Identification, bridge_drop_v: f64, peak_v: f64) {
+    let Some(drop_v) = found.voltage_drop.value().filter(|volts| *volts > bridge_drop_v) else {
+        return;
+    };
+    let (source, sd_v) = ("an uneven drop", UNEVEN_DROP_SHARE * (drop_v - bridge_drop_v));
+    widen(&mut [&mut found.voltage_drop], source, sd_v / drop_v);
+    let share = sd_v / (peak_v - drop_v);
+    let Identification { resistance, resistance_at_20c, inductance, .. } = found;
+    widen(&mut [resistance, resistance_at_20c, inductance], source, 2.0 * share);
+    widen(&mut [&mut found.torque_constant, &mut found.inertia], source, share);
+    found.sheet.iter_mut().for_each(|sheet| widen(&mut [&mut sheet.no_load_speed], source, share));
 }
 
-/// A current that has risen before its first sample shows only that sample's timing.
-pub fn for_quick_winding(found: &mut Identification, is_monitor: bool) {
-    let Some((henry, ohm)) = found.inductance.value().zip(found.resistance.value()) else { return };
-    if henry / ohm < if is_monitor { MONITOR_SHORTEST_RISE_S } else { SHORTEST_RISE_S } {
-        found.inductance =
-            Estimate::undetermined("the current rises within a sample; use an LCR meter");
-    }
+/// Under a weight the fit has no drop, and takes a usual one for resistance and back-EMF.
+pub fn for_unfitted_drop(
+    found: &mut Identification,
+    bridge_drop_v: f64,
+    supply_v: f64,
+    peak_v: f64,
+) {
+    let share = (USUAL_DROP_SHARE * supply_v + bridge_drop_v) / peak_v;
+    let Identification {
+        resistance,
+        resistance_at_20c,
+        torque_constant,
+        inertia,
+        viscous_friction,
+        coulomb_friction,
+        ..
+    } = found;
+    widen(
+        &mut [
+            resistance,
+            resistance_at_20c,
+            torque_constant,
+            inertia,
+            viscous_friction,
+            coulomb_friction,
+        ],
+        "a drop",
+        share,
+    );
 }
 
 /// A servo turns each step of a coarse encoder into a voltage, which the fit then ties to that step.
@@ -130,6 +155,12 @@ pub fn for_ramp(found: &mut Identification, duration_s: f64) {
     };
     let (source, share) = ("delay or inertia", delay_s / time_constant_s);
     widen(&mut [&mut found.inertia, &mut found.time_constant], source, share);
+    if found.voltage_drop.value().is_some_and(|volts| volts != 0.0) {
+        // The drop then hides the resistance, and the inertia rests on that.
+        let share =
+            found.resistance.sd().zip(found.resistance.value()).map_or(0.0, |(sd, ohm)| sd / ohm);
+        widen(&mut [&mut found.inertia, &mut found.time_constant], "drop or resistance", share);
+    }
     let speeds = found.traces.iter().flat_map(|trace| &trace.fitted_speed);
     let rate = speeds.fold(0.0, |top, speed| speed.abs().max(top)) / duration_s;
     let line = |sd| Contribution::normal(source, sd, f64::INFINITY);

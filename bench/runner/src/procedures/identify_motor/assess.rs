@@ -6,11 +6,15 @@ use twinbench_protocol::config::CurrentConfig;
 use twinbench_records::recording::Trace;
 use twinbench_results::{Step, counted};
 
-use super::drives::Drives;
+use super::drives::{Drives, inductances_h};
 use super::free::{Losses, Waveform};
 use super::{Drive, IdentifyMotor, allowances, repeats, sheet, start, without_current};
 use crate::assess::motor;
 use crate::drive::procedure::{Context, Procedure};
+
+/// How much longer L / R may seem: through the sampling alone, and through a monitor or a filter.
+const SAMPLING_BLUR_S: f64 = 0.1e-3;
+const SLOW_SENSOR_BLUR_S: f64 = 0.35e-3;
 
 impl IdentifyMotor {
     fn options(&self, context: &Context<'_>) -> Options {
@@ -25,6 +29,8 @@ impl IdentifyMotor {
         options.backlash = matches!(self.drive, Drive::Sweep(_));
         options.gravity = is_assembled && !self.slides;
         options.weight = is_assembled && self.slides;
+        options.unfiltered =
+            self.has_monitor(context) || context.wiring.current_filters_s[self.axis] > 0.0;
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         options.rating =
@@ -42,24 +48,30 @@ impl IdentifyMotor {
         drives: &Drives<'_>,
         found: &mut Identification,
     ) {
+        let (axis, volts) = (&context.rig.axes[self.axis], &drives.volts);
+        let peak_v = volts.iter().fold(0.0, |most, v| v.abs().max(most));
         allowances::for_sag(found, drives.supply_v);
         if self.has_monitor(context) {
             // The winding's equation of a sweep has no lag of its own for the current.
             let is_lag_fitted =
                 found.current_lag.is_some() && !matches!(self.drive, Drive::Sweep(_));
-            allowances::for_monitor(found, is_lag_fitted);
+            allowances::for_monitor(found, is_lag_fitted, peak_v);
+        } else {
+            allowances::for_ripple(
+                found,
+                inductances_h(found, SAMPLING_BLUR_S),
+                context.rig.supply_v,
+            );
         }
+        allowances::for_filter(found, context.wiring.current_filters_s[self.axis]);
         match &self.drive {
             Drive::Sweep(_) => {
-                allowances::for_coarse_counts(found, &context.rig.axes[self.axis]);
+                allowances::for_coarse_counts(found, axis);
                 allowances::for_play(found, &drives.recordings(), self.slides);
             }
             Drive::Free(free) => {
-                let volts = &drives.volts;
-                allowances::for_weak_drive(
-                    found,
-                    volts.iter().fold(0.0, |most, v| v.abs().max(most)),
-                );
+                allowances::for_weak_drive(found, peak_v);
+                allowances::for_brushes(found, axis.bridge.drop_v, peak_v);
                 if free.waveform == Waveform::Ramp {
                     allowances::for_ramp(found, f64::from(free.ticks) / 1e3);
                 }
@@ -67,9 +79,15 @@ impl IdentifyMotor {
                     .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
                 let at_rest_a =
                     Vec::from_iter(waits.filter_map(|row| drives.amps.get(row).copied()));
+                allowances::for_lone_directions(found, &free.voltages_v);
                 allowances::for_zero(found, &at_rest_a, &free.voltages_v);
             }
-            Drive::Shuttle(_) => {}
+            Drive::Shuttle(_) => allowances::for_unfitted_drop(
+                found,
+                axis.bridge.drop_v,
+                context.rig.supply_v,
+                peak_v,
+            ),
         }
     }
 
@@ -89,12 +107,15 @@ impl IdentifyMotor {
     ) -> Result<(), Error> {
         let (axis, options) = (&context.rig.axes[self.axis], self.options(context));
         let last_part = if let Drive::Free(free) = &self.drive { free.parts() } else { usize::MAX };
-        let mut drives = Drives::new(axis, trace, last_part);
-        let mut found = drives.fit(&options)?;
+        let mut drives =
+            Drives::new(axis, context.wiring.current_filters_s[self.axis], trace, last_part);
+        let mut found = drives
+            .fit(&options, if options.unfiltered { SLOW_SENSOR_BLUR_S } else { SAMPLING_BLUR_S })?;
         let (parts, recordings) = (&drives.parts, drives.recordings());
         self.widen_budgets(context, &drives, &mut found);
         if drives.amps.is_empty() {
-            without_current::complete(&mut found, &recordings, axis, &options);
+            let is_steady = matches!(&self.drive, Drive::Free(free) if matches!(free.waveform, Waveform::Step | Waveform::Staircase));
+            without_current::complete(&mut found, &recordings, is_steady, axis, &options);
         }
         let repeats = repeats::Repeats::of(&found, &|recording| self.name_part(parts[recording].0));
 
@@ -102,7 +123,11 @@ impl IdentifyMotor {
         let traces = std::mem::take(&mut found.traces);
         let mut own = found.clone();
         found.traces = traces;
-        allowances::for_quick_winding(&mut own, self.has_monitor(context));
+        allowances::for_quick_winding(
+            &mut own,
+            self.has_monitor(context),
+            context.wiring.current_filters_s[self.axis],
+        );
         let warming = repeats.warming().filter(|_| matches!(self.drive, Drive::Free(_)));
         warming.iter().for_each(|warming| warming.take_off(&mut own, step));
         sheet::take_bridge_off(&mut own, &axis.bridge);

@@ -16,13 +16,18 @@ use crate::drive::bench::{CURRENT, POSITION, SUPPLY, VOLTAGE};
 const FULL_DUTY: f64 = 0.999;
 /// While every switch is open, two diodes carry the current.
 const DIODES_V: f64 = 1.4;
+/// Of the supply.
+const JUMP_SHARE: f64 = 0.1;
+/// The true L / R may be this many times the fitted one, and is at least so long.
+const MOST_RISE_TIMES: f64 = 1.3;
+const LEAST_RISE_S: f64 = 0.07e-3;
 
 pub struct Drives<'a> {
     /// Each drive's number and rows.
     pub parts: Vec<(usize, Range<usize>)>,
     pub volts: Cow<'a, [f64]>,
     /// Empty without a sensor.
-    pub amps: &'a [f64],
+    pub amps: Cow<'a, [f64]>,
     pub supply_v: &'a [f64],
     time_s: &'a [f64],
     positions: &'a [f64],
@@ -30,7 +35,7 @@ pub struct Drives<'a> {
 }
 
 impl<'a> Drives<'a> {
-    pub fn new(axis: &'a Axis, trace: &'a Trace, last_part: usize) -> Self {
+    pub fn new(axis: &'a Axis, filter_s: f64, trace: &'a Trace, last_part: usize) -> Self {
         let [volts, amps, positions] =
             [VOLTAGE, CURRENT, POSITION].map(|signal| trace.signal(&axis.name, signal));
         let mut parts = trace.parts();
@@ -50,7 +55,28 @@ impl<'a> Drives<'a> {
                 volts.iter().zip(supply_v).map(given).collect()
             }
         };
-        Self { parts, volts, amps, supply_v, time_s, positions, axis }
+        let mut drives =
+            Self { parts, volts, amps: amps.into(), supply_v, time_s, positions, axis };
+        if filter_s > 0.0 {
+            drives.undo_filter(amps, filter_s);
+        }
+        drives
+    }
+
+    /// A low-pass filter's input is its output, plus its time constant times that output's slope.
+    fn undo_filter(&mut self, filtered_a: &[f64], filter_s: f64) {
+        let amps = self.amps.to_mut();
+        for (_, rows) in &self.parts {
+            for row in rows.start + 1..rows.end {
+                // At a jump of the voltage, the next row belongs to another slope.
+                let jumps =
+                    (self.volts[row] - self.volts[row - 1]).abs() > JUMP_SHARE * self.supply_v[row];
+                let last = if jumps || row + 1 == rows.end { row } else { row + 1 };
+                let slope = (filtered_a[last] - filtered_a[row - 1])
+                    / (self.time_s[last] - self.time_s[row - 1]);
+                amps[row] += filter_s * slope;
+            }
+        }
     }
 
     pub fn recordings(&self) -> Vec<Recording<'_>> {
@@ -63,27 +89,40 @@ impl<'a> Drives<'a> {
         self.parts.iter().map(recording).collect()
     }
 
-    /// With a declared dead time it fits twice, and how far the two differ enters the budgets.
-    pub fn fit(&mut self, options: &Options) -> Result<Identification, Error> {
+    /// A declared dead time takes more fits, and how far they differ enters the budgets.
+    pub fn fit(&mut self, options: &Options, blur_s: f64) -> Result<Identification, Error> {
         let mut plain = motor::identify(&self.recordings(), options)?;
         if self.axis.bridge.dead_share == 0.0 {
             return Ok(plain);
         }
-        self.take_dead_time_off(&plain);
+        let [most_v, least_v] =
+            inductances_h(&plain, blur_s).map(|henry| self.less_dead_time(&plain, henry));
+        let mut at_least_lost = None;
+        let differing = most_v.iter().zip(&least_v).filter(|(most, least)| most != least).count();
+        let between_v =
+            most_v.iter().zip(&least_v).map(|(most, least)| (most + least) / 2.0).collect();
+        if differing > most_v.len() / 20 {
+            self.volts = Cow::Owned(most_v);
+            at_least_lost = Some(motor::identify(&self.recordings(), options)?);
+        }
+        self.volts = Cow::Owned(between_v);
         let mut found = motor::identify(&self.recordings(), options)?;
-        for (own, plain) in figures(&mut found).zip(figures(&mut plain)) {
-            let apart = own.value().zip(plain.value()).map_or(0.0, |(own, plain)| own - plain);
-            let line = Contribution::rectangular("dead time", self.axis.bridge.tolerance * apart);
-            *own = own.clone().with(line);
+        let tolerance = self.axis.bridge.tolerance;
+        widen(&mut found, &mut plain, |apart| {
+            Contribution::rectangular("dead time", tolerance * apart)
+        });
+        if let Some(other) = &mut at_least_lost {
+            widen(&mut found, other, |apart| {
+                Contribution::normal("dead time in the ripple", apart / 1.5, f64::INFINITY)
+            });
         }
         Ok(found)
     }
 
     /// It opposes the current. While the ripple spans zero, the dead times at its two ends cancel.
-    fn take_dead_time_off(&mut self, plain: &Identification) {
-        let volts = self.volts.to_mut();
+    fn less_dead_time(&self, plain: &Identification, henry: f64) -> Vec<f64> {
+        let (mut volts, dead_share) = (self.volts.to_vec(), self.axis.bridge.dead_share);
         let zero_a = plain.current_offset.value().unwrap_or(0.0);
-        let henry = plain.inductance.value().unwrap_or(f64::INFINITY);
         for ((_, rows), trace) in self.parts.iter().zip(&plain.traces) {
             for (place, row) in rows.clone().enumerate() {
                 let (supply_v, duty) =
@@ -93,15 +132,33 @@ impl<'a> Drives<'a> {
                 let fitted_a =
                     trace.fitted_current_a.get(place + 1).or(trace.fitted_current_a.last());
                 let amps = fitted_a.map_or(volts[row], |amps| amps - zero_a);
-                if duty > self.axis.bridge.dead_share
-                    && duty < FULL_DUTY
-                    && amps.abs() > ripple_a / 2.0
-                {
-                    volts[row] -=
-                        (self.axis.bridge.dead_share * (supply_v + DIODES_V)).copysign(amps);
+                if duty > dead_share && duty < FULL_DUTY && amps.abs() > ripple_a / 2.0 {
+                    volts[row] -= (dead_share * (supply_v + DIODES_V)).copysign(amps);
                 }
             }
         }
+        volts
+    }
+}
+
+/// The least and the most that the true inductance may be, if the sensor may lengthen L / R by
+/// `blur_s`. Without current there is no telling.
+pub fn inductances_h(found: &Identification, blur_s: f64) -> [f64; 2] {
+    let Some(ohm) = found.resistance.value() else { return [f64::INFINITY; 2] };
+    let rise_s = found.inductance.value().map_or(blur_s, |henry| henry / ohm).max(LEAST_RISE_S);
+    [(rise_s / MOST_RISE_TIMES - blur_s).max(LEAST_RISE_S), rise_s * MOST_RISE_TIMES]
+        .map(|rise_s| rise_s * ohm)
+}
+
+/// Gives each figure a line for how far another fit's is from it.
+fn widen(
+    found: &mut Identification,
+    other: &mut Identification,
+    line: impl Fn(f64) -> Contribution,
+) {
+    for (own, other) in figures(found).zip(figures(other)) {
+        let apart = own.value().zip(other.value()).map_or(0.0, |(own, other)| own - other);
+        *own = own.clone().with(line(apart));
     }
 }
 
@@ -117,6 +174,7 @@ fn figures(found: &mut Identification) -> impl Iterator<Item = &mut Estimate> {
     let constants = [
         &mut found.resistance,
         &mut found.resistance_at_20c,
+        &mut found.inductance,
         &mut found.torque_constant,
         &mut found.inertia,
         &mut found.viscous_friction,

@@ -152,8 +152,13 @@ impl Warming {
                 f64::INFINITY,
             ));
         }
+        if let Some(sheet) = &mut found.sheet {
+            for figure in [&mut sheet.stall_current, &mut sheet.stall_torque] {
+                *figure = figure.scaled(1.0 / (1.0 + share));
+            }
+        }
         step.notes.push(format!(
-            "The resistance rose by {} % during the step, as a winding's does when it warms. It is given as it was at the start.",
+            "The resistance rose by {} % during the step, as a winding's does when it warms. It and the stall figures are given as they were at the start.",
             significant(100.0 * self.rise, 2)
         ));
     }
@@ -205,16 +210,16 @@ impl Repeats {
         }
         // The fit's resistance has the bridge's in it, and a change in that is the winding's.
         let own_ohm = step.measurement("resistance").and_then(|it| it.value).unwrap_or(self.ohm);
-        let of_winding = |it: &Departure| it.resistance.scaled(self.ohm / own_ohm);
-        let at_first =
-            warming.and_then(|it| it.at_first.value()).unwrap_or(0.0) * self.ohm / own_ohm;
+        let at_first = warming.and_then(|it| it.at_first.value()).unwrap_or(0.0);
+        let of_winding =
+            |it: &Departure| it.resistance.shifted(-at_first).scaled(self.ohm / own_ohm);
         let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {
             let shares: Vec<_> =
                 self.departures.iter().map(|(name, it)| (name.clone(), share(it))).collect();
             hold_departures(step, names, &shares, harmless);
         };
         let resistances = ["resistance", "resistance_at_20c", "two_voltage_resistance"];
-        hold(&resistances, HARMLESS_RESISTANCE, &|it| of_winding(it).shifted(-at_first));
+        hold(&resistances, HARMLESS_RESISTANCE, &of_winding);
         hold(&["stall_current"], f64::INFINITY, &|it| of_winding(it).scaled(-1.0));
         hold(&["stall_torque"], f64::INFINITY, &|it| {
             of_winding(it).scaled(-1.0).shifted(it.constant.value().unwrap_or(0.0))

@@ -8,6 +8,7 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_files::rig::{Axis, BridgeLosses};
 use twinbench_results::{Figure, Step, Stroke, significant};
 
+use super::allowances::RIPPLE;
 use crate::assess::{Measurand, measure};
 
 pub const MEASURANDS: [Measurand; 5] = [
@@ -57,8 +58,11 @@ pub fn take_bridge_off(found: &mut Identification, bridge: &BridgeLosses) {
 }
 
 /// Gives `figure` the lines that the bench has added to the budget of a constant, `slope` times as large.
+/// At the rated voltage there is no ripple.
 fn inherit(figure: &Estimate, constant: &Estimate, slope: Option<f64>) -> Estimate {
-    let is_new = |line: &&Contribution| figure.budget().iter().all(|own| own.name != line.name);
+    let is_new = |line: &&Contribution| {
+        line.name != RIPPLE && figure.budget().iter().all(|own| own.name != line.name)
+    };
     constant.budget().iter().filter(is_new).fold(figure.clone(), |figure, line| {
         let sd = (line.sd * slope.unwrap_or(0.0)).abs();
         figure.with(Contribution::normal(line.name.clone(), sd, f64::INFINITY))

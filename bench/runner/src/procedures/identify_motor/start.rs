@@ -24,6 +24,8 @@ const PULSE_TICKS: u32 = 60;
 const WAYS: [(f64, &str); 2] = [(1.0, "forwards"), (-1.0, "backwards")];
 /// A shaft that stands on an edge may give one count without having started.
 const STARTED_COUNTS: f64 = 2.0;
+/// The friction falls as a shaft starts, which leaves the voltage this share of the work.
+const UNAIDED_SHARE: f64 = 0.75;
 /// A pulse that varies by this share of the nudge's voltage has a probe on it.
 const PROBE_SHARE: f64 = 0.05;
 
@@ -61,7 +63,9 @@ pub fn acquire(bench: &mut Bench<'_, '_>, axis: usize, last_part: usize) -> Resu
             bench.come_to_rest(axis)?;
         }
     }
-    Ok(())
+    // A wire that broke meanwhile would pass for a stiff shaft.
+    bench.nudge(axis)?;
+    bench.come_to_rest(axis)
 }
 
 /// How far a pulse may be above the start voltage, and still end before the counts have come.
@@ -70,7 +74,7 @@ fn unseen_v(axis: &Axis, found: &Identification) -> Option<f64> {
     let time_constant_s = found.time_constant.value()?;
     let per_volt =
         found.gain.value()? * (time_s + time_constant_s * libm::expm1(-time_s / time_constant_s));
-    Some(STARTED_COUNTS * axis.per_count.abs() / per_volt)
+    Some(UNAIDED_SHARE * STARTED_COUNTS * axis.per_count.abs() / per_volt)
 }
 
 /// Before the bridge: between the highest pulse that moved nothing, and the lowest that did.

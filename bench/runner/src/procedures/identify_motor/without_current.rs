@@ -20,10 +20,13 @@ const GIVEN: [&str; 7] = [
 ];
 /// A first-order fit takes the winding's own lag partly for delay, and partly for inertia.
 const LAG_SHARE: f64 = 0.3;
+/// Under a ramp or a chirp, that lag also tilts the line of speed against voltage.
+const UNSTEADY_SHARE: f64 = 0.04;
 
 pub fn complete(
     found: &mut Identification,
     recordings: &[Recording<'_>],
+    is_steady: bool,
     axis: &Axis,
     options: &Options,
 ) {
@@ -42,8 +45,18 @@ pub fn complete(
         .no_load_speed
         .shifted(half)
         .with(Contribution::rectangular("bridge resistance", half));
+    if !is_steady {
+        sheet.no_load_speed =
+            sheet.no_load_speed.clone().with_relative_tolerance("no steady speed", UNSTEADY_SHARE);
+    }
     if let Some(difference) = direction_difference(recordings, options) {
-        sheet.direction_difference = difference;
+        // A difference in friction slows the motor through the bridge's resistance too.
+        let most_share = (axis.bridge.resistance_ohm / axis.assumed_ohm()).min(1.0);
+        let line = Contribution::rectangular(
+            "bridge resistance",
+            difference.value().unwrap_or(0.0) * most_share / 2.0,
+        );
+        sheet.direction_difference = difference.scaled(1.0 - most_share / 2.0).with(line);
     }
 }
 

@@ -1,4 +1,4 @@
-//! The search's random choices.
+//! The random choices of the search and the studies.
 
 use std::ops::Range;
 

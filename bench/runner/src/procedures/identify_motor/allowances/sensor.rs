@@ -1,0 +1,109 @@
+//! The lines that come from the current sensor: its zero, its lag, and the moment of its samples.
+
+use twinbench_analysis::Estimate;
+use twinbench_analysis::motor::Identification;
+use twinbench_analysis::uncertainty::Contribution;
+
+use super::widen;
+use crate::machine::span;
+
+/// On average, a monitor's reading is of a current this long ago.
+const MONITOR_AGE_S: f64 = 0.75e-3;
+/// The share of that age, over the time constant, by which K is off beside a drop.
+const MONITOR_DROP_SHARE: f64 = 0.06;
+/// It makes L / R seem longer by about this.
+const MONITOR_RISE_S: f64 = 0.1e-3;
+/// How far a declared filter's time constant is off, as a share.
+const FILTER_SHARE: f64 = 0.06;
+const BENT_RISE_S: f64 = 0.2e-3;
+/// How far the mean of the firmware's two samples is taken to be from the middle of the ripple.
+const SAMPLING_ERROR_S: f64 = 0.2e-6;
+pub const RIPPLE: &str = "the current's ripple";
+/// The least L / R that the samples resolve, and that a monitor's conversions do.
+const SHORTEST_RISE_S: f64 = 0.25e-3;
+const MONITOR_SHORTEST_RISE_S: f64 = 0.8e-3;
+
+/// Coulomb friction and the current sensor's zero trade against each other, and a coarse encoder can
+/// pull the fitted zero away from what the sensor read at rest.
+/// With voltages of both signs, the zero also tilts the line through their currents. If each has its
+/// opposite, it acts only as a difference between the directions.
+pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64]) {
+    let at_rest = Estimate::mean_of(at_rest_a);
+    if let [Some(read_a), Some(fitted_a), Some(constant)] =
+        [&at_rest, &found.current_offset, &found.torque_constant].map(Estimate::value)
+    {
+        // The ripple moves the fitted zero too, and has its own line.
+        let ripple = found.coulomb_friction.budget().iter().find(|line| line.name == RIPPLE);
+        let apart = (constant * (fitted_a - read_a)).abs() - ripple.map_or(0.0, |line| line.sd);
+        let line = Contribution::normal("current zero", apart.max(0.0), f64::INFINITY);
+        if voltages_v.iter().all(|volts| voltages_v.contains(&-volts)) {
+            if let Some(sheet) = &mut found.sheet {
+                // The truth is between the two zeros.
+                let sd =
+                    200.0 * (line.sd / 2.0) / sheet.stall_torque.value().unwrap_or(f64::INFINITY);
+                let line = Contribution::normal("current zero", sd, f64::INFINITY);
+                sheet.direction_difference = sheet.direction_difference.clone().with(line);
+            }
+            return;
+        }
+        let [lowest_v, highest_v] = span(voltages_v.iter().copied());
+        let [least_v, most_v] = span(voltages_v.iter().map(|volts| volts.abs()));
+        if lowest_v * highest_v < 0.0 && most_v > least_v {
+            let sd = 2.0 * line.sd * constant / (most_v - least_v);
+            let tilt = Contribution::normal("current zero", sd, f64::INFINITY);
+            found.viscous_friction = found.viscous_friction.clone().with(tilt);
+        }
+        found.coulomb_friction = found.coulomb_friction.clone().with(line);
+    }
+}
+
+/// A current that is read late seems to lead the back-EMF by less, as a lower resistance would make it.
+pub fn for_monitor(found: &mut Identification, is_lag_fitted: bool, peak_v: f64) {
+    let Some(time_constant_s) = found.time_constant.value() else { return };
+    // A fitted lag leaves the part of the age that changes from reading to reading.
+    let share = MONITOR_AGE_S / time_constant_s / if is_lag_fitted { 6.0 } else { 2.0 };
+    let source = "the monitor's conversion time";
+    let Identification { resistance, resistance_at_20c, inertia, .. } = found;
+    widen(&mut [resistance, resistance_at_20c, inertia], source, share);
+    let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
+    let sd = MONITOR_RISE_S * found.resistance.value().unwrap_or(0.0);
+    found.inductance = found.inductance.clone().with(line(sd));
+    // A drop is told from the back-EMF by the first few samples of each start.
+    if found.voltage_drop.value().is_some_and(|volts| volts != 0.0) {
+        let share = MONITOR_AGE_S / time_constant_s * MONITOR_DROP_SHARE;
+        widen(&mut [&mut found.torque_constant], source, share);
+        found.voltage_drop = found.voltage_drop.clone().with(line(share * peak_v));
+    }
+}
+
+/// A current that has risen before its first sample shows only that sample's timing.
+pub fn for_quick_winding(found: &mut Identification, is_monitor: bool, filter_s: f64) {
+    let Some((henry, ohm)) = found.inductance.value().zip(found.resistance.value()) else { return };
+    if henry / ohm < if is_monitor { MONITOR_SHORTEST_RISE_S } else { SHORTEST_RISE_S } {
+        found.inductance =
+            Estimate::undetermined("the current rises within a sample; use an LCR meter");
+    } else if filter_s > 0.0 {
+        found.inductance =
+            Estimate::undetermined("the current sensor's filter hides it; use an LCR meter");
+    }
+}
+
+/// What is left of a declared filter, or taken off too much, acts as a monitor's age does.
+pub fn for_filter(found: &mut Identification, filter_s: f64) {
+    let Some(time_constant_s) = found.time_constant.value() else { return };
+    // Undoing it also bends the first rise of the current, which matters more to the inertia.
+    let (left_s, bent_s) = (FILTER_SHARE * filter_s, (filter_s / 2.0).min(BENT_RISE_S));
+    let share = |bent_s: f64| libm::hypot(left_s, bent_s) / time_constant_s;
+    let source = "the sensor's filter";
+    widen(&mut [&mut found.resistance, &mut found.resistance_at_20c], source, share(bent_s / 2.0));
+    widen(&mut [&mut found.inertia], source, share(bent_s));
+}
+
+/// A sample that misses the middle of the ripple is off by an amount that falls to none at full duty.
+pub fn for_ripple(found: &mut Identification, [least_h, most_h]: [f64; 2], supply_v: f64) {
+    let Some(per_amp) = found.torque_constant.value() else { return };
+    let torque = per_amp * supply_v * SAMPLING_ERROR_S / ((least_h + most_h) / 2.0);
+    let line = |tolerance| Contribution::rectangular(RIPPLE, tolerance);
+    found.coulomb_friction = found.coulomb_friction.clone().with(line(torque));
+    found.viscous_friction = found.viscous_friction.clone().with(line(torque * per_amp / supply_v));
+}

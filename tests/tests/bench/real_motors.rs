@@ -231,3 +231,14 @@ fn the_steps_of_a_coarse_encoder_are_no_glitches() {
     let run = identify(&gear_motor("", ""), "voltages = ['4.52 V', '9 V']\nrepeats = 2");
     assert_eq!(run["steps"][0]["warnings"], Value::Array(Vec::new()));
 }
+
+#[test]
+fn a_largest_duty_that_nobody_declared_is_named_from_the_residuals() {
+    let run =
+        identify(&gear_motor("", "bridge.max_duty = '85 %'"), "repeats = 2\nduration = '1 s'");
+    let warnings = run["steps"][0]["warnings"].to_string();
+    assert!(
+        warnings.contains("speed-not-linear") && warnings.contains("largest duty"),
+        "{warnings}"
+    );
+}

@@ -6,6 +6,7 @@ mod drives;
 mod free;
 mod learn;
 mod repeats;
+mod residuals;
 mod sheet;
 mod shuttle;
 mod start;

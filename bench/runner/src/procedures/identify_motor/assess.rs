@@ -7,8 +7,8 @@ use twinbench_records::recording::Trace;
 use twinbench_results::{Step, counted};
 
 use super::drives::{Drives, inductances_h};
-use super::free::{Losses, Waveform};
-use super::{Drive, IdentifyMotor, allowances, repeats, sheet, start, without_current};
+use super::free::{Free, Losses, Waveform};
+use super::{Drive, IdentifyMotor, allowances, repeats, residuals, sheet, start, without_current};
 use crate::assess::motor;
 use crate::drive::procedure::{Context, Procedure};
 
@@ -144,6 +144,11 @@ impl IdentifyMotor {
             format!("{}, from {time_s:.3} s in the trace", counted(rows.len(), "sample"))
         };
         motor::warn(&found, &place, step);
+        if let Drive::Free(free @ Free { waveform: Waveform::Step, .. }) = &self.drive {
+            let volts_of =
+                |recording: usize| free.voltages_v[(parts[recording].0 - 1) / free.repeats];
+            residuals::warn_of_bent_line(&found, &volts_of, step);
+        }
         let shown = match &self.drive {
             Drive::Free(free) => {
                 let settling =

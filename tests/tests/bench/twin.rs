@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use twinbench_files::Document;
-use twinbench_results::Measurement;
+use twinbench_results::{Measurement, Step};
 use twinbench_tests::study::{built_in, false_alarms, play};
 use twinbench_tests::{Desk, assert_near, assert_within, value};
 use twinbench_twin::Truth;
@@ -162,16 +162,24 @@ fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
     let (suite, truth) = built_in(files);
     let halved = files.twin.replace("format = 1\n", "format = 1\nstep = '0.25 ms'\n");
     let halved = Truth::parse(&Document::new("twin.toml", &halved), &suite.rig).unwrap();
-    let [usual, noisy_fine, coarse, fine] = [&truth, &halved, &truth.quiet(), &halved.quiet()]
-        .map(|truth| play(&suite, truth, 1, None).steps);
+    let [usual, coarse, fine] =
+        [&truth, &truth.quiet(), &halved.quiet()].map(|truth| play(&suite, truth, 1, None).steps);
     let mut moved = Vec::new();
     for (index, step) in usual.iter().enumerate() {
         assert!(!step.measurements.is_empty());
         for Measurement { name, uncertainty, .. } in &step.measurements {
             // A score is of the residuals, which without noise are only the phase of the encoder's steps.
-            let pair = if name == "fit" { [&usual, &noisy_fine] } else { [&coarse, &fine] };
-            let [before, after] =
-                pair.map(|steps| steps[index].measurement(name).unwrap().value.unwrap_or(0.0));
+            // With noise, one run's score scatters by as much as is allowed here, so means are compared.
+            let value = |step: &Step| step.measurement(name).unwrap().value.unwrap_or(0.0);
+            let mean = |truth| {
+                let alone = suite.only(&step.name).unwrap();
+                (1..=6).map(|seed| value(&play(&alone, truth, seed, None).steps[0])).sum::<f64>()
+                    / 6.0
+            };
+            let [before, after] = match name.as_str() {
+                "fit" => [&truth, &halved].map(mean),
+                _ => [&coarse, &fine].map(|steps| value(&steps[index])),
+            };
             let width = uncertainty.unwrap_or(0.0);
             if (after - before).abs() > width / 2.0 {
                 moved.push(format!("{}, {name}: {before} to {after}, ± {width}", step.name));

@@ -119,6 +119,17 @@ impl Fit<'_, '_> {
         if self.data.model != Model::Electrical || !is_even || !(is_late || henry / ohm > step_s) {
             return;
         }
+        // The whole search takes many times as long as the plain fit, so one step must promise a gain.
+        let mut slight = self.values.clone();
+        slight[FILTER] = 0.01 * step_s;
+        let trial = self.try_with(Free::new(FILTER, slight[FILTER], 10.0 * step_s), &slight);
+        if !is_late
+            && trial.is_none_or(|(_, filter_s, promised)| {
+                filter_s < slight[FILTER] || promised < 0.5 * SIGNIFICANT
+            })
+        {
+            return;
+        }
         // The slower of two lags in a row has so far been taken for the winding's.
         let mut start = self.values.clone();
         start[FILTER] = (henry / ohm).max(step_s);

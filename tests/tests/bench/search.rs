@@ -24,8 +24,8 @@ fn no_promise_is_broken_in_ten_drawn_cases() {
 #[ignore = "slow"]
 fn the_rarest_cases_hold() {
     // Knocks as friction, a ramp's inertia, a twig in a wound bud, a change within one of four repeats,
-    // a drop in a sweep, and an encoder that dies under braking.
-    for seed in [11_360, 11_416, 11_600, 13_609, 2507, 3878] {
+    // a drop in a sweep, an encoder that dies under braking, and a stall current from a vague resistance.
+    for seed in [11_360, 11_416, 11_600, 13_609, 2507, 3878, 13_390] {
         holds(seed..seed + 1);
     }
 }

@@ -18,6 +18,8 @@ pub const MEASURANDS: [Measurand; 5] = [
     ("stall_torque", "N*m"),
     ("direction_difference", "%"),
 ];
+/// With a larger deviation, the interval of 1 / R is too lopsided to state as a ±.
+const VAGUE_SHARE: f64 = 0.2;
 const CURVE_POINTS: u32 = 100;
 
 pub fn rating(axis: &Axis, voltage_v: f64) -> Rating {
@@ -73,7 +75,13 @@ pub fn measure_all(found: &Identification, axis: &Axis, voltage_v: f64, step: &m
     let Some(sheet) = &found.sheet else { return };
     let by_resistance = |figure: &Estimate| {
         let slope = figure.value().zip(found.resistance.value()).map(|(own, ohm)| own / ohm);
-        inherit(figure, &found.resistance, slope)
+        let figure = inherit(figure, &found.resistance, slope);
+        match figure.sd().zip(figure.value()) {
+            Some((sd, value)) if sd > VAGUE_SHARE * value => Estimate::undetermined(
+                "the resistance is too uncertain to divide by; use steps, which draw more current",
+            ),
+            _ => figure,
+        }
     };
     let per_newton_metre = found.torque_constant.value().map(f64::recip);
     let no_load_current =

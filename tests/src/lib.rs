@@ -50,6 +50,9 @@ impl Desk {
         self.write("rig.toml", files.rig)
             .write("twin.toml", files.twin)
             .write("suite.toml", files.suite);
+        for (name, text) in files.companions {
+            self.write(name, text);
+        }
         self
     }
 

@@ -23,7 +23,7 @@ pub struct Init {
     dir: PathBuf,
     /// The built-in rig to start from
     #[arg(long, value_name = "NAME", default_value = twinbench_fixtures::ALL[0].name, ignore_case = true)]
-    #[arg(value_parser = PossibleValuesParser::new(twinbench_fixtures::ALL.iter().map(|rig| rig.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(twinbench_fixtures::every().map(|rig| rig.name)))]
     #[arg(conflicts_with = "Figures")]
     rig: String,
     #[command(flatten)]
@@ -96,7 +96,10 @@ impl Init {
             (None, None) => return Err(Failure::usage("there is no such rig")),
         };
         let files = [("rig.toml", rig), ("twin.toml", twin), ("suite.toml", suite)];
-        let files = files.map(|(name, text)| (self.dir.join(name), text));
+        let own = twinbench_fixtures::find(name).map_or(&[][..], |own| own.companions);
+        let files =
+            files.into_iter().chain(own.iter().map(|(name, text)| (*name, (*text).to_owned())));
+        let files = Vec::from_iter(files.map(|(name, text)| (self.dir.join(name), text)));
         if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
             return Err(Failure::usage(format!(
                 "{} is already there, and nothing was written; give another folder",
@@ -113,7 +116,7 @@ impl Init {
                     ))
                 })?;
         }
-        let paths = files.map(|(path, _)| shown(&path));
+        let paths = Vec::from_iter(files.iter().map(|(path, _)| shown(path)));
         if as_json {
             terminal::say_json(&format!("{:#}", json!({ "rig": name, "files": paths })));
         } else {

@@ -25,6 +25,7 @@ mod twin;
 
 use std::process::ExitCode;
 
+use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use clap_complete::Shell;
 use failure::Failure;
@@ -84,6 +85,15 @@ enum Command {
         /// Which file
         file: FileKind,
     },
+    /// Print the Python module of `script` steps, for an editor, or a built-in instrument model to edit
+    #[command(
+        after_help = "Examples:\n  twinbench show twinbench.py > twinbench.py\n  twinbench show scpi-meter > my-meter.toml"
+    )]
+    Show {
+        /// Which one
+        #[arg(value_parser = PossibleValuesParser::new(carried().map(|(name, _)| name)))]
+        name: String,
+    },
     /// Print a script that completes these commands in a shell
     #[command(after_help = "Example:\n  source <(twinbench completions bash)")]
     Completions {
@@ -97,6 +107,19 @@ enum FileKind {
     Rig,
     Twin,
     Suite,
+    Instrument,
+}
+
+/// The files that the program carries for users, by name.
+fn carried() -> impl Iterator<Item = (&'static str, &'static str)> {
+    [("twinbench.py", twinbench_runner::PYTHON_MODULE)]
+        .into_iter()
+        .chain(twinbench_files::instrument::BUILT_IN)
+}
+
+fn show(name: &str) -> ExitCode {
+    carried().filter(|(own, _)| *own == name).for_each(|(_, text)| terminal::say(text.trim_end()));
+    ExitCode::SUCCESS
 }
 
 fn schema(file: FileKind, procedures: &Procedures) -> ExitCode {
@@ -104,6 +127,7 @@ fn schema(file: FileKind, procedures: &Procedures) -> ExitCode {
         FileKind::Rig => twinbench_files::rig::Rig::json_schema(),
         FileKind::Twin => twinbench_twin::Truth::json_schema(),
         FileKind::Suite => twinbench_runner::Suite::json_schema_with(procedures),
+        FileKind::Instrument => twinbench_files::instrument::Model::json_schema(),
     });
     ExitCode::SUCCESS
 }
@@ -135,6 +159,7 @@ pub fn main_with(procedures: Procedures) -> ExitCode {
         Command::Diff(diff) => diff.run(json),
         Command::History(history) => history.run(json),
         Command::Completions { shell } => Ok(completions(shell)),
+        Command::Show { name } => Ok(show(&name)),
         Command::Schema { file } => Ok(schema(file, &procedures)),
         Command::Coverage(coverage) => coverage.run(&procedures, json),
         Command::Analyze(analyze) => analyze.run(json),

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use twinbench_files::quantity::{Force, Signed};
 use twinbench_job::details::{filled, humidity_percent, temperature_c};
-use twinbench_results::Run;
-use twinbench_runner::{Operator, Reply, Task};
+use twinbench_results::{Run, safe};
+use twinbench_runner::{Form, Operator, Question, Reply, Task};
 
 use crate::screen::Screen;
 
@@ -55,6 +55,8 @@ pub struct TerminalOperator {
     /// Whether a twin does what the operator confirms.
     is_practice: bool,
     task: Task,
+    /// The line that answered the last question.
+    typed: String,
 }
 
 /// Acts on the keys that work at any time, and returns whether the line was one.
@@ -98,6 +100,7 @@ impl TerminalOperator {
             stop: Arc::clone(stop),
             is_practice,
             task: Task::default(),
+            typed: String::new(),
         }
     }
 
@@ -150,8 +153,39 @@ impl TerminalOperator {
         self.screen.line("At any time: p pauses and q aborts, each followed by Enter.".to_owned());
     }
 
+    fn show_question(&self, question: &Question) {
+        if let Some(complaint) = &question.complaint {
+            self.screen.line(format!("That will not do: {}.", safe(complaint)));
+        }
+        let numbered = question.choices().into_iter().zip(1..).map(|(choice, place)| {
+            if question.takes_places() { format!("{place} {choice}") } else { choice }
+        });
+        let hint = match &question.form {
+            Form::Number { unit, .. } if !unit.is_empty() => format!("a number, in {unit}"),
+            Form::Number { .. } => "a number".to_owned(),
+            Form::Text => "type it".to_owned(),
+            _ => Vec::from_iter(numbered).join(" / "),
+        };
+        let picture = question.picture.as_ref().map(|picture| {
+            let place = picture
+                .path
+                .as_ref()
+                .map_or(picture.name.clone(), |path| path.display().to_string());
+            format!("; see {place}")
+        });
+        self.screen.line(format!(
+            "? {}\n  ({})",
+            safe(&question.text),
+            safe(&(hint + &picture.unwrap_or_default()))
+        ));
+    }
+
     fn show_task(&self) -> Reply {
         let task = &self.task;
+        if let Some(question) = &task.question {
+            self.show_question(question);
+            return Reply::Waiting;
+        }
         let mut keys = vec![match (task.is_watched && !self.is_practice, task.is_doubt) {
             (_, true) => "Enter confirms".to_owned(),
             (true, _) => "it goes on when the reading settles, or on Enter".to_owned(),
@@ -181,6 +215,10 @@ impl Operator for TerminalOperator {
             Err(TryRecvError::Empty) => return Reply::Waiting,
             Err(TryRecvError::Disconnected) => return Reply::Nobody,
         };
+        if self.task.question.is_some() {
+            self.typed = line;
+            return Reply::Answered;
+        }
         let load = line.parse::<Signed<Force>>().ok().filter(|_| self.is_practice);
         match line.trim().to_lowercase().as_str() {
             "" | "y" | "yes" if self.is_practice && !self.task.is_doubt => Reply::Simulate,
@@ -198,6 +236,10 @@ impl Operator for TerminalOperator {
                 Reply::Try,
             ),
         }
+    }
+
+    fn take_answer(&mut self) -> String {
+        std::mem::take(&mut self.typed)
     }
 
     fn is_paused(&self) -> bool {

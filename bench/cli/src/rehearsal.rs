@@ -54,6 +54,9 @@ pub fn lines(rehearsal: &Rehearsal) -> Vec<String> {
             axis.name, axis.peak_current_a
         )
     }));
+    for step in rehearsal.result.steps.iter().filter(|step| step.verdict == Verdict::Skipped) {
+        lines.push(format!("  `{}`: {}", plain(&step.name), step.notes.join(" ")));
+    }
     for step in rehearsal.result.steps.iter().filter(|step| step.verdict > Verdict::Pass) {
         let causes = twinbench_report::causes(step).join("; ");
         lines.push(format!(

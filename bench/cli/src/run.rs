@@ -31,6 +31,18 @@ struct Attendance {
 }
 
 #[derive(Args)]
+struct Answers {
+    /// Answer an `ask` or `enter` step beforehand; may be given again
+    #[arg(long, value_name = "STEP=TEXT", value_parser = assignment)]
+    answer: Vec<(String, String)>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write a name, then =, then its value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+#[derive(Args)]
 struct Place {
     /// What to run on: twin, pi or serial:PORT
     #[arg(long, default_value = "twin", value_name = "TARGET")]
@@ -64,6 +76,8 @@ pub struct RunSuite {
     #[command(flatten)]
     place: Place,
     #[command(flatten)]
+    answers: Answers,
+    #[command(flatten)]
     traces: Traces,
     #[command(flatten)]
     details: Details,
@@ -77,6 +91,11 @@ pub struct Resume {
     /// Where the rig is now, if its port has changed [default: where it ran]
     #[arg(long, value_name = "TARGET")]
     on: Option<Target>,
+    /// The suite's own file, for its scripts, if it has moved
+    #[arg(long, value_name = "FILE")]
+    suite: Option<PathBuf>,
+    #[command(flatten)]
+    answers: Answers,
     #[command(flatten)]
     attendance: Attendance,
 }
@@ -94,6 +113,9 @@ impl RunSuite {
     pub fn run(self, procedures: &Procedures, json: bool) -> Outcome {
         let job = self.place.apply(Job::open_with(&self.suite, procedures)?);
         let mut job = self.only.into_iter().fold(job, Job::only).traces(self.traces.kept());
+        for (question, answer) in self.answers.answer {
+            job = job.answer(question, answer);
+        }
         if let Some(variant) = self.variant {
             job = job.variant(variant);
         }
@@ -112,6 +134,12 @@ impl RunSuite {
 impl Resume {
     pub fn run(self, procedures: &Procedures, json: bool) -> Outcome {
         let mut resume = Job::resume_with(&self.run, procedures)?;
+        for (question, answer) in &self.answers.answer {
+            resume = resume.answer(question, answer)?;
+        }
+        if let Some(file) = self.suite {
+            resume = resume.scripts_beside([file]);
+        }
         if let Some(target) = self.on {
             resume = resume.on(target);
         }

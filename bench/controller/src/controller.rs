@@ -72,13 +72,17 @@ impl<B: Board> Controller<B> {
         let Some(rig) = &mut self.rig else { return };
 
         let mut outcome = rig.sense(now_us, seconds(period_us)).and(rig.beat());
+        let heard = || within(FaultKind::HostSilent, silence_us, HOST_SILENCE_US.into());
         if rig.is_driving() {
             outcome = outcome
                 .and(within(FaultKind::LoopLate, self.pace.tick(period_us), MOST_BEHIND_US))
-                .and(within(FaultKind::HostSilent, silence_us, HOST_SILENCE_US.into()))
+                .and(heard())
                 .and_then(|()| rig.drive(now_us));
         } else {
             self.pace = Pace::default();
+            if !rig.lines.are_safe() {
+                outcome = outcome.and(heard());
+            }
         }
         if let Err(fault) = outcome {
             // Later faults follow from the first, and a bridge that fails to stop is tried again.
@@ -214,7 +218,12 @@ impl<B: Board> Controller<B> {
         let rig = self.rig.as_mut().ok_or(Refusal::NotConfigured)?;
         match command {
             // Opening a port can take long on an operating system.
-            Command::AddAxis(_) | Command::AddGauge(_) | Command::AddEndSwitch(_)
+            Command::AddAxis(_)
+            | Command::AddGauge(_)
+            | Command::AddEndSwitch(_)
+            | Command::AddOutput { .. }
+            | Command::AddInput { .. }
+            | Command::AddAnalog(_)
                 if rig.is_driving() =>
             {
                 return Err(Refusal::Busy);
@@ -234,6 +243,23 @@ impl<B: Board> Controller<B> {
                 let axis = rig.idle_axis(config.axis.into())?;
                 axis.add_end_switch(EndSwitch::open(&mut self.board, config)?)?;
                 self.last_tick_us = None;
+            }
+            Command::AddOutput { pin } => rig.lines.add_output(&mut self.board, *pin)?,
+            Command::AddInput { pin, pulls_up } => {
+                rig.lines.add_input(&mut self.board, *pin, *pulls_up)?;
+            }
+            Command::AddAnalog(config) => {
+                validate::voltage_sensor(config)?;
+                rig.lines.add_analog(&mut self.board, *config)?;
+            }
+            Command::ReadInput { input } => return rig.lines.read_input((*input).into()),
+            Command::ReadAnalog { input } => return rig.lines.read_analog((*input).into()),
+            Command::SetOutput { output, high: false } => rig.lines.set((*output).into(), false)?,
+            Command::Rest => {
+                if let Err(fault) = rig.rest() {
+                    self.fault.get_or_insert(fault);
+                    let _ = rig.stop();
+                }
             }
             Command::EndSwitch { axis, end } => {
                 let axis = rig.axes.get(usize::from(*axis)).ok_or(Refusal::NoSuchDevice)?;
@@ -266,6 +292,7 @@ impl<B: Board> Controller<B> {
             _ if self.fault.is_some() => return Err(Refusal::Faulted),
             // A servo must start from a position that has been read.
             _ if self.last_tick_us.is_none() => return Err(Refusal::Busy),
+            Command::SetOutput { output, high: true } => rig.lines.set((*output).into(), true)?,
             Command::Excite { axis, segments, max_travel } => {
                 validate::excitation(segments, *max_travel)?;
                 let index = usize::from(*axis);

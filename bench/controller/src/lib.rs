@@ -9,6 +9,7 @@ mod drivers;
 mod end_switch;
 mod excitation;
 mod gauges;
+mod lines;
 mod pace;
 mod path;
 mod protection;

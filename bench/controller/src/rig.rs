@@ -12,6 +12,7 @@ use twinbench_traits::{AnalogInput, Clock};
 use crate::axis::Axis;
 use crate::drivers::AnySupply;
 use crate::gauges::{AnyGauge, LONGEST_POLL_US};
+use crate::lines::Lines;
 use crate::path::Path;
 use crate::{Board, Pull};
 
@@ -21,6 +22,7 @@ const SUPPLY_SMOOTHING: f32 = 0.25;
 pub struct Rig<B: Board> {
     pub axes: Vec<Axis<B>, MAX_AXES>,
     pub gauges: Vec<AnyGauge<B>, MAX_GAUGES>,
+    pub lines: Lines<B>,
     pub path: Path,
     pub emergency_stop_open: bool,
     emergency_stop: Option<B::Input>,
@@ -44,6 +46,7 @@ impl<B: Board> Rig<B> {
         Ok(Self {
             axes: Vec::new(),
             gauges: Vec::new(),
+            lines: Lines::new(),
             path: Path::default(),
             emergency_stop_open: false,
             emergency_stop: emergency_stop.map_err(port(Signal::EmergencyStop))?,
@@ -103,8 +106,13 @@ impl<B: Board> Rig<B> {
         Ok(())
     }
 
-    /// Stops every axis, even after one has failed to.
+    /// Stops the motors, and makes the named outputs safe.
     pub fn stop(&mut self) -> Result<(), Fault> {
+        self.rest().and(self.lines.make_safe())
+    }
+
+    /// Stops every axis, even after one has failed to.
+    pub fn rest(&mut self) -> Result<(), Fault> {
         self.path.clear();
         self.each_axis(|axis| Ok(axis.stop()?))
     }

@@ -24,7 +24,11 @@ fn require(sound: bool) -> Result<(), Refusal> {
 
 pub fn bench(config: &BenchConfig) -> Result<(), Refusal> {
     require(positive(&[config.min_supply_v]))?;
-    match config.supply {
+    voltage_sensor(&config.supply)
+}
+
+pub fn voltage_sensor(config: &SupplyConfig) -> Result<(), Refusal> {
+    match *config {
         SupplyConfig::Assumed { volts: scale } | SupplyConfig::Analog { divider: scale, .. } => {
             require(positive(&[scale]))
         }

@@ -1,9 +1,14 @@
 //! A TOML file as its user saved it, and errors that point into it.
 
+mod companion;
+mod edit;
+
 use std::io::Read;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+pub use companion::Companion;
+use companion::Origin;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
@@ -34,6 +39,7 @@ pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 pub struct Document {
     path: PathBuf,
     text: String,
+    origin: Origin,
 }
 
 impl Document {
@@ -64,7 +70,7 @@ impl Document {
             .replace("\r\n", "\n")
             .replace('\r', "\n")
             .replace('\u{a0}', " ");
-        Self { path: path.into(), text }
+        Self { path: path.into(), text, origin: Origin::Own }
     }
 
     /// Where it came from.

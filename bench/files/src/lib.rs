@@ -2,13 +2,14 @@
 
 mod document;
 mod error;
+pub mod instrument;
 mod json_schema;
 pub mod quantity;
 pub mod rig;
 mod spanned;
 pub mod units;
 
-pub use document::{Document, FORMAT, Node, closest};
+pub use document::{Companion, Document, FORMAT, Node, closest};
 pub use error::{FileError, Place};
 pub use json_schema::json_schema;
 pub use spanned::Spanned;

@@ -4,6 +4,8 @@ mod capacity;
 mod converter;
 mod devices;
 mod end_switches;
+mod instruments;
+mod lines;
 pub mod mechanism;
 mod pins;
 mod schema;
@@ -14,6 +16,8 @@ mod wiring;
 use std::collections::BTreeMap;
 
 pub use capacity::Load;
+pub use instruments::{Address, Instrument};
+pub use lines::{Analog, AnalogWiring, Input, LineWiring, Output, State};
 pub use mechanism::Mechanism;
 pub use pins::pin_name;
 use twinbench_protocol::Home;
@@ -38,6 +42,14 @@ pub struct Rig {
     pub axes: Vec<Axis>,
     /// The gauges, in the controller's order.
     pub gauges: Vec<Gauge>,
+    /// The named outputs.
+    pub outputs: Vec<Output>,
+    /// The named inputs.
+    pub inputs: Vec<Input>,
+    /// The named analog inputs.
+    pub analogs: Vec<Analog>,
+    /// The supplies and meters.
+    pub instruments: Vec<Instrument>,
     /// The machine that the motors drive, unless they turn freely.
     pub mechanism: Option<Mechanism>,
     /// The calibration weights.
@@ -210,6 +222,8 @@ pub struct Wiring {
     pub end_switches: Vec<EndSwitchConfig>,
     /// One for each of [`Rig::gauges`].
     pub gauges: Vec<GaugeConfig>,
+    /// Of the named outputs and inputs.
+    pub lines: LineWiring,
     /// How far the supply's reading may be off, as a share.
     pub voltage_tolerance: f64,
     /// Likewise for each axis's current.
@@ -224,6 +238,16 @@ impl Wiring {
     /// Whether an axis has a current sensor.
     pub fn senses_current(&self, axis: usize) -> bool {
         self.axes.get(axis).is_some_and(|axis| axis.current != CurrentConfig::Absent)
+    }
+
+    /// One step of the converter behind an axis's current sensor, or zero without one.
+    pub fn current_step_a(&self, axis: usize) -> f64 {
+        wiring::current_step_a(self.home.board(), self.axes[axis].current)
+    }
+
+    /// Likewise for the supply's sensor.
+    pub fn supply_step_v(&self) -> f64 {
+        wiring::voltage_step_v(self.home.board(), self.bench.supply)
     }
 
     /// The most that the supply's sensor can read, if there is one.

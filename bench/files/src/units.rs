@@ -29,11 +29,63 @@ impl Unit {
         text.parse().unwrap_or(Self { size: f64::NAN, dimension: [i32::MAX; 6] })
     }
 
+    /// How many of its SI unit it is.
+    pub fn size(&self) -> f64 {
+        self.size
+    }
+
+    /// Its powers of metre, kilogram, second, ampere, radian and degree Celsius.
+    pub fn dimension(&self) -> [i32; 6] {
+        self.dimension
+    }
+
     fn measures_the_same_as(&self, other: &Self) -> bool {
         let both = [self.dimension, other.dimension];
         both[0] == both[1]
             || SAME_BUT_FOR_RADIANS.iter().any(|pair| both.iter().all(|one| pair.contains(one)))
     }
+}
+
+/// The SI unit of a [dimension](Unit::dimension), by its usual name where it has one.
+pub fn si_name(dimension: [i32; 6]) -> String {
+    const NAMED: [&str; 16] = [
+        "1",
+        "V",
+        "ohm",
+        "H",
+        "N",
+        "N*m",
+        "W",
+        "Pa",
+        "Hz",
+        "N/m",
+        "V/s",
+        "N*m/A",
+        "N/A",
+        "V*s/rad",
+        "N*m/rad",
+        "N*m*s/rad",
+    ];
+    if let Some(name) = NAMED.iter().find(|name| Unit::si(name).dimension == dimension) {
+        return (*name).to_owned();
+    }
+    let mut bases = Vec::from_iter(["m", "kg", "s", "A", "rad", "degC"].iter().zip(dimension));
+    bases.swap(0, 1);
+    let factors = |sign: i32| {
+        let chosen = bases.iter().filter(move |(_, power)| power.signum() == sign);
+        // A power above 4 is written as a product, since that is the most that is read back.
+        let powers = chosen.flat_map(|(base, power)| {
+            (0..power.abs()).step_by(4).map(move |done| (base, (power.abs() - done).min(4)))
+        });
+        powers.map(
+            |(base, power)| {
+                if power == 1 { (**base).to_owned() } else { format!("{base}^{power}") }
+            },
+        )
+    };
+    let above = Vec::from_iter(factors(1)).join("*");
+    let above = if above.is_empty() { "1".to_owned() } else { above };
+    factors(-1).fold(above, |name, below| format!("{name}/{below}"))
 }
 
 impl FromStr for Unit {
@@ -87,7 +139,7 @@ fn look_up(symbol: &str) -> Result<(f64, Dimension), String> {
         convertible().find(|(names, _)| names.iter().any(|name| same(name)))
     };
     // Another letter case is taken only where it cannot be mega or nano in earnest.
-    let prefixed = ["nm", "Mohm", "MΩ", "MN"].contains(&symbol);
+    let prefixed = ["nm", "Mohm", "MΩ", "MN", "MW"].contains(&symbol);
     let found = find(&|name| name == symbol)
         .or_else(|| find(&|name| !prefixed && name.eq_ignore_ascii_case(symbol)));
     found.map(|(_, si)| si).ok_or_else(|| {
@@ -111,6 +163,16 @@ impl Quantity {
     pub fn to(&self, unit: &Unit) -> Option<f64> {
         let own = self.unit.filter(|own| own.measures_the_same_as(unit))?;
         Some(self.number * (own.size / unit.size))
+    }
+
+    /// Its unit. That of a bare number is 1.
+    pub fn unit(&self) -> Unit {
+        self.unit.unwrap_or(Unit { size: 1.0, dimension: [0; 6] })
+    }
+
+    /// Its value in SI, whatever its kind.
+    pub fn si(&self) -> f64 {
+        self.number * self.unit().size
     }
 
     /// The number, if it was written without a unit.
@@ -183,6 +245,24 @@ mod tests {
             ("2 mV/V", "1", 0.002),
         ] {
             assert!((convert(text, unit).unwrap() / expected - 1.0).abs() < 1e-14, "{text}");
+        }
+    }
+
+    #[test]
+    fn every_kind_has_an_si_name_that_reads_back() {
+        for (unit, name) in [
+            ("mm^2", "m^2"),
+            ("rpm", "rad/s"),
+            ("mV*A", "W"),
+            ("g/cm^3", "kg/m^3"),
+            ("1/min^2", "1/s^2"),
+            ("m^4*mm", "m^4*m"),
+        ] {
+            let dimension = Unit::si(unit).dimension();
+            assert_eq!(
+                (si_name(dimension).as_str(), Unit::si(name).dimension()),
+                (name, dimension)
+            );
         }
     }
 

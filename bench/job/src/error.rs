@@ -34,6 +34,9 @@ pub enum Error {
     /// The suite has no such product variant.
     #[error("{0}")]
     UnknownVariant(String),
+    /// The suite has no such question, or the answer does not fit it.
+    #[error("{0}")]
+    BadAnswer(String),
     /// The step has no such measurement.
     #[error("{0}")]
     UnknownMeasurement(String),
@@ -164,6 +167,11 @@ pub enum Unusable {
     /// A run cannot move between the twin and a rig.
     #[error("ran on {}, and must go on there", plain(&.0.to_string()))]
     RanOn(Target),
+    /// A script is left to run, and those that come with a result are never trusted.
+    #[error(
+        "has a script left to run, which is taken only from the suite's own folder; that suite file has moved or changed, so restore it and name it with --suite"
+    )]
+    ScriptsNotAtHand,
     /// Its `result.json` names no target.
     #[error("does not say what it ran on; restore its result.json")]
     NoTarget,
@@ -208,5 +216,5 @@ pub(crate) fn listed(names: &[String]) -> String {
 }
 
 fn built_in_names() -> String {
-    Vec::from_iter(twinbench_fixtures::ALL.iter().map(|files| files.name)).join(", ")
+    Vec::from_iter(twinbench_fixtures::every().map(|files| files.name)).join(", ")
 }

@@ -101,6 +101,7 @@ impl FittedTwin {
         let mut result = Run::new(&title, &keeping::now());
         result.build = Some(BUILD.to_owned());
         result.rig = self.stored.rig.clone();
+        result.answers = self.stored.answers.clone();
         result.on = Some(Target::Twin.to_string());
         result.seed = Some(DEFAULT_SEED);
         result.twin_fitted_to = Some(origin(&self.stored_in, &self.stored));

@@ -1,5 +1,6 @@
 //! What to run, on what, and where to keep it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use twinbench_files::Document;
@@ -20,6 +21,7 @@ pub struct Job {
     pub(crate) suite: Suite,
     only: Vec<String>,
     variant: Option<String>,
+    answers: BTreeMap<String, String>,
     on: Target,
     pub(crate) twin: TwinChoice,
     /// A twin that is in no file of the user's.
@@ -59,6 +61,7 @@ impl Job {
             suite,
             only: Vec::new(),
             variant: None,
+            answers: BTreeMap::new(),
             on: Target::Twin,
             twin: TwinChoice::default(),
             own_twin: None,
@@ -82,6 +85,12 @@ impl Job {
     /// The product variant, whose limits replace the general ones.
     pub fn variant(mut self, name: impl Into<String>) -> Self {
         self.variant = Some(name.into());
+        self
+    }
+
+    /// Answers an `ask` or `enter` step beforehand, or a script's question as `STEP.NAME`.
+    pub fn answer(mut self, question: impl Into<String>, answer: impl Into<String>) -> Self {
+        self.answers.insert(question.into().trim().to_lowercase(), answer.into());
         self
     }
 
@@ -182,6 +191,9 @@ impl Job {
         if let Some(variant) = &self.variant {
             suite.choose_variant(variant).map_err(Error::UnknownVariant)?;
         }
+        for (name, typed) in &self.answers {
+            suite.check_answer(name, typed).map_err(Error::BadAnswer)?;
+        }
         suite.select(&self.only).map_err(Error::UnknownStep)?;
         // On a rig a seed or a twin file does no harm, but a fault that is not injected would mislead.
         let twin = match on {
@@ -197,6 +209,11 @@ impl Job {
         result.rig = Some(suite.rig.name.clone());
         result.on = Some(on.to_string());
         result.variant = suite.variant.clone();
+        result.answers = self.answers;
+        if suite.steps.iter().any(|step| step.outline().runs_script) {
+            let path = suite.document.path().canonicalize().ok();
+            result.suite_file = path.map(|path| path.display().to_string());
+        }
         result.calibration_store = calibration_store;
         if let Some(twin) = &twin {
             result.seed = Some(twin.seed);

@@ -70,10 +70,11 @@ impl JudgeAgain {
             }
         }
         let mut result = stored.clone();
-        for (step, judged) in stored.steps.iter().zip(&mut result.steps) {
+        for (index, step) in stored.steps.iter().enumerate() {
             let Suites { ran, limits } = &by_rig[&step.rig.as_deref()];
-            *judged =
-                ran.judge_again(limits, stored, step, &self.folder).map_err(Error::Samples)?;
+            // A formula works from the earlier steps as they are judged now.
+            result.steps[index] =
+                ran.judge_again(limits, &result, step, &self.folder).map_err(Error::Samples)?;
             result.decision_rule = limits.rule;
         }
         result.conclude();
@@ -87,6 +88,7 @@ impl JudgeAgain {
         }
         for suites in by_rig.values().filter(|_| self.suite.is_some()) {
             keeping::keep_input(&folder, LIMITS, &suites.limits.document)?;
+            keeping::keep_companions(&folder, "", &suites.limits)?;
         }
         keeping::seal(&folder, &mut result)?;
         keeping::finish(result, Some(folder))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use twinbench_files::Document;
 use twinbench_results::{KeptTraces, Run};
-use twinbench_runner::{RunFolder, file_name};
+use twinbench_runner::{RunFolder, Suite, file_name};
 
 use crate::{Error, Outcome, build_id};
 
@@ -50,6 +50,16 @@ pub fn make_folder(out: &Path, run: &mut Run) -> Result<RunFolder, Error> {
 
 pub fn keep_input(folder: &RunFolder, name: &str, document: &Document) -> Result<(), Error> {
     folder.write(name, document.text()).map_err(Error::CannotWrite)
+}
+
+/// Keeps the pictures and the models that a suite and its rig name, with `prefix` before their names.
+pub fn keep_companions(folder: &RunFolder, prefix: &str, suite: &Suite) -> Result<(), Error> {
+    for file in suite.companions() {
+        folder
+            .write_bytes(&format!("{prefix}{}", file.kept_name()), &file.bytes)
+            .map_err(Error::CannotWrite)?;
+    }
+    Ok(())
 }
 
 /// Notes the checksum of every file that the folder holds so far.

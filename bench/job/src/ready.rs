@@ -89,7 +89,7 @@ impl Plan {
         if let Some(twin) = self.twin.as_ref().and_then(|twin| twin.document.as_ref()) {
             keep("twin.toml", twin)?;
         }
-        Ok(())
+        keeping::keep_companions(folder, prefix, &self.suite)
     }
 }
 
@@ -148,15 +148,32 @@ impl Ready {
 
     /// What will move, and for how long, if anything will.
     pub fn announcement(&self) -> Option<String> {
-        let outlines = self.steps_left().map(|step| step.outline());
-        let outlines: Vec<_> = outlines.filter(|outline| !outline.axes.is_empty()).collect();
-        let axes = self.plan.suite.rig.axes.iter().enumerate();
-        let moving =
-            axes.filter(|(index, _)| outlines.iter().any(|outline| outline.axes.contains(index)));
-        let names: Vec<_> = moving.map(|(_, axis)| plain(&axis.name)).collect();
-        let seconds: f64 = outlines.iter().map(|outline| outline.duration_s).sum();
-        (!names.is_empty())
-            .then(|| format!("{} will move for about {seconds:.0} s", names.join(", ")))
+        let rig = &self.plan.suite.rig;
+        let outlines = Vec::from_iter(self.steps_left().map(|step| step.outline()));
+        let moves = Vec::from_iter(outlines.iter().filter(|outline| !outline.axes.is_empty()));
+        let moving = rig
+            .axes
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| moves.iter().any(|it| it.axes.contains(index)));
+        let moving = Vec::from_iter(moving.map(|(_, axis)| plain(&axis.name)));
+        let seconds: f64 = moves.iter().map(|outline| outline.duration_s).sum();
+
+        let left_on = self.plan.result.steps.iter().map(|step| &step.left_on);
+        let switched = left_on.flat_map(|it| it.outputs.iter().chain(it.supplies.keys()));
+        let switched = switched.chain(outlines.iter().flat_map(|outline| &outline.switches));
+        let is_harmless =
+            |name: &str| rig.outputs.iter().any(|it| it.name == name && it.is_harmless);
+        let switched =
+            BTreeSet::from_iter(switched.filter(|name| !is_harmless(name)).map(|name| plain(name)));
+
+        let parts = [
+            (!moving.is_empty())
+                .then(|| format!("{} will move for about {seconds:.0} s", moving.join(", "))),
+            (!switched.is_empty())
+                .then(|| format!("{} will be switched", Vec::from_iter(switched).join(", "))),
+        ];
+        parts.into_iter().flatten().reduce(|moves, switches| format!("{moves}, and {switches}"))
     }
 
     /// Returns whether the operator agrees to what will move.

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use twinbench_files::rig::Axis;
-use twinbench_link::{Link, LinkError};
+use twinbench_link::{Link, LinkError, Surroundings};
 use twinbench_protocol::{Message, Request};
 use twinbench_results::Run;
 use twinbench_runner::{Host, Operator, Reply, Task, Watcher};
@@ -69,6 +69,10 @@ impl Link for Tapped {
         self.0.now()
     }
 
+    fn surroundings(&self) -> Option<Rc<dyn Surroundings>> {
+        self.0.surroundings()
+    }
+
     fn is_real_time(&self) -> bool {
         false
     }
@@ -86,12 +90,14 @@ impl Operator for Counting {
 
 impl Job {
     /// Plays the suite on the twin, whatever its target, as fast as it can and keeping nothing.
+    /// Its scripts are not started.
     pub fn rehearse(
         mut self,
         watcher: &mut dyn Watcher,
         stop: &AtomicBool,
     ) -> Result<Rehearsal, Error> {
         self.speed = None;
+        self.suite = self.suite.without_scripts();
         let mut plan = self.on(Target::Twin).keeping(Keeping::default()).plan()?;
         // It stands for a run on any day, so no certificate counts as expired.
         plan.result.started.clear();

@@ -1,6 +1,6 @@
 //! Goes on with a run that was cut off.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use twinbench_files::Document;
 use twinbench_records::{check_unchanged, read_run};
@@ -20,6 +20,9 @@ pub struct Resume {
     result: Run,
     on: Option<Target>,
     speed: Option<f64>,
+    procedures: Procedures,
+    /// The suite files whose scripts may be run.
+    trusted: Vec<PathBuf>,
 }
 
 impl Job {
@@ -41,12 +44,22 @@ impl Job {
             return Err(Unusable::NoSuiteToResume.of(path));
         }
         check_unchanged(path, &result)?;
-        let mut suite =
+        let suite =
             suites::read_for_rig(&path.join("suite.toml"), &path.join("rig.toml"), procedures)?;
-        if let Some(variant) = &result.variant {
-            suite.choose_variant(variant).map_err(Error::UnknownVariant)?;
-        }
-        Ok(Resume { folder, suite, result, on: None, speed: None })
+        // A suite that lies in the run's folder came with it, whatever the result says.
+        let own = result.suite_file.as_ref().and_then(|file| Path::new(file).canonicalize().ok());
+        let trusted = Vec::from_iter(
+            own.filter(|own| path.canonicalize().is_ok_and(|run| !own.starts_with(run))),
+        );
+        Ok(Resume {
+            folder,
+            suite,
+            result,
+            on: None,
+            speed: None,
+            procedures: procedures.clone(),
+            trusted,
+        })
     }
 }
 
@@ -63,6 +76,42 @@ impl Resume {
         self
     }
 
+    /// As [`Job::answer`], in place of any answer that the run began with.
+    pub fn answer(mut self, question: &str, answer: &str) -> Result<Self, Error> {
+        let name = question.trim().to_lowercase();
+        self.suite.check_answer(&name, answer).map_err(Error::BadAnswer)?;
+        self.result.answers.insert(name, answer.to_owned());
+        Ok(self)
+    }
+
+    /// Takes scripts only from beside one of these suite files, and not from where the run says that
+    /// its suite is. The suite must be as it was when the run began; its scripts may have been mended.
+    pub fn scripts_beside(mut self, suites: impl IntoIterator<Item = PathBuf>) -> Self {
+        self.trusted = suites.into_iter().collect();
+        self
+    }
+
+    /// The run's suite, from its own folder if a script is left to run.
+    fn runnable_suite(&self) -> Result<Suite, Error> {
+        let is_left =
+            |name: &str| self.result.steps.iter().any(|step| step.unfinished && step.name == name);
+        let mut suite = self.suite.clone();
+        if suite.steps.iter().any(|step| step.outline().runs_script && is_left(step.name())) {
+            let built_in = twinbench_fixtures::every()
+                .filter_map(|files| Some(suites::built_in(files).ok()?.0.document));
+            let mut own =
+                self.trusted.iter().filter_map(|path| Document::read(path).ok()).chain(built_in);
+            let own = own.find(|own| own.text() == suite.document.text());
+            let own = own.ok_or_else(|| Unusable::ScriptsNotAtHand.of(self.folder.path()))?;
+            suite =
+                suites::with_kept_rig(own, &self.folder.path().join("rig.toml"), &self.procedures)?;
+        }
+        if let Some(variant) = &self.result.variant {
+            suite.choose_variant(variant).map_err(Error::UnknownVariant)?;
+        }
+        Ok(suite)
+    }
+
     /// Runs the unfinished steps, as [`Job::run`] does.
     pub fn run(self) -> Result<Outcome, Error> {
         self.connect()?.run_alone()
@@ -70,7 +119,8 @@ impl Resume {
 
     /// Reaches the controller. Nothing moves yet.
     pub fn connect(self) -> Result<Ready, Error> {
-        let Self { folder, suite, mut result, on, speed } = self;
+        let suite = self.runnable_suite()?;
+        let Self { folder, mut result, on, speed, .. } = self;
         let path = folder.path();
         let ran_on = result.on.as_deref().and_then(|on| on.parse::<Target>().ok());
         let ran_on = ran_on.ok_or_else(|| Unusable::NoTarget.of(path))?;

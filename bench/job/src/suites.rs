@@ -13,12 +13,24 @@ pub fn read(path: &Path, procedures: &Procedures) -> Result<Suite, FileError> {
 
 /// A suite file with this rig file, whichever it names. A run's folder has its own copy of the rig's.
 pub fn read_for_rig(path: &Path, rig: &Path, procedures: &Procedures) -> Result<Suite, FileError> {
-    Suite::parse_with(Document::read(path)?, |_| Document::read(rig), procedures)
+    let suite = Document::read(path)?;
+    let is_kept = path.parent() == rig.parent();
+    with_kept_rig(if is_kept { suite.kept_in_a_run() } else { suite }, rig, procedures)
+}
+
+pub fn with_kept_rig(
+    suite: Document,
+    rig: &Path,
+    procedures: &Procedures,
+) -> Result<Suite, FileError> {
+    Suite::parse_with(suite, |_| Ok(Document::read(rig)?.kept_in_a_run()), procedures)
 }
 
 /// A built-in rig's suite and its twin file.
 pub fn built_in(files: &Fixture) -> Result<(Suite, Document), FileError> {
-    let document = |name: &str, text| Document::new(format!("{}/{name}", files.name), text);
+    let document = |name: &str, text| {
+        Document::new(format!("{}/{name}", files.name), text).with_companions(files.companions)
+    };
     let rig = |_: &Path| Ok(document("rig.toml", files.rig));
     let suite =
         Suite::parse_with(document("suite.toml", files.suite), rig, &Procedures::built_in())?;

@@ -2,6 +2,8 @@
 
 mod session;
 
+use std::io;
+use std::rc::Rc;
 use std::time::Duration;
 
 pub use session::{Counts, Session};
@@ -52,6 +54,35 @@ pub trait Link {
     fn notes(&self) -> Vec<String> {
         Vec::new()
     }
+
+    /// What a simulation plays besides the controller. A link that wraps another passes this on.
+    fn surroundings(&self) -> Option<Rc<dyn Surroundings>> {
+        None
+    }
+}
+
+/// What stands around a simulated rig.
+pub trait Surroundings {
+    /// The way to an instrument, by its place in the rig file.
+    fn instrument(&self, index: usize) -> Option<Box<dyn Line>>;
+
+    /// What the simulated operator answers to the question of this name.
+    fn answer(&self, name: &str) -> Option<String>;
+}
+
+/// A stream of bytes to a bench instrument. No method may wait.
+pub trait Line {
+    /// Whether it is ready for bytes. An error says why it never will be.
+    fn is_open(&mut self) -> io::Result<bool>;
+
+    /// Sends one message.
+    fn send(&mut self, bytes: &[u8]) -> io::Result<()>;
+
+    /// Adds what has come since the last call.
+    fn receive(&mut self, bytes: &mut Vec<u8>) -> io::Result<()>;
+
+    /// Begins anew, so that a late answer is not taken for the next.
+    fn reopen(&mut self);
 }
 
 /// The wire beneath a link, for a simulation that can damage it.

@@ -158,6 +158,9 @@ fn may_be_unknown(command: &Command) -> bool {
         command,
         Command::AddEndSwitch(_)
             | Command::FallbackClock
+            | Command::AddOutput { .. }
+            | Command::AddInput { .. }
+            | Command::AddAnalog(_)
             | Command::AddAxis(AxisConfig { current: CurrentConfig::Absent, .. })
             | Command::AddAxis(AxisConfig { bridge: BridgeConfig::PwmIn1In2 { .. }, .. })
     )

@@ -1,7 +1,9 @@
 use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
-use crate::config::{AxisConfig, BenchConfig, End, EndSwitchConfig, GaugeConfig};
+use crate::config::{
+    AxisConfig, BenchConfig, End, EndSwitchConfig, GaugeConfig, Port, SupplyConfig,
+};
 use crate::{MAX_AXES, PickSettings, Set};
 
 /// The most segments in one excitation.
@@ -67,6 +69,20 @@ pub enum Command {
     EndSwitch { axis: u8, end: End },
     /// Asks whether the board has fallen back on a poorer clock than its crystal.
     FallbackClock,
+    /// Sets up the next named output. Its pin is low in its safe state, as it is in reset.
+    AddOutput { pin: Port },
+    /// Sets up the next named input.
+    AddInput { pin: Port, pulls_up: bool },
+    /// Sets up the next named analog input, which is read as a supply's voltage is.
+    AddAnalog(SupplyConfig),
+    /// Takes a named output out of its safe state, or back. Whatever stops the motors takes it back.
+    SetOutput { output: u8, high: bool },
+    /// Asks for a named input's level.
+    ReadInput { input: u8 },
+    /// Asks for a named analog input's voltage.
+    ReadAnalog { input: u8 },
+    /// Turns the motors off between two moves, and leaves the named outputs as they are.
+    Rest,
 }
 
 /// A stretch of open-loop voltage: a ramp, plus a sine whose frequency sweeps.

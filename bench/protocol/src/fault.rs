@@ -102,6 +102,12 @@ pub enum Signal {
     Auxiliary,
     #[error("{} end switch", if *.0 == End::Low { "low" } else { "high" })]
     EndSwitch(End),
+    #[error("output")]
+    Output,
+    #[error("input")]
+    Input,
+    #[error("analog input")]
+    Analog,
 }
 
 /// Why a gauge gave no sample.

@@ -36,6 +36,8 @@ pub const SENSOR_SILENCE_US: u32 = 1_000_000;
 pub const MAX_AXES: usize = 9;
 /// The most gauges that one controller serves.
 pub const MAX_GAUGES: usize = 8;
+/// The most named outputs that one controller serves, and likewise inputs and analog inputs.
+pub const MAX_LINES: usize = 8;
 /// How many knots of a path the controller holds.
 pub const KNOT_QUEUE: usize = 32;
 /// The serial line's speed, with 8 data bits, no parity and one stop bit.

@@ -47,6 +47,10 @@ pub enum Answer {
     EndSwitch { tripped: bool },
     /// To `FallbackClock`: if it has, how far that clock may be off, as a share.
     FallbackClock { tolerance: Option<f32> },
+    /// To `ReadInput`. There is no level if the pin cannot be read.
+    Input { high: Option<bool> },
+    /// To `ReadAnalog`. There is no voltage if its converter does not respond.
+    Analog { volts: Option<f32> },
 }
 
 /// A bud roller's cycle.

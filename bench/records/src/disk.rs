@@ -58,12 +58,12 @@ pub fn sync_name(path: &Path) {
 }
 
 /// Writes a file whole or not at all, with the folders above it.
-pub fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+pub fn write_whole(path: &Path, content: impl AsRef<[u8]>) -> io::Result<()> {
     let draft = path.with_added_extension("part");
     let write = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut file = fs::File::create(&draft)?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(content.as_ref())?;
         file.sync_data()?;
         fs::rename(&draft, path).map(|()| sync_name(path))
     };

@@ -177,10 +177,15 @@ impl RunFolder {
 
     /// Writes one of its files, whole or not at all.
     pub fn write(&self, relative: &str, text: &str) -> io::Result<()> {
+        self.write_bytes(relative, text.as_bytes()).map(drop)
+    }
+
+    /// The same for any content. Returns its checksum.
+    pub fn write_bytes(&self, relative: &str, bytes: &[u8]) -> io::Result<u32> {
         self.check_in_place()?;
         let path = self.path.join(relative);
         self.watched().remove(&path);
-        write_whole(&path, text)?;
-        self.watch(relative)
+        write_whole(&path, bytes)?;
+        self.watch(relative).map(|()| crc32fast::hash(bytes))
     }
 }

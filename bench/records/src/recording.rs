@@ -5,12 +5,14 @@
 mod appender;
 mod cells;
 mod journal;
+mod log;
 mod recorder;
 mod recovery;
 mod trace;
 
 pub use appender::{Pace, Receipt, Seal};
 pub use journal::{Entry, Journal, Reached};
+pub use log::{Curves, Log};
 pub use recorder::Recorder;
 pub use recovery::{Begun, Recovery};
 pub use trace::{PART, TIME, Trace, TraceNames, Traces, rounded};

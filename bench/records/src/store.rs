@@ -4,7 +4,9 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use twinbench_results::{Calibration, FORMAT};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use twinbench_results::{Calibration, Correction, FORMAT};
 use twinbench_text::plain;
 
 use crate::disk::{file_name, write_whole};
@@ -40,29 +42,69 @@ impl Store {
     /// The sensor's newest calibration. A simulated one is never given.
     #[doc(hidden)]
     pub fn latest(&self, serial: &str) -> Result<Option<Calibration>, String> {
-        for (_, path) in self.files(serial).map_err(|error| unreadable(&self.0, &error))? {
+        // Two serial numbers can share a folder's name.
+        self.newest(serial, |it: &Calibration| {
+            !it.simulated && it.serial.as_deref() == Some(serial)
+        })
+    }
+
+    /// Returns where it was put.
+    #[doc(hidden)]
+    pub fn keep(&self, serial: &str, calibration: &Calibration) -> io::Result<PathBuf> {
+        self.add(serial, calibration)
+    }
+
+    /// The newest correction of a rig's own sensor, as that is wired now.
+    #[doc(hidden)]
+    pub fn correction(
+        &self,
+        rig: &str,
+        sensor: &str,
+        wiring: &str,
+    ) -> Result<Option<Correction>, String> {
+        let holds = |it: &Correction| !it.simulated && it.sensor == sensor && it.wiring == wiring;
+        self.of_rig(rig).newest(sensor, holds)
+    }
+
+    /// Returns where it was put.
+    #[doc(hidden)]
+    pub fn keep_correction(&self, rig: &str, correction: &Correction) -> io::Result<PathBuf> {
+        self.of_rig(rig).add(&correction.sensor, correction)
+    }
+
+    /// No serial number's folder has a `+` in its name.
+    fn of_rig(&self, rig: &str) -> Self {
+        Self(self.0.join(format!("rig+{}", file_name(rig))))
+    }
+
+    fn newest<T: DeserializeOwned>(
+        &self,
+        name: &str,
+        holds: impl Fn(&T) -> bool,
+    ) -> Result<Option<T>, String> {
+        for (_, path) in self.files(name).map_err(|error| unreadable(&self.0, &error))? {
             let text = fs::read_to_string(&path).map_err(|error| unreadable(&path, &error))?;
-            let found: Calibration = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-                .map_err(|error| unreadable(&path, &error))?;
-            if found.format != FORMAT {
-                let reason =
-                    format!("it has format {}, which needs a newer twinbench", found.format);
-                return Err(unreadable(&path, &reason));
+            let found: serde_json::Value =
+                serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                    .map_err(|error| unreadable(&path, &error))?;
+            if let Some(format) = found.get("format").filter(|format| **format != FORMAT) {
+                return Err(unreadable(
+                    &path,
+                    &format!("it has format {format}, which needs a newer twinbench"),
+                ));
             }
-            // Two serial numbers can share a folder's name.
-            if !found.simulated && found.serial.as_deref() == Some(serial) {
+            let found = serde_json::from_value(found).map_err(|error| unreadable(&path, &error))?;
+            if holds(&found) {
                 return Ok(Some(found));
             }
         }
         Ok(None)
     }
 
-    /// Returns where it was put.
-    #[doc(hidden)]
-    pub fn keep(&self, serial: &str, calibration: &Calibration) -> io::Result<PathBuf> {
-        let number = self.files(serial)?.first().map_or(1, |(last, _)| u64::from(*last) + 1);
-        let path = self.0.join(file_name(serial)).join(format!("{number:04}.json"));
-        write_whole(&path, &(serde_json::to_string_pretty(calibration)? + "\n"))?;
+    fn add(&self, name: &str, record: &impl Serialize) -> io::Result<PathBuf> {
+        let number = self.files(name)?.first().map_or(1, |(last, _)| u64::from(*last) + 1);
+        let path = self.0.join(file_name(name)).join(format!("{number:04}.json"));
+        write_whole(&path, serde_json::to_string_pretty(record)? + "\n")?;
         Ok(path)
     }
 }

@@ -77,9 +77,11 @@ pub fn pictures(title: &str, lines: &[String], figures: &[Figure]) -> String {
 
 fn findings(step: &Step) -> Vec<String> {
     let mut findings = shown::causes(step);
-    let limits = step.measurements.iter().filter(|measurement| measurement.is_limited()).count();
+    let limits = shown::limit_count(step);
     if step.verdict == Verdict::Skipped {
         findings.extend(shown::remarks(step));
+    } else if step.verdict == Verdict::Pass && step.measurements.is_empty() {
+        findings.extend(shown::observations(step));
     } else if step.verdict == Verdict::Pass {
         findings.push(match limits {
             0 => "no limits set".to_owned(),
@@ -104,6 +106,7 @@ fn section(index: usize, step: &Step, simulated: bool) -> Markup {
             }
             @for cause in shown::causes(step) { p class={ "trouble " (step.verdict) } { (cause) } }
             @for warning in shown::warnings(step) { p.trouble.inconclusive { "Warning, " (warning) } }
+            @for observed in shown::observations(step) { p { (observed) } }
             (measurements(step, &[limited, stated].concat()))
             ul.quiet {
                 @for remark in shown::remarks(step) { li { (remark) } }
@@ -118,7 +121,7 @@ fn section(index: usize, step: &Step, simulated: bool) -> Markup {
                 details { summary { "Uncertainty budget" } (budget(step, &Vec::from_iter(&step.measurements))) }
             }
             @for listed in &step.tables { details { summary { (listed.title) } (table(listed)) } }
-            p.quiet.files { @for file in step.certificate.iter().chain(&step.traces) { a href=(file) { (safe(file)) } " " } }
+            p.quiet.files { @for file in step.certificate.iter().chain(&step.attachments).chain(&step.traces) { a href=(file) { (safe(file)) } " " } }
         }
     }
 }

@@ -42,6 +42,7 @@ pub fn junit(run: &Run) -> String {
         let figures =
             determined.map(|it| format!("{} = {}", it.name, Shown::new(step, it).phrase()));
         let lines = (run.simulated.then(|| SIMULATED.to_owned()).into_iter().chain(figures))
+            .chain(shown::observations(step))
             .chain(shown::warnings(step))
             .chain(shown::remarks(step));
         let class =

@@ -1,7 +1,9 @@
 //! Values and facts as people read them.
 
 pub use twinbench_results::safe;
-use twinbench_results::{Diagnosis, Measurement, Rule, Run, Step, Verdict, significant};
+use twinbench_results::{
+    Diagnosis, Measurement, Observation, Rule, Run, Step, Verdict, significant,
+};
 
 pub const SIMULATED: &str = "These results come from a simulated twin, not from hardware.";
 const MOST_DIGITS: i32 = 9;
@@ -19,7 +21,8 @@ pub struct Shown {
 impl Shown {
     pub fn new(step: &Step, measurement: &Measurement) -> Self {
         let size = measurement.value.unwrap_or(0.0).abs();
-        let (unit, factor) = match measurement.unit.as_str() {
+        let chosen = measurement.shown_in.as_ref().map(|it| (pretty(&it.unit), it.factor));
+        let (unit, factor) = chosen.unwrap_or_else(|| match measurement.unit.as_str() {
             own if step.own_units => (safe(own), 1.0),
             "m" => ("mm".to_owned(), 1e3),
             "rad" => ("deg".to_owned(), 1.0_f64.to_degrees()),
@@ -29,7 +32,7 @@ impl Shown {
             "1" => (String::new(), 1.0),
             bridge if bridge.starts_with("V/V") => (format!("m{}", pretty(bridge)), 1e3),
             other => (pretty(other), 1.0),
-        };
+        });
         let (value, uncertainty) = match (measurement.value, measurement.uncertainty) {
             (None, _) => ("–".to_owned(), String::new()),
             (Some(value), Some(width)) if width > 0.0 => rounded(value * factor, width * factor),
@@ -128,7 +131,33 @@ pub fn causes(step: &Step) -> Vec<String> {
         }
     });
     let doubts = step.warnings.iter().filter(|warning| warning.prevents_pass);
-    step.diagnoses.iter().chain(doubts).map(diagnosis).chain(causes).collect()
+    let observed = step.observations.iter().filter(|it| it.verdict() != Verdict::Pass);
+    let observed = observed
+        .map(|it| format!("{}, and must be {}", observation(it), safe(&it.expected.join(" or "))));
+    step.diagnoses
+        .iter()
+        .map(diagnosis)
+        .chain(observed)
+        .chain(doubts.map(diagnosis))
+        .chain(causes)
+        .collect()
+}
+
+/// Such as `Is the label straight? yes`.
+pub fn observation(observation: &Observation) -> String {
+    let colon = if observation.subject.ends_with(['?', ':']) { "" } else { ":" };
+    safe(&format!("{}{colon} {}", observation.subject, observation.found))
+}
+
+/// The observations that are not among the [`causes`].
+pub fn observations(step: &Step) -> impl Iterator<Item = String> {
+    step.observations.iter().filter(|it| it.verdict() == Verdict::Pass).map(observation)
+}
+
+/// How many limits and expected answers a step has.
+pub fn limit_count(step: &Step) -> usize {
+    let expected = step.observations.iter().filter(|it| !it.expected.is_empty()).count();
+    expected + step.measurements.iter().filter(|it| it.is_limited()).count()
 }
 
 /// The warnings that are not among the [`causes`].
@@ -144,7 +173,16 @@ pub fn remarks(step: &Step) -> Vec<String> {
         .counts
         .iter()
         .map(|(what, times)| format!("{label}: {times} × {}.", what.replace('_', " ")));
-    source.into_iter().chain(step.notes.iter().map(|note| safe(note))).chain(counts).collect()
+    let instruments = step
+        .instruments
+        .iter()
+        .map(|(name, identity)| safe(&format!("{name} calls itself {identity}.")));
+    source
+        .into_iter()
+        .chain(step.notes.iter().map(|note| safe(note)))
+        .chain(instruments)
+        .chain(counts)
+        .collect()
 }
 
 /// Such as "3 min 15 s".
@@ -172,8 +210,7 @@ pub fn tally(run: &Run) -> String {
     });
     let noun = if run.steps.len() == 1 { "step" } else { "steps" };
     let tally = format!("{} {noun}: {}", run.steps.len(), counted.collect::<Vec<_>>().join(", "));
-    let is_limited =
-        run.steps.iter().flat_map(|step| &step.measurements).any(Measurement::is_limited);
+    let is_limited = run.steps.iter().any(|step| limit_count(step) > 0);
     if is_limited || run.verdict != Verdict::Pass { tally } else { tally + ", with no limits set" }
 }
 

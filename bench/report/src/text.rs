@@ -24,7 +24,7 @@ fn measurements<'a>(step: &Step, chosen: impl Iterator<Item = &'a Measurement>) 
         let measurement = &measurement;
         let Shown { value, uncertainty, unit, limits, .. } = Shown::new(step, measurement);
         vec![
-            measurement.name.clone(),
+            safe(&measurement.name),
             value,
             uncertainty,
             unit,
@@ -45,7 +45,8 @@ fn heading(step: &Step, verdict: &str) -> String {
 
 fn troubles(step: &Step) -> impl Iterator<Item = String> {
     let warnings = shown::warnings(step).map(|warning| format!("  warning: {warning}"));
-    shown::causes(step).into_iter().map(|cause| format!("  ! {cause}")).chain(warnings)
+    let causes = shown::causes(step).into_iter().map(|cause| format!("  ! {cause}"));
+    shown::observations(step).map(|line| format!("  {line}")).chain(causes).chain(warnings)
 }
 
 /// Why some values are missing, and the remarks on others.
@@ -140,10 +141,9 @@ fn budgets(step: &Step) -> Vec<String> {
     let limited = step.measurements.iter().any(Measurement::is_limited);
     let line = |measurement: &Measurement| {
         let shown = Shown::new(step, measurement);
-        let sources = measurement
-            .budget
-            .iter()
-            .map(|line| format!("{} {}", line.source, significant(line.sd * shown.factor, 2)));
+        let sources = measurement.budget.iter().map(|line| {
+            format!("{} {}", safe(&line.source), significant(line.sd * shown.factor, 2))
+        });
         format!(
             "    {} ({}): {}",
             measurement.name,

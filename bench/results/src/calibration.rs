@@ -44,3 +44,27 @@ impl Calibration {
         coefficients
     }
 }
+
+/// What a meter showed of one of the rig's own voltage or current sensors.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Correction {
+    /// The format version.
+    pub format: u32,
+    /// `supply`, or the axis whose current the sensor reads.
+    pub sensor: String,
+    /// Its wiring and its scale. The correction holds only while they stay so.
+    pub wiring: String,
+    /// What its readings are multiplied by.
+    pub factor: f64,
+    /// How far they may then be off, as a share.
+    pub tolerance: f64,
+    /// What the meter called itself.
+    pub meter: String,
+    /// Whether it was made on a twin.
+    pub simulated: bool,
+    /// When it was made, in UTC.
+    pub made: String,
+    /// The last day on which it holds.
+    pub due: String,
+}

@@ -5,14 +5,16 @@ pub mod coverage;
 mod exhibit;
 mod kept_traces;
 mod measurement;
+mod observation;
 mod run;
 mod verdict;
 mod words;
 
-pub use calibration::Calibration;
+pub use calibration::{Calibration, Correction};
 pub use exhibit::{Figure, Series, Stroke, Table};
 pub use kept_traces::KeptTraces;
-pub use measurement::{BudgetLine, Case, Measurement};
+pub use measurement::{BudgetLine, Case, Measurement, ShownUnit};
+pub use observation::{LeftOn, Observation};
 pub use run::{Diagnosis, PositionSource, Run, Step};
 pub use twinbench_text::safe;
 pub use verdict::{Rule, Verdict};

@@ -34,6 +34,26 @@ pub struct Measurement {
     /// The axes, signs or repeats that `value` sums up. The limits hold for each of them too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cases: Vec<Case>,
+    /// The unit in which reports show it, if the suite chose one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shown_in: Option<ShownUnit>,
+}
+
+/// A unit that a suite chose for a measurement.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ShownUnit {
+    /// As the suite writes it.
+    pub unit: String,
+    /// How many of it make one of the measurement's own.
+    pub factor: f64,
+}
+
+impl ShownUnit {
+    /// One with these fields.
+    pub fn new(unit: &str, factor: f64) -> Self {
+        Self { unit: unit.to_owned(), factor }
+    }
 }
 
 /// A measurement on one axis, with one sign, or in one repeat.
@@ -65,12 +85,28 @@ pub struct BudgetLine {
     pub sd: f64,
     /// `normal` or `rectangular`.
     pub distribution: String,
+    /// The degrees of freedom, where the standard uncertainty was itself estimated.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dof: Option<f64>,
+    /// The name of its source, if other measurements have an error from the very same one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shared: Option<String>,
+    /// Whether the value rises (1) or falls (-1) with that error, where that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign: Option<i8>,
 }
 
 impl BudgetLine {
     /// A line with these fields.
     pub fn new(source: &str, sd: f64, distribution: &str) -> Self {
-        Self { source: source.to_owned(), sd, distribution: distribution.to_owned() }
+        Self {
+            source: source.to_owned(),
+            sd,
+            distribution: distribution.to_owned(),
+            dof: None,
+            shared: None,
+            sign: None,
+        }
     }
 }
 
@@ -99,6 +135,7 @@ impl Measurement {
             alone.uncertainty = case.uncertainty;
             alone.min = self.min;
             alone.max = self.max;
+            alone.shown_in = self.shown_in.clone();
             alone.verdict = alone.judge_value(rule);
             alone
         };

@@ -2,7 +2,10 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Calibration, FORMAT, Figure, KeptTraces, Measurement, Rule, Table, Verdict};
+use crate::{
+    Calibration, Correction, FORMAT, Figure, KeptTraces, LeftOn, Measurement, Observation, Rule,
+    Table, Verdict,
+};
 
 /// One run of a suite, or one analysis.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,6 +52,12 @@ pub struct Run {
     /// The product variant whose limits held.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub variant: Option<String>,
+    /// The answers that were given beforehand, by the name of the question.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub answers: BTreeMap<String, String>,
+    /// Where its suite file is, if that has scripts. A resumed run takes them from there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub suite_file: Option<String>,
     /// When it began, in UTC.
     pub started: String,
     /// What it is sorted by in place of `started`, if the clock was then behind an earlier run's.
@@ -128,6 +137,9 @@ pub struct Step {
     pub rig_time_s: f64,
     /// What it found.
     pub measurements: Vec<Measurement>,
+    /// What it found in words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub observations: Vec<Observation>,
     /// Why it could not measure.
     pub diagnoses: Vec<Diagnosis>,
     /// Doubts that did not stop it.
@@ -152,6 +164,21 @@ pub struct Step {
     /// The calibration that it made, if it passed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub calibration: Option<Calibration>,
+    /// The corrections through which the rig's own sensors were read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub corrections_used: Vec<Correction>,
+    /// The correction that it made, if it passed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
+    /// What each instrument that it used called itself.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub instruments: BTreeMap<String, String>,
+    /// What it left switched on.
+    #[serde(skip_serializing_if = "LeftOn::is_empty")]
+    pub left_on: LeftOn,
+    /// Other files that it kept, relative to the run's folder.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<String>,
     /// The printable certificate of that calibration, relative to the run's folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub certificate: Option<String>,
@@ -204,7 +231,9 @@ impl Step {
         for measurement in &mut self.measurements {
             measurement.verdict = measurement.judge(rule);
         }
-        let worst = self.measurements.iter().map(|measurement| measurement.verdict).max();
+        let observed = self.observations.iter().map(Observation::verdict);
+        let worst =
+            self.measurements.iter().map(|measurement| measurement.verdict).chain(observed).max();
         let is_doubted = self.warnings.iter().any(|warning| warning.prevents_pass);
         self.verdict = match worst {
             _ if !self.diagnoses.is_empty() => Verdict::Error,

@@ -6,5 +6,7 @@ pub mod findings;
 pub mod host;
 pub mod live;
 pub mod procedure;
+pub mod question;
+pub mod stated;
 pub mod stops;
 pub mod wires;

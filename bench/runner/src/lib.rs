@@ -15,8 +15,10 @@ pub use drive::host::{
 pub use drive::live::{Live, LiveAxis, LiveGauge};
 pub use drive::procedure;
 pub use drive::procedure::Outline;
+pub use drive::question::{Answer, Form, Question};
 pub use machine::Scene;
 pub use plan::recover::Recovered;
 pub use plan::registry::Procedures;
 pub use plan::suite::{BlindSpot, PlannedStep, Suite};
+pub use procedures::script::PYTHON_MODULE;
 pub use twinbench_records::{RunFolder, Store, file_name};

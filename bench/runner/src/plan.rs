@@ -1,8 +1,10 @@
 //! Suites: their order, limits and retries, and a run from its first step to its last.
 
 mod calibrations;
+mod corrections;
 mod doctor;
 mod flow;
+mod for_each;
 mod learn;
 mod limits;
 pub mod recover;

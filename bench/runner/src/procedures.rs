@@ -1,9 +1,13 @@
 //! The procedures. Each plans from its settings, records raw samples, and judges those alone.
 
+mod ask;
 mod calibrate_gauge;
 mod check_motors;
+mod compare_sensors;
+mod derive;
 pub mod doctor;
 mod dynamometer;
+pub mod endurance;
 mod forces;
 mod home;
 mod identify_motor;
@@ -11,8 +15,11 @@ mod pick;
 mod pose;
 mod positioning;
 mod positions;
+mod read;
 mod ring_down;
+pub mod script;
 mod step_response;
+mod switching;
 mod targets;
 mod track;
 mod weighing;
@@ -78,6 +85,16 @@ pub const ALL: &[Entry] = &[
     ("internal-force", forces::plan_internal, forces::Settings::json_schema),
     ("pick", pick::plan, pick::Settings::json_schema),
     ("ring-down", ring_down::plan, ring_down::Settings::json_schema),
+    ("ask", ask::plan_ask, ask::AskSettings::json_schema),
+    ("enter", ask::plan_enter, ask::EnterSettings::json_schema),
+    ("wait", switching::plan_wait, switching::WaitSettings::json_schema),
+    ("set", switching::plan_set, switching::SetSettings::json_schema),
+    ("supply", switching::plan_supply, switching::SupplySettings::json_schema),
+    ("read", read::plan, read::Settings::json_schema),
+    ("compare-sensor", compare_sensors::plan, compare_sensors::Settings::json_schema),
+    ("derive", derive::plan, derive::Settings::json_schema),
+    ("script", script::plan, script::Settings::json_schema),
+    (endurance::NAME, endurance::plan, endurance::Settings::json_schema),
 ];
 
 impl Planner<'_> {
@@ -112,6 +129,13 @@ fn origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
     bench.events.begin(vec![(ORIGIN.to_owned(), bench.rig.axes[axis].motion.unit())]);
     bench.events.push(&[origin]);
     Ok(origin)
+}
+
+/// Refuses an axis that a bare voltage would drive into something. The error is for the user.
+fn free_axis(rig: &twinbench_files::rig::Rig, axis: usize) -> Result<(), String> {
+    let own = &rig.axes[axis];
+    let is_free = own.travel.is_none() && machine::linked_axes(rig, axis).len() == 1;
+    if is_free { Ok(()) } else { Err(format!("`{}` does not turn freely", own.name)) }
 }
 
 const ORIGIN: &str = "origin";

@@ -3,10 +3,11 @@
 import { command, field, find, make, notify, part, reportLink } from "./common.js";
 import { offerCutOffRun } from "./history.js";
 import { awaitScan } from "./order.js";
+import { showQuestion } from "./question.js";
 
 /**
  * @typedef {{id: number, text: string, needs_hands: boolean, watched: boolean, doubt: boolean,
- *   starts_motion: boolean, redo: string | null, can_try: boolean}} Prompt
+ *   starts_motion: boolean, redo: string | null, can_try: boolean, question: import("./question.js").Question | null}} Prompt
  * @typedef {{verdict: string, unfinished: boolean, folder: string, causes: string[], summary: string}} Outcome
  * @typedef {{run: number, running: boolean, paused: boolean, may_move: boolean, simulated: boolean, title: string,
  *   dut: string | null, percent: number, steps: {name: string, running: boolean, verdict: string | null}[],
@@ -22,6 +23,7 @@ function hint({ prompt, paused, may_move, simulated }) {
   if (paused && may_move) return "Stand clear. It pauses before the next point or step. Stop stops it at once.";
   if (paused) return "Paused: no new point or step will begin.";
   if (!prompt) return may_move ? "Stand clear: the rig may move." : "Leave the rig as it is.";
+  if (prompt.question) return may_move ? "Stand clear: the rig is still moving." : "";
   if (!prompt.needs_hands) return "Stop cancels the run.";
   if (prompt.starts_motion) return "Then stand clear: the rig moves when you press the button.";
   if (prompt.doubt) return "It goes on by itself when the weights have been corrected.";
@@ -32,6 +34,7 @@ function hint({ prompt, paused, may_move, simulated }) {
 /** @param {State} now */
 function headline({ prompt, paused, may_move }) {
   if (paused && may_move) return { text: "Still moving", look: "doubt" };
+  if (prompt?.question) return { text: prompt.text, look: "asking" };
   if (prompt) return { text: `${prompt.text}.`, look: prompt.doubt ? "doubt" : "asking" };
   return { text: paused ? "Paused" : "Measuring…", look: "" };
 }
@@ -43,12 +46,13 @@ function showPrompt(now) {
   if (part("prompt-text").textContent !== text) part("prompt-text").textContent = text;
   part("prompt").className = `card ${look}`;
   part("prompt-hint").textContent = hint(now);
-  part("done").hidden = !prompt || (now.paused && prompt.starts_motion);
+  part("done").hidden = !prompt || Boolean(prompt.question) || (now.paused && prompt.starts_motion);
   part("done").dataset.prompt = String(prompt?.id ?? "");
   part("done").textContent = prompt?.doubt ? "They are right" : prompt?.starts_motion ? "All clear: start" : "Done";
   part("redo").hidden = !prompt?.redo;
   part("redo").textContent = `Redo ${prompt?.redo ?? ""}`;
   part("try").hidden = !prompt?.can_try;
+  showQuestion(prompt?.id ?? 0, prompt?.question ?? null, (text) => reply({ answer: "text", text }));
   part("last-point").textContent = now.last_point ? `Kept: ${now.last_point}` : "";
 }
 

@@ -66,19 +66,27 @@ pub fn within(results: &Path, relative: &str) -> Result<PathBuf, Refusal> {
     real.filter(|(root, real)| real.starts_with(root)).map(|_| path).ok_or_else(Refusal::not_found)
 }
 
+pub fn media_type(path: &Path) -> &'static str {
+    match path.extension().map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
+        Some("html") => HTML,
+        Some("json") => JSON,
+        Some("csv") => "text/csv; charset=utf-8",
+        Some("png") => "image/png",
+        Some("jpg" | "jpeg") => "image/jpeg",
+        Some("gif") => "image/gif",
+        Some("webp") => "image/webp",
+        Some("svg") => "image/svg+xml",
+        _ => TEXT,
+    }
+}
+
 pub fn file(results: &Path, address: &str) -> Result<Response, Refusal> {
     let path = within(results, &percent_decode_str(address).decode_utf8_lossy())?;
     // Opening a pipe would wait for ever.
     let file = Some(&path).filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
-    let kind = match path.extension().and_then(|ending| ending.to_str()) {
-        Some("html") => HTML,
-        Some("json") => JSON,
-        Some("csv") => "text/csv; charset=utf-8",
-        _ => TEXT,
-    };
     let (sender, body) = Channel::new(2);
     tokio::spawn(send(file.ok_or_else(Refusal::not_found)?, sender));
-    Ok(stored(streamed(kind, body)))
+    Ok(stored(streamed(media_type(&path), body)))
 }
 
 /// A trace may be larger than a Pi's memory.

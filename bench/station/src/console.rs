@@ -7,7 +7,7 @@ use twinbench_files::rig::Rig;
 use twinbench_results::{Run, Step};
 use twinbench_runner::{Live, Operator, Reply, Task, Watcher};
 
-use crate::hub::{Frame, Hub, Prompt, StepView, lock};
+use crate::hub::{Asked, Frame, Hub, Prompt, StepView, lock};
 
 /// The 20 s that the plots show.
 const RECENT_FRAMES: usize = 2000;
@@ -51,7 +51,7 @@ impl Console {
             steps: steps.to_vec(),
             current: 0,
         };
-        (Hands { hub: Arc::clone(&self.0), simulated, prompt: 0 }, display)
+        (Hands { hub: Arc::clone(&self.0), simulated, prompt: 0, typed: String::new() }, display)
     }
 }
 
@@ -59,6 +59,7 @@ struct Hands {
     hub: Arc<Hub>,
     simulated: bool,
     prompt: u64,
+    typed: String,
 }
 
 impl Operator for Hands {
@@ -73,6 +74,7 @@ impl Operator for Hands {
             starts_motion: task.starts_motion,
             redo: task.redo.clone(),
             can_try: self.simulated && task.with_force(0.0).is_some(),
+            question: task.question.as_ref().map(Asked::new),
             task: task.clone(),
         };
         self.hub.view.send_modify(|view| view.prompt = Some(prompt));
@@ -81,7 +83,15 @@ impl Operator for Hands {
 
     fn answer(&mut self) -> Reply {
         let given = lock(&self.hub.reply).take();
-        given.filter(|(id, _)| *id == self.prompt).map_or(Reply::Waiting, |(_, reply)| reply)
+        let Some((_, reply, typed)) = given.filter(|(id, ..)| *id == self.prompt) else {
+            return Reply::Waiting;
+        };
+        self.typed = typed;
+        reply
+    }
+
+    fn take_answer(&mut self) -> String {
+        std::mem::take(&mut self.typed)
     }
 
     fn withdraw(&mut self) {

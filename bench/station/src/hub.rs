@@ -8,10 +8,11 @@ use std::thread::{self, JoinHandle};
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::{broadcast, watch};
+use twinbench_files::Companion;
 use twinbench_files::quantity::{Force, Signed};
 use twinbench_files::rig::Rig;
 use twinbench_results::{Run, Step, Verdict};
-use twinbench_runner::{Live, Reply, Scene, Task};
+use twinbench_runner::{Form, Live, Question, Reply, Scene, Task};
 
 use crate::answers::Refusal;
 use crate::{Console, Workshop, archive};
@@ -61,8 +62,34 @@ pub struct Prompt {
     pub starts_motion: bool,
     pub redo: Option<String>,
     pub can_try: bool,
+    pub question: Option<Asked>,
     #[serde(skip)]
     pub task: Task,
+}
+
+/// A question, whose answer is one of the choices or else typed.
+#[derive(Clone, Serialize)]
+pub struct Asked {
+    choices: Vec<String>,
+    /// There if the answer is a number.
+    unit: Option<String>,
+    has_picture: bool,
+    complaint: Option<String>,
+}
+
+impl Asked {
+    pub fn new(question: &Question) -> Self {
+        Self {
+            choices: question.choices(),
+            unit: if let Form::Number { unit, .. } = &question.form {
+                Some(unit.clone())
+            } else {
+                None
+            },
+            has_picture: question.picture.is_some(),
+            complaint: question.complaint.clone(),
+        }
+    }
 }
 
 #[derive(Clone, Serialize)]
@@ -88,6 +115,7 @@ enum Word {
     Done,
     Redo,
     Try { load: Signed<Force> },
+    Text { text: String },
 }
 
 pub struct Frame {
@@ -114,7 +142,8 @@ pub struct Hub {
     pub frames: broadcast::Sender<Arc<Frame>>,
     /// Enough of the last frames to draw the plots afresh.
     pub recent: Mutex<VecDeque<Arc<Frame>>>,
-    pub reply: Mutex<Option<(u64, Reply)>>,
+    /// With its prompt's number, and the text of an answer.
+    pub reply: Mutex<Option<(u64, Reply, String)>>,
     pub stop: AtomicBool,
     pub paused: AtomicBool,
     runner: Mutex<Option<JoinHandle<()>>>,
@@ -213,7 +242,13 @@ impl Hub {
                 "the run is paused, and this would move the rig; go on first",
             ));
         }
+        let mut typed = String::new();
         let reply = match word {
+            Word::Text { text } => {
+                typed = text;
+                prompt.question.as_ref().map(|_| Reply::Answered)
+            }
+            _ if prompt.question.is_some() => None,
             Word::Done if view.simulated && !prompt.doubt => Some(Reply::Simulate),
             Word::Done => Some(Reply::Done),
             Word::Redo => prompt.redo.as_ref().map(|_| Reply::Redo),
@@ -224,8 +259,13 @@ impl Hub {
         let reply =
             reply.ok_or_else(|| Refusal::conflict("this prompt does not take that answer"))?;
         drop(view);
-        *lock(&self.reply) = Some((id, reply));
+        *lock(&self.reply) = Some((id, reply, typed));
         Ok(())
+    }
+
+    /// The picture of the question that is open.
+    pub fn picture(&self) -> Option<Companion> {
+        self.view.borrow().prompt.as_ref()?.task.question.as_ref()?.picture.clone()
     }
 
     pub fn pause(&self, paused: bool) {

@@ -55,7 +55,7 @@ impl Jobs {
     fn sources(&self) -> Vec<Source> {
         let found = sources::files(&self.suites);
         if found.is_empty() && self.suites.is_empty() && self.on == Target::Twin {
-            return twinbench_fixtures::ALL.iter().map(|rig| Source::BuiltIn(rig.name)).collect();
+            return twinbench_fixtures::every().map(|rig| Source::BuiltIn(rig.name)).collect();
         }
         found
     }
@@ -122,7 +122,17 @@ impl Workshop for Jobs {
 
     fn resume(&self, folder: &Path, console: &Console) -> Result<Option<Run>, String> {
         let resume = Job::resume_with(folder, &self.procedures).map_err(reason)?;
-        let ready = resume.on(self.on.clone()).speed(self.speed).connect().map_err(reason)?;
+        // A request names the run, so only a suite that the station offers may bring code.
+        let offered = self.sources().into_iter().filter_map(|source| match source {
+            Source::File(path) => Some(path),
+            Source::BuiltIn(_) => None,
+        });
+        let ready = resume
+            .scripts_beside(offered)
+            .on(self.on.clone())
+            .speed(self.speed)
+            .connect()
+            .map_err(reason)?;
         attend(ready, false, console).map_err(reason)
     }
 }

@@ -23,6 +23,7 @@ const PAGE: &[(&str, &str, &str)] = &[
     ("/follow.js", SCRIPT, include_str!("../page/follow.js")),
     ("/order.js", SCRIPT, include_str!("../page/order.js")),
     ("/run.js", SCRIPT, include_str!("../page/run.js")),
+    ("/question.js", SCRIPT, include_str!("../page/question.js")),
     ("/live.js", SCRIPT, include_str!("../page/live.js")),
     ("/history.js", SCRIPT, include_str!("../page/history.js")),
     ("/explorer.js", SCRIPT, include_str!("../page/explorer.js")),
@@ -72,6 +73,13 @@ impl Station {
         match path {
             "/api/state" => Ok(json(&*self.hub.view.borrow())),
             "/api/live" => Ok(live::news(&self.hub, request, self.access.stop_key())),
+            "/api/picture" => {
+                let picture = self.hub.picture().ok_or_else(Refusal::not_found)?;
+                Ok(stored(whole(
+                    archive::media_type(picture.name.as_ref()),
+                    picture.bytes.to_vec(),
+                )))
+            }
             "/api/events" => Ok(events::stream(&self.hub)),
             "/api/suites" => aside(move || Ok(json(&workshop.offers()))).await,
             "/api/runs" => aside(move || archive::list(workshop.results(), &filter)).await,

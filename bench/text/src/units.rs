@@ -46,6 +46,8 @@ const TORQUE: Dimension = [2, 1, -2, 0, 0, 0];
 const VOLTAGE: Dimension = [2, 1, -3, -1, 0, 0];
 const RESISTANCE: Dimension = [2, 1, -3, -2, 0, 0];
 const INDUCTANCE: Dimension = [2, 1, -2, -2, 0, 0];
+const POWER: Dimension = [2, 1, -3, 0, 0, 0];
+const PRESSURE: Dimension = [-1, 1, -2, 0, 0, 0];
 const FREQUENCY: Dimension = [0, 0, -1, 0, 0, 0];
 const ANGULAR_SPEED: Dimension = [0, 0, -1, 0, 1, 0];
 
@@ -107,7 +109,15 @@ pub const UNITS: &[Row] = &[
     unit(&["turn", "turns"], TAU, ANGLE, Never),
     unit(&["rpm"], TAU / 60.0, ANGULAR_SPEED, Alone),
     unit(&["degC", "°C"], 1.0, TEMPERATURE, Alone),
-    name_only(&["W", "Pa", "bar", "ε"], Prefixed),
+    unit(&["W"], 1.0, POWER, Prefixed),
+    unit(&["mW"], 1e-3, POWER, Alone),
+    unit(&["kW"], 1e3, POWER, Alone),
+    unit(&["J"], 1.0, TORQUE, Never),
+    unit(&["Pa"], 1.0, PRESSURE, Prefixed),
+    unit(&["kPa"], 1e3, PRESSURE, Alone),
+    unit(&["bar"], 1e5, PRESSURE, Prefixed),
+    unit(&["megohm", "Megaohm"], 1e6, RESISTANCE, Never),
+    name_only(&["ε"], Prefixed),
     name_only(&["°F", "ft", "microns", "lb", "lbs", "oz", "psi", "rps"], Alone),
     name_only(&["gram", "grams", "newton", "newtons", "secs", "millis"], Alone),
     name_only(&["count", "counts", "cts", "ticks", "steps", "pulses", "LSB"], Alone),

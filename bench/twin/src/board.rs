@@ -38,7 +38,9 @@ impl TwinBoard {
         let is_clock =
             |connection| matches!(connection, Connection::Pins { clock, .. } if clock == pin);
         let converter = self.world.find_converter(is_clock).map(Sink::Converter);
-        let output = Output { world: self.world(), sink: bridge.or(converter) };
+        let named = self.world.wiring.lines.outputs.iter().position(|own| *own == pin);
+        let output =
+            Output { world: self.world(), sink: bridge.or(converter).or(named.map(Sink::Named)) };
         output.set(0.0);
         output
     }
@@ -54,7 +56,8 @@ impl TwinBoard {
         let end = self.world.end_switches.iter().position(|it| it.borrow().config.pin == pin);
         let source =
             switch.map(Source::Switch).or(end.map(Source::EndSwitch)).or(converter).or(stop);
-        Input { world: self.world(), source, pull }
+        let named = wiring.lines.inputs.iter().position(|own| *own == pin);
+        Input { world: self.world(), source: source.or(named.map(Source::Named)), pull }
     }
 
     pub fn analog_source(&self, wanted: Port) -> Analog {
@@ -74,7 +77,14 @@ impl TwinBoard {
         };
         let auxiliary =
             (wiring.bench.auxiliary == Some(wanted)).then_some(AnalogSource::Accelerometer);
-        Analog::new(self.world(), current.or(supply).or(auxiliary))
+        let named =
+            wiring.lines.analogs.iter().enumerate().find_map(|(index, it)| match it.config {
+                SupplyConfig::Analog { pin, divider } if pin == wanted => {
+                    Some(AnalogSource::Named { index, divider })
+                }
+                _ => None,
+            });
+        Analog::new(self.world(), current.or(supply).or(auxiliary).or(named))
     }
 
     pub fn polled_quadrature(&self, wanted: EncoderConfig) -> Quadrature {

@@ -139,6 +139,16 @@ impl Probe {
         self.0.machine().axes.iter().map(AxisState::of).collect()
     }
 
+    /// Whether each named output is on.
+    pub fn outputs(&self) -> Vec<bool> {
+        self.0.bench.are_outputs_on()
+    }
+
+    /// Whether each instrument is a supply that is switched on.
+    pub fn supplies(&self) -> Vec<bool> {
+        self.0.bench.are_supplies_on()
+    }
+
     /// Whether any bridge is set to apply a voltage.
     pub fn is_driving(&self) -> bool {
         self.0.machine().axes.iter().any(|axis| axis.motor.commanded_duty() != 0.0)

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use twinbench_controller::Device;
-use twinbench_link::{Cable, Link, LinkError};
+use twinbench_link::{Cable, Link, LinkError, Surroundings};
 use twinbench_protocol::frame::{self, Decoder};
 use twinbench_protocol::{Message, Reply, Request};
 
 use crate::Twin;
-use crate::world::TwinCable;
+use crate::world::{Around, TwinCable};
 
 const UNATTENDED_TICKS: u32 = 1000;
 
@@ -173,6 +173,10 @@ impl Link for TwinLink {
     fn notes(&self) -> Vec<String> {
         let note = || format!("damaged frames on the twin's line: {}", self.damaged_frames);
         Vec::from_iter((self.damaged_frames > 0).then(note))
+    }
+
+    fn surroundings(&self) -> Option<Rc<dyn Surroundings>> {
+        Some(Rc::new(Around(Rc::clone(&self.twin.world))))
     }
 
     fn is_real_time(&self) -> bool {

@@ -18,6 +18,8 @@ pub enum Source {
     Glitches,
     Pauses,
     Population,
+    Analog,
+    Instrument,
 }
 
 #[derive(Clone, Debug)]

@@ -10,6 +10,7 @@ use twinbench_files::quantity::{
     Inductance, Length, Mass, MovingMass, NonNegative, Position, Positive, Ratio, Resistance,
     Signed, Stiffness, Time, Torque, ViscousFriction, Voltage,
 };
+use twinbench_files::rig::State;
 use twinbench_files::rig::mechanism::{ArmMasses, FiveBarMasses};
 use twinbench_protocol::Home;
 
@@ -28,6 +29,16 @@ pub struct TwinFile {
     pub axis: BTreeMap<Spanned<String>, Spanned<Axis>>,
     #[serde(default)]
     pub gauge: BTreeMap<Spanned<String>, Spanned<Gauge>>,
+    #[serde(default)]
+    pub input: BTreeMap<Spanned<String>, InputTable>,
+    #[serde(default)]
+    pub analog: BTreeMap<Spanned<String>, AnalogTable>,
+    #[serde(default)]
+    pub instrument: BTreeMap<Spanned<String>, InstrumentTable>,
+    /// What the twin's operator answers, by the name of the step.
+    #[serde(default, rename = "answers")]
+    #[schemars(schema_with = "any_table")]
+    _answers: BTreeMap<String, serde::de::IgnoredAny>,
     pub mechanism: Option<Spanned<Mechanism>>,
     #[serde(default)]
     pub weights: Weights,
@@ -285,4 +296,40 @@ impl Default for Weights {
             swing_time: Positive::new(0.4),
         }
     }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct InputTable {
+    pub state: State,
+    /// An output, whose state it takes.
+    pub follows: Option<Spanned<String>>,
+    /// How long that takes.
+    pub delay: NonNegative<Time>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct AnalogTable {
+    /// A value, "supply", an axis or a supply on the bench.
+    pub voltage: Option<Spanned<String>>,
+    /// An output that must be on, or the voltage is zero.
+    pub when: Option<Spanned<String>>,
+    pub noise: NonNegative<Voltage>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+pub struct InstrumentTable {
+    /// What each function reads: a value, "supply", an axis, an analog input or a supply on the bench.
+    pub reads: BTreeMap<Spanned<String>, Spanned<String>>,
+    /// On a supply that does not power the motors.
+    pub load: Option<Positive<Resistance>>,
+    pub gain_error: Signed<Ratio>,
+    /// How much later every answer comes.
+    pub delay: NonNegative<Time>,
+}
+
+fn any_table(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({ "type": "object" })
 }

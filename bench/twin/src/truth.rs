@@ -1,6 +1,7 @@
 //! The twin file, checked against its rig.
 
 mod sites;
+pub(crate) mod surroundings;
 
 use std::collections::BTreeMap;
 
@@ -30,6 +31,7 @@ pub struct Truth {
     pub(crate) gauges: Vec<schema::Gauge>,
     pub(crate) linkage: Option<Box<dyn Linkage>>,
     pub(crate) weights: schema::Weights,
+    pub(crate) setting: surroundings::Setting,
     pub(crate) faults: Vec<Injection>,
     pub(crate) tolerances: Option<schema::Tolerances>,
     pub(crate) rounds_analog_inputs: bool,
@@ -66,6 +68,7 @@ impl Truth {
             axes,
             gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),
             linkage: linkage::resolve(document, file.mechanism.as_ref(), rig)?,
+            setting: surroundings::resolve(document, &file, rig)?,
             supply: file.supply,
             adc_reference_error: file.adc_reference_error.si().clamp(-0.5, 0.5),
             weights: file.weights,
@@ -91,6 +94,9 @@ impl Truth {
 
     pub(crate) fn machine(&self, seed: u64) -> Machine {
         let idle_supply_v = self.supply.voltage.map_or(self.rig.supply_v, |volts| volts.si());
+        // A supply on the bench starts switched off.
+        let is_switched = self.rig.instruments.iter().any(|it| it.powers_motors);
+        let idle_supply_v = if is_switched { 0.0 } else { idle_supply_v };
         let mut machine = Machine::new(&self.axes, self.step_ns, idle_supply_v);
         machine.supply_ohm = self.supply.resistance.si();
         machine.supply_limit_a = self.supply.current_limit.map(|amps| amps.si());
@@ -104,17 +110,29 @@ impl Truth {
     }
 }
 
+/// Each device's table, if it has one.
+fn by_rig_order<'a, T>(
+    document: &Document,
+    kind: &str,
+    tables: &'a BTreeMap<Spanned<String>, T>,
+    names: &[&str],
+) -> Result<Vec<Option<&'a T>>, FileError> {
+    let mut found = vec![None; names.len()];
+    for (name, table) in tables {
+        let what = format!("{kind} in the rig");
+        found[document.find_name(name, &what, names.iter().copied())?] = Some(table);
+    }
+    Ok(found)
+}
+
+/// The same, for a kind of device that must have one.
 fn in_rig_order<'a, T>(
     document: &Document,
     kind: &str,
     tables: &'a BTreeMap<Spanned<String>, T>,
     names: &[&str],
 ) -> Result<Vec<&'a T>, FileError> {
-    let mut found = vec![None; names.len()];
-    for (name, table) in tables {
-        let what = format!("{kind} in the rig");
-        found[document.find_name(name, &what, names.iter().copied())?] = Some(table);
-    }
+    let found = by_rig_order(document, kind, tables, names)?;
     let missing = |name| {
         let message = format!("the twin does not describe the rig's {kind} `{name}`");
         document.error(0..0, &message, &format!("add a [{kind}.{name}] table"))

@@ -2,12 +2,15 @@
 
 mod line;
 mod strike;
+mod surroundings;
 
 use std::cell::{Cell, RefCell, RefMut};
 
 use line::Line;
 pub use line::TwinCable;
 use strike::Schedule;
+pub use surroundings::Around;
+use surroundings::Bench;
 use twinbench_files::rig::Wiring;
 use twinbench_protocol::config::{CurrentConfig, Monitor, SupplyConfig};
 use twinbench_protocol::converter::Connection;
@@ -31,6 +34,7 @@ pub struct World {
     pub gauges: Vec<RefCell<(Converter, Gauge)>>,
     pub monitors: Vec<RefCell<MonitorChip>>,
     pub supply_sensor: RefCell<Sensor>,
+    pub bench: Bench,
     pub faults: Schedule,
     pub line: Line,
     /// Whether the controller's reset line has been pulled.
@@ -52,6 +56,8 @@ pub struct MonitorChip {
     pub place: Monitor,
     /// The motor whose current flows through its shunt.
     pub axis: Option<usize>,
+    /// The analog input that is at its bus pin, in place of the supply.
+    pub analog: Option<usize>,
     pub chip: Ina2xx,
 }
 
@@ -64,6 +70,7 @@ impl World {
         };
         Self {
             now_ns: Cell::new(0),
+            bench: Bench::new(truth, seed),
             faults: Schedule::new(&truth.faults),
             line: Line::new(seed),
             is_reset: Cell::new(false),
@@ -108,6 +115,7 @@ impl World {
     /// A reset lets go of every pin, and the bridges' inputs are pulled low.
     pub fn restart(&self) {
         self.started_ns.set(self.now_ns());
+        self.bench.lower_outputs(self.now_ns());
         for (chips, axis) in self.axes.iter().zip(&mut self.machine().axes) {
             let bridge = &mut chips.borrow_mut().bridge;
             (0..bridge.pins().len()).for_each(|input| _ = bridge.set(input, 0.0));
@@ -214,7 +222,7 @@ fn end_switches(truth: &Truth) -> impl Iterator<Item = EndSwitch> {
 fn monitors(wiring: &Wiring) -> Vec<MonitorChip> {
     let new = |place: Monitor, axis, shunt_ohm: f32| {
         let chip = Ina2xx::new(InaModel::of(place.chip)?, shunt_ohm.into());
-        Some(MonitorChip { place, axis, chip })
+        Some(MonitorChip { place, axis, analog: None, chip })
     };
     let mut monitors = Vec::new();
     for (index, axis) in wiring.axes.iter().enumerate() {
@@ -226,6 +234,13 @@ fn monitors(wiring: &Wiring) -> Vec<MonitorChip> {
         && monitors.iter().all(|monitor| monitor.place != place)
     {
         monitors.extend(new(place, None, 0.0));
+    }
+    for (index, analog) in wiring.lines.analogs.iter().enumerate() {
+        if let SupplyConfig::Monitor(place) = analog.config {
+            monitors.extend(
+                new(place, None, 0.0).map(|chip| MonitorChip { analog: Some(index), ..chip }),
+            );
+        }
     }
     monitors
 }

@@ -40,17 +40,31 @@ pub struct Contribution {
     pub sd: f64,
     /// Its distribution.
     pub shape: Shape,
+    /// The name of its source, if other estimates have an error from the very same one.
+    pub shared: Option<String>,
+    /// Whether the value rises (1) or falls (-1) with that error, or 0 if that is not known.
+    pub sign: i8,
 }
 
 impl Contribution {
     /// A normal error. `dof` may be infinite, and counts as at least 1.
     pub fn normal(name: impl Into<String>, sd: f64, dof: f64) -> Self {
-        Self { name: name.into(), sd: sd.abs(), shape: Shape::Normal { dof: dof.max(1.0) } }
+        Self::new(name.into(), sd, Shape::Normal { dof: dof.max(1.0) })
     }
 
     /// An error anywhere within ±`tolerance`, in the unit of the value.
     pub fn rectangular(name: impl Into<String>, tolerance: f64) -> Self {
-        Self { name: name.into(), sd: tolerance.abs() / 3f64.sqrt(), shape: Shape::Rectangular }
+        Self::new(name.into(), tolerance / 3f64.sqrt(), Shape::Rectangular)
+    }
+
+    fn new(name: String, sd: f64, shape: Shape) -> Self {
+        Self { name, sd: sd.abs(), shape, shared: None, sign: 0 }
+    }
+
+    /// The same, from a source that other estimates share. `effect` has the sign of its effect here.
+    #[must_use]
+    pub fn shared_as(self, source: impl Into<String>, effect: f64) -> Self {
+        Self { shared: Some(source.into()), sign: effect.signum() as i8, ..self }
     }
 }
 
@@ -114,11 +128,14 @@ impl Estimate {
         self
     }
 
-    /// Adds a tolerance of ±`fraction` of the value.
+    /// Adds a tolerance of ±`fraction` of the value. It is negative where the source divides the value.
     #[must_use]
     pub fn with_relative_tolerance(self, name: impl Into<String>, fraction: f64) -> Self {
         let tolerance = self.value.unwrap_or(0.0) * fraction;
-        self.with(Contribution::rectangular(name, tolerance))
+        self.with(Contribution {
+            sign: tolerance.signum() as i8,
+            ..Contribution::rectangular(name, tolerance)
+        })
     }
 
     /// Attaches a remark for the reader, in place of any other.
@@ -135,8 +152,13 @@ impl Estimate {
         let mut scaled = Self::new(value * factor);
         scaled.note = scaled.note.or_else(|| self.note.clone());
         let lines = self.budget.iter().cloned();
-        lines
-            .fold(scaled, |sum, line| sum.with(Contribution { sd: line.sd * factor.abs(), ..line }))
+        lines.fold(scaled, |sum, line| {
+            sum.with(Contribution {
+                sd: line.sd * factor.abs(),
+                sign: line.sign * factor.signum() as i8,
+                ..line
+            })
+        })
     }
 
     /// The value plus an exact amount.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::f64::consts::{FRAC_PI_2, TAU};
 
-use twinbench_protocol::{MAX_AXES, MAX_GAUGES, PWM_HZ};
+use twinbench_protocol::{MAX_AXES, MAX_GAUGES, MAX_LINES, PWM_HZ};
 
 use super::converter::Reach;
 use super::schema::{self, RigFile};
@@ -14,6 +14,7 @@ use super::{
 use crate::quantity::Motion;
 use crate::{Document, FileError, Spanned, plain};
 
+const MOST_INSTRUMENTS: usize = 16;
 /// A plain crystal.
 const DEFAULT_CLOCK_TOLERANCE: f64 = 100e-6;
 /// The default nudge, as a share of the axis's voltage limit.
@@ -36,6 +37,10 @@ pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
         }
         (supply, _) => supply.map_or(0.0, |supply| supply.si()),
     };
+    let mut instruments = Vec::new();
+    for table in &file.instrument {
+        instruments.push(table.resolve(&document, supply_v, &instruments)?);
+    }
     let mut rig = Rig {
         name: file.name.clone(),
         supply_v,
@@ -49,6 +54,14 @@ pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
             .iter()
             .map(|table| gauge(&document, table.get_ref()))
             .collect::<Result<_, _>>()?,
+        outputs: file.output.iter().map(|table| table.resolve()).collect(),
+        inputs: file.input.iter().map(|table| table.resolve()).collect(),
+        analogs: file
+            .analog
+            .iter()
+            .map(|table| table.resolve(&document))
+            .collect::<Result<_, _>>()?,
+        instruments,
         mechanism: None,
         weights: Weights {
             tolerance: file.weights.tolerance.si(),
@@ -73,17 +86,25 @@ pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
 fn check_names(document: &Document, file: &RigFile) -> Result<(), FileError> {
     let axes: Vec<_> = file.axis.iter().map(|axis| &axis.get_ref().name).collect();
     let gauges: Vec<_> = file.gauge.iter().map(|gauge| &gauge.get_ref().name).collect();
-    for (names, most, what) in [(&axes, MAX_AXES, "axes"), (&gauges, MAX_GAUGES, "gauges")] {
-        if let Some(extra) = names.get(most) {
+    let kinds = [
+        (axes, MAX_AXES, "axes"),
+        (gauges, MAX_GAUGES, "gauges"),
+        (file.output.iter().map(|it| &it.name).collect(), MAX_LINES, "outputs"),
+        (file.input.iter().map(|it| &it.name).collect(), MAX_LINES, "inputs"),
+        (file.analog.iter().map(|it| &it.name).collect(), MAX_LINES, "analog inputs"),
+        (file.instrument.iter().map(|it| &it.name).collect(), MOST_INSTRUMENTS, "instruments"),
+    ];
+    for (names, most, what) in &kinds {
+        if let Some(extra) = names.get(*most) {
             return Err(document.error(
                 extra.span(),
-                &format!("a controller serves at most {most} {what}"),
+                &format!("a rig has at most {most} {what}"),
                 "split the rig",
             ));
         }
     }
     let mut seen = Vec::new();
-    for name in axes.into_iter().chain(gauges) {
+    for name in kinds.into_iter().flat_map(|(names, ..)| names) {
         let text = name.get_ref().to_lowercase();
         if !text.starts_with(char::is_alphabetic)
             || text.len() > 64
@@ -109,7 +130,7 @@ fn check_names(document: &Document, file: &RigFile) -> Result<(), FileError> {
         return Err(document.error(
             0..0,
             "the rig has no devices",
-            "add an [[axis]] or a [[gauge]]",
+            "add an [[axis]], a [[gauge]], an [[instrument]] or an [[output]]",
         ));
     }
     Ok(())

@@ -8,6 +8,8 @@ use twinbench_protocol::Home;
 use twinbench_protocol::config::{MonitorChip, Stop};
 
 use super::converter::Converter;
+use super::instruments::InstrumentTable;
+use super::lines::{AnalogTable, InputTable, OutputTable};
 use crate::Spanned;
 use crate::quantity::{
     Acceleration, AccelerationGain, Angle, Current, DerivativeGain, Effort, EffortConstant, Force,
@@ -28,6 +30,14 @@ pub struct RigFile {
     pub axis: Vec<Spanned<Axis>>,
     #[serde(default)]
     pub gauge: Vec<Spanned<Gauge>>,
+    #[serde(default)]
+    pub output: Vec<OutputTable>,
+    #[serde(default)]
+    pub input: Vec<InputTable>,
+    #[serde(default)]
+    pub analog: Vec<AnalogTable>,
+    #[serde(default)]
+    pub instrument: Vec<InstrumentTable>,
     pub(super) mechanism: Option<Spanned<super::mechanism::Table>>,
     #[serde(default)]
     pub weights: Weights,
@@ -218,6 +228,12 @@ pub struct Wiring {
     pub axis: BTreeMap<Name, Spanned<AxisWiring>>,
     #[serde(default)]
     pub gauge: BTreeMap<Name, Spanned<GaugeWiring>>,
+    #[serde(default)]
+    pub output: BTreeMap<Name, Name>,
+    #[serde(default)]
+    pub input: BTreeMap<Name, Name>,
+    #[serde(default)]
+    pub analog: BTreeMap<Name, Supply>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -332,6 +348,11 @@ pub fn debounce_us(given: Option<NonNegative<Time>>) -> u32 {
 /// The largest shunt voltage and bus voltage that a monitor reads.
 pub fn monitor_ranges_v(chip: MonitorChip) -> (f64, f64) {
     if chip == MonitorChip::Ina219 { (0.32, 26.0) } else { (0.081_92, 36.0) }
+}
+
+/// One step of each.
+pub fn monitor_steps_v(chip: MonitorChip) -> (f64, f64) {
+    if chip == MonitorChip::Ina219 { (10e-6, 4e-3) } else { (2.5e-6, 1.25e-3) }
 }
 
 // What the JSON Schema says for types of other crates.

@@ -8,7 +8,7 @@ use twinbench_protocol::config::{
 use super::pins::Pins;
 use super::schema::RigFile;
 use super::wiring::{AxisPorts, MIN_SUPPLY_SHARE, axis_config};
-use super::{Load, Mechanism, Rig, Wiring, end_switches};
+use super::{Load, Mechanism, Rig, Wiring, end_switches, lines};
 use crate::FileError;
 
 /// Each sensor reads this much more than its rig needs.
@@ -71,6 +71,7 @@ pub fn wire(rig: &Rig, file: &RigFile) -> Result<Wiring, FileError> {
         axes,
         end_switches: ends,
         gauges,
+        lines: lines::wire_virtually(rig, &pins, port),
         voltage_tolerance: VOLTAGE_TOLERANCE,
         load: Load::default(),
     })

@@ -11,10 +11,10 @@ use twinbench_protocol::config::{
 
 use super::pins::{I2C_BUS, Pins};
 use super::schema::{
-    self, Bridge, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v,
+    self, Bridge, Counter, CurrentSensor, Name, RigFile, Supply, monitor_ranges_v, monitor_steps_v,
 };
 use super::values::from_one_up;
-use super::{Axis, Load, Mechanism, Rig, Wiring, end_switches};
+use super::{Axis, Load, Mechanism, Rig, Wiring, end_switches, lines};
 use crate::{Document, FileError, Spanned};
 
 /// A servo whose back-EMF shows motion must see a count within the time of this many, or at least this
@@ -107,6 +107,7 @@ pub fn resolve(
         axes,
         end_switches: ends,
         gauges,
+        lines: lines::wire(rig, &mut pins, table)?,
         voltage_tolerance,
         current_tolerances,
         current_filters_s,
@@ -114,7 +115,7 @@ pub fn resolve(
     })
 }
 
-fn by_index<T>(
+pub fn by_index<T>(
     tables: &BTreeMap<Name, T>,
     find: impl Fn(&Name) -> Result<usize, FileError>,
 ) -> Result<BTreeMap<usize, &T>, FileError> {
@@ -285,7 +286,6 @@ fn counter(pins: &mut Pins<'_>, table: &Counter) -> Result<EncoderConfig, FileEr
     })
 }
 
-/// The sensor and its tolerance.
 fn filter_s(document: &Document, sensor: Option<&CurrentSensor>) -> Result<f64, FileError> {
     let Some(CurrentSensor::Analog { filter: Some(filter), .. }) = sensor else { return Ok(0.0) };
     if filter.get_ref().si() > LONGEST_FILTER_S {
@@ -295,6 +295,7 @@ fn filter_s(document: &Document, sensor: Option<&CurrentSensor>) -> Result<f64, 
     Ok(filter.get_ref().si())
 }
 
+/// The sensor and its tolerance.
 fn current(
     document: &Document,
     pins: &mut Pins<'_>,
@@ -348,15 +349,15 @@ fn current(
 }
 
 /// The sensor and its tolerance.
-fn supply(
-    rig: &Rig,
+pub fn voltage_sensor(
+    document: &Document,
     pins: &mut Pins<'_>,
-    table: &Spanned<Supply>,
+    table: &Supply,
     axes: &[AxisConfig],
 ) -> Result<(SupplyConfig, f64), FileError> {
-    let (config, tolerance) = match table.get_ref() {
+    let (config, tolerance) = match table {
         Supply::Analog { pin, divider, tolerance } => {
-            let divider = from_one_up(&rig.document, divider)?;
+            let divider = from_one_up(document, divider)?;
             let config = SupplyConfig::Analog { pin: pins.analog(pin)?, divider: divider as f32 };
             (config, tolerance)
         }
@@ -377,6 +378,17 @@ fn supply(
             (SupplyConfig::Monitor(monitor), &table.tolerance)
         }
     };
+    Ok((config, tolerance.si()))
+}
+
+/// The same for the motors' supply, which it must be able to read.
+fn supply(
+    rig: &Rig,
+    pins: &mut Pins<'_>,
+    table: &Spanned<Supply>,
+    axes: &[AxisConfig],
+) -> Result<(SupplyConfig, f64), FileError> {
+    let (config, tolerance) = voltage_sensor(&rig.document, pins, table.get_ref(), axes)?;
     if let Some(range_v) =
         supply_range_v(pins.board, config).filter(|range_v| rig.supply_v >= *range_v)
     {
@@ -384,7 +396,7 @@ fn supply(
             format!("this sensor reads up to {range_v:.1} V, and the supply is {} V", rig.supply_v);
         return Err(rig.document.error(table.span(), &message, "fit a sensor with more range"));
     }
-    Ok((config, tolerance.si()))
+    Ok((config, tolerance))
 }
 
 /// The voltage at which a supply's sensor reaches its rail. There is none without a sensor.
@@ -395,5 +407,27 @@ pub fn supply_range_v(board: &Board, config: SupplyConfig) -> Option<f64> {
         }
         SupplyConfig::Monitor(monitor) => Some(monitor_ranges_v(monitor.chip).1),
         _ => None,
+    }
+}
+
+pub fn voltage_step_v(board: &Board, config: SupplyConfig) -> f64 {
+    match config {
+        SupplyConfig::Monitor(monitor) => monitor_steps_v(monitor.chip).1,
+        _ => supply_range_v(board, config)
+            .map_or(0.0, |range_v| range_v / f64::from(board.analog_top_code)),
+    }
+}
+
+pub fn current_step_a(board: &Board, config: CurrentConfig) -> f64 {
+    match config {
+        CurrentConfig::Analog { volts_per_amp, .. } => {
+            (board.analog_full_scale_v / f32::from(board.analog_top_code) / volts_per_amp)
+                .abs()
+                .into()
+        }
+        CurrentConfig::Monitor { monitor, shunt_ohm } => {
+            monitor_steps_v(monitor.chip).0 / f64::from(shunt_ohm)
+        }
+        _ => 0.0,
     }
 }

@@ -50,6 +50,11 @@ impl Recorder {
         self.trace.name(heads);
     }
 
+    /// The rows so far.
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
     /// How many columns it has.
     pub fn width(&self) -> usize {
         self.trace.heads.len()
@@ -90,7 +95,7 @@ impl Recorder {
             none => {
                 let file = none.insert(Appender::open(path, self.held, self.pace)?);
                 if self.held.bytes == 0 {
-                    let header = header(&self.trace.heads)?;
+                    let header = self.trace.header()?;
                     file.add(move |bytes| bytes.extend(header))?;
                 }
                 file
@@ -141,15 +146,6 @@ impl Recorder {
         empty.name(self.trace.heads.clone());
         std::mem::replace(&mut self.trace, empty)
     }
-}
-
-fn header(heads: &[(String, &str)]) -> io::Result<Vec<u8>> {
-    let head = |(name, unit): &(String, &str)| {
-        if unit.is_empty() { name.clone() } else { format!("{name} ({unit})") }
-    };
-    let mut line = csv::Writer::from_writer(Vec::new());
-    line.write_record(heads.iter().map(head))?;
-    line.into_inner().map_err(csv::IntoInnerError::into_error)
 }
 
 #[cfg(test)]

@@ -66,7 +66,7 @@ impl<'a> Recovery<'a> {
     /// A twin writes its result only now and then, so it may have left attempts that are not on record.
     pub fn clear_later_attempts(&self, step: &Step, retries: u32) -> io::Result<()> {
         for attempt in step.attempts.len() + 2..=retries as usize + 1 {
-            let TraceNames { samples, events, last } = TraceNames::new(&step.name, attempt);
+            let TraceNames { samples, events, last, .. } = TraceNames::new(&step.name, attempt);
             for name in [samples, events, last] {
                 cut_back(&self.folder.join(name), Seal::default(), &self.aside)?;
             }

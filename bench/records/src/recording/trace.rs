@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::path::Path;
 
+use super::cells::write_rows;
+use super::log::Log;
 use crate::disk::file_name;
 
 /// The column that says which stretch of its procedure a row belongs to.
@@ -84,6 +86,23 @@ impl Trace {
         rows.flat_map(|row| self.columns.iter().map(move |column| column[row])).collect()
     }
 
+    pub(crate) fn header(&self) -> io::Result<Vec<u8>> {
+        let head = |(name, unit): &(String, &str)| {
+            if unit.is_empty() { name.clone() } else { format!("{name} ({unit})") }
+        };
+        let mut line = csv::Writer::from_writer(Vec::new());
+        line.write_record(self.heads.iter().map(head))?;
+        line.into_inner().map_err(csv::IntoInnerError::into_error)
+    }
+
+    /// The rows that it holds, as a file. There is none without rows.
+    #[doc(hidden)]
+    pub fn to_csv(&self) -> Option<Vec<u8>> {
+        let mut bytes = self.header().ok().filter(|_| self.has_rows())?;
+        write_rows(&self.cells_by_row(), self.heads.len(), &mut bytes);
+        Some(bytes)
+    }
+
     fn place(&self, name: &str) -> Option<usize> {
         self.heads.iter().position(|(own, _)| own == name)
     }
@@ -132,12 +151,14 @@ pub struct Traces {
     pub samples: Trace,
     /// What the procedure noted besides, such as where a switch tripped.
     pub events: Trace,
+    /// Its answers and its instruments' readings.
+    pub log: Log,
 }
 
 impl Traces {
     #[doc(hidden)]
     pub fn new(samples: Trace, events: Trace) -> Self {
-        Self { samples, events }
+        Self { samples, events, log: Log::default() }
     }
 }
 
@@ -147,15 +168,19 @@ pub struct TraceNames {
     pub events: String,
     /// The last seconds before a stop.
     pub last: String,
+    pub log: String,
+    /// The folder of its attachments.
+    pub attachments: String,
 }
 
 impl TraceNames {
     /// Attempts count from 1.
     pub fn new(step: &str, attempt: usize) -> Self {
         let retry = if attempt > 1 { format!("+try{attempt}") } else { String::new() };
-        let [samples, events, last] = ["", "+events", "+last"]
-            .map(|suffix| format!("traces/{}{retry}{suffix}.csv", file_name(step)));
-        Self { samples, events, last }
+        let stem = format!("{}{retry}", file_name(step));
+        let [samples, events, last, log] = [".csv", "+events.csv", "+last.csv", "+log.json"]
+            .map(|ending| format!("traces/{stem}{ending}"));
+        Self { samples, events, last, log, attachments: format!("attachments/{stem}") }
     }
 }
 

@@ -3,24 +3,31 @@
 mod absence;
 mod clearance;
 mod confinement;
+mod cycles;
 mod end_switches;
 mod events;
 mod gauge;
 mod gauge_log;
+mod instruments;
 mod last_seconds;
+mod lines;
+mod logging;
 mod motion;
 mod motion_log;
 mod nudge;
 mod operator;
 mod plain_moves;
 mod points;
+mod questions;
 mod record;
 mod roll_call;
 mod second_look;
+mod steady;
 mod validity;
 mod watch;
 mod winding;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
 use std::thread;
 use std::time::Duration;
@@ -34,6 +41,7 @@ pub use motion::{length_s, ramp};
 use motion_log::MotionLog;
 pub use motion_log::{AUXILIARY, CURRENT, PATH_TIME, POSITION, REFERENCE, SUPPLY, VOLTAGE};
 pub use points::{Approach, Taken};
+pub use steady::{SUPPLY_SENSOR, wiring_of_sensor};
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_link::{Counts, LinkError, Session};
 use twinbench_protocol::{Answer, Command, Health, Message, Refusal, Set, Signal, Status};
@@ -43,10 +51,11 @@ use winding::Winding;
 
 use crate::drive::diagnose;
 use crate::drive::host::Host;
+use crate::drive::stops::Stop;
 use crate::drive::wires::place;
-use twinbench_records::recording::Journal;
 use twinbench_records::recording::Recorder;
 use twinbench_records::recording::TraceNames;
+use twinbench_records::recording::{Journal, Log};
 
 const POLL: Duration = Duration::from_millis(10);
 /// Samples go to the disk this often, and from a twin that runs as fast as it can, this seldom.
@@ -80,6 +89,10 @@ impl From<std::io::Error> for Halt {
 }
 
 impl Halt {
+    pub(crate) fn cannot_analyse(error: twinbench_analysis::Error) -> Self {
+        Self::Device(Diagnosis::new(Stop::CannotAnalyse.code(), error.to_string()))
+    }
+
     /// The procedure asked for something that cannot be done, which is no fault of the unit.
     pub(crate) fn misuse(message: &str) -> Self {
         Self::Rig(Diagnosis::new("procedure-failed", format!("{message}; mend the procedure")))
@@ -100,6 +113,7 @@ pub struct Bench<'a, 'host> {
     /// The number that new samples are recorded under. Motion in part 0 is not kept.
     pub(crate) part: usize,
     pub(crate) events: Recorder,
+    pub(crate) log: Log,
 
     session: &'a mut Session,
     host: &'a mut Host<'host>,
@@ -126,14 +140,23 @@ pub struct Bench<'a, 'host> {
     sound_parts: usize,
     /// The part and the name of the point that may be redone.
     last_point: Option<(usize, String)>,
-    tallied: Vec<&'static str>,
+    tallied: BTreeMap<String, u64>,
+    attachments: BTreeMap<String, Vec<u8>>,
+    /// Whether a step within another has the handle.
+    is_inside: bool,
+    /// Those that were given beforehand.
+    answers: BTreeMap<String, String>,
+    /// The named outputs that are out of their safe state.
+    raised: Set,
+    instruments: instruments::Instruments,
+    factors: Option<steady::Factors>,
     /// On the controller's clock. A resumed step began before that did.
     step_began_us: i64,
     operator_s: f64,
     is_off_the_clock: bool,
     clearance: clearance::Clearance,
-    /// The axes that the step said it would move, while its procedure has the handle.
-    announced: Option<Set>,
+    /// There while a procedure has the handle.
+    announced: Option<confinement::Announced>,
     shown_us: u64,
     flushed_us: u64,
     counted: (Counts, Health),
@@ -171,7 +194,14 @@ impl<'a, 'host> Bench<'a, 'host> {
             trace_names: TraceNames::new("", 1),
             sound_parts: 0,
             last_point: None,
-            tallied: Vec::new(),
+            tallied: BTreeMap::new(),
+            log: Log::default(),
+            attachments: BTreeMap::new(),
+            is_inside: false,
+            answers: BTreeMap::new(),
+            raised: Set::EMPTY,
+            instruments: instruments::Instruments::default(),
+            factors: None,
             operator_s: 0.0,
             is_off_the_clock: false,
             clearance: clearance::Clearance::default(),
@@ -192,7 +222,24 @@ impl<'a, 'host> Bench<'a, 'host> {
         (self.status().time_us.cast_signed() - self.step_began_us).max(0) as f64 / 1e6
     }
 
+    /// Turns the motors off between two moves. The first released firmware knows only the full stop.
+    pub(crate) fn rest(&self) -> Command {
+        if self.rig.outputs.is_empty() { Command::Stop } else { Command::Rest }
+    }
+
     pub(crate) fn command(&mut self, command: Command) -> Result<Answer, Halt> {
+        let command = if command == Command::Stop { self.rest() } else { command };
+        self.send(command)
+    }
+
+    /// Stops the motors, and makes every named output safe. If that fails the link is dead, and the
+    /// controller does so by itself.
+    pub(crate) fn make_safe(&mut self) {
+        self.raised = Set::EMPTY;
+        let _ = self.send(Command::Stop);
+    }
+
+    fn send(&mut self, command: Command) -> Result<Answer, Halt> {
         self.check_announced(&command)?;
         self.await_clearance(&command)?;
         self.absences.note_command(&command);
@@ -279,10 +326,32 @@ impl<'a, 'host> Bench<'a, 'host> {
         self.stopped
     }
 
-    /// If this fails the link is dead, and the controller stops by itself.
+    /// Waits for another process, for which `arrives` waits at most as long as it is told. A twin's
+    /// clock stands still meanwhile, so that the run is repeatable. Gives nothing after `patience`.
+    pub(crate) fn await_outside<T>(
+        &mut self,
+        patience: Duration,
+        mut arrives: impl FnMut(Duration) -> Option<T>,
+    ) -> Result<Option<T>, Halt> {
+        let is_live = !self.session.link().waits_for_host();
+        // In turns, so that a pause of the whole program uses up only one.
+        for _ in 0..=patience.div_duration_f64(POLL) as u64 {
+            if is_live {
+                self.poll()?;
+            } else if self.host.stop.load(Ordering::Relaxed) {
+                return Err(Halt::Aborted);
+            }
+            if let Some(found) = arrives(if is_live { Duration::ZERO } else { POLL }) {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+
     fn stop(&mut self) {
         self.stopped = true;
-        let _ = self.command(Command::Stop);
+        self.make_safe();
+        self.shut_instruments_down();
     }
 
     fn configure(&mut self) -> Result<(), Halt> {
@@ -298,6 +367,7 @@ impl<'a, 'host> Bench<'a, 'host> {
         for (index, (config, gauge)) in wiring.gauges.iter().zip(&rig.gauges).enumerate() {
             self.set_up(Command::AddGauge(*config), Some((index, &gauge.name)))?;
         }
+        self.configure_lines()?;
         self.check_clock()
     }
 
@@ -306,6 +376,12 @@ impl<'a, 'host> Bench<'a, 'host> {
             Err(LinkError::Refused(refusal)) => refusal,
             answer => return Ok(answer.map(drop)?),
         };
+        if refusal == Refusal::Unsupported {
+            let message = "the controller's firmware is too old for this rig file; `twinbench flash` updates it";
+            let mut diagnosis = Diagnosis::new("cannot-configure", message);
+            diagnosis.device = device.map(|(_, name)| name.to_owned());
+            return Err(Halt::Rig(diagnosis));
+        }
         let signal = if let Refusal::Port(signal, _) = refusal { signal } else { Signal::Bridge };
         let mut message =
             format!("{refusal} ({})", place(self.wiring, signal, device.map_or(0, |(k, _)| k)));
@@ -325,6 +401,13 @@ impl<'a, 'host> Bench<'a, 'host> {
             (self.step_began_us, self.part, self.host.watcher.wants_live());
         let mut messages = std::mem::take(&mut self.inbox);
         self.session.swap_samples(&mut messages);
+        if let Some(factors) = &self.factors {
+            for message in &mut messages {
+                if let Message::Motion(sample) = message {
+                    factors.apply(sample);
+                }
+            }
+        }
         for message in &messages {
             let time_us = match message {
                 Message::Motion(sample) => {

@@ -6,6 +6,7 @@ use twinbench_protocol::Action;
 use twinbench_results::Step;
 
 use crate::drive::live::Live;
+use crate::drive::question::Question;
 use twinbench_records::RunFolder;
 use twinbench_records::Store;
 
@@ -52,6 +53,8 @@ pub struct Task {
     /// Whether the rig moves as soon as this is answered. The operator must be told so, because the
     /// answer counts as their word that they stand clear.
     pub starts_motion: bool,
+    /// If this is a question. It is then ended by [`Reply::Answered`].
+    pub question: Option<Question>,
 }
 
 impl Task {
@@ -93,6 +96,8 @@ pub enum Reply {
     Nobody,
     /// End the run.
     Abort,
+    /// The question has an answer, which [`Operator::take_answer`] gives.
+    Answered,
 }
 
 /// Whoever carries out tasks. No method may wait: the controller must keep hearing from the host.
@@ -103,6 +108,11 @@ pub trait Operator {
     /// Asked again and again while the task is open.
     fn answer(&mut self) -> Reply {
         Reply::Done
+    }
+
+    /// What was typed or chosen, after [`Reply::Answered`]. If it will not do, the question comes again.
+    fn take_answer(&mut self) -> String {
+        String::new()
     }
 
     /// The task is over, whether or not it was answered.

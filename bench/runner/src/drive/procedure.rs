@@ -11,12 +11,13 @@ mod planner;
 pub use context::Context;
 pub use outline::Outline;
 pub use planner::Planner;
+pub(crate) use planner::{Earlier, Inner};
 pub use twinbench_analysis::uncertainty::Contribution;
 pub use twinbench_analysis::{Error, Estimate};
 use twinbench_files::rig::{Rig, Wiring};
 pub use twinbench_files::{FileError, Spanned, quantity};
 pub use twinbench_protocol::{Action, Segment};
-pub use twinbench_results::{Diagnosis, Figure, Step, Stroke, Table};
+pub use twinbench_results::{Diagnosis, Figure, Observation, Step, Stroke, Table};
 
 pub use crate::assess::{Measurand, compare_repeats, hold_each, measure};
 pub use crate::drive::bench::{
@@ -24,7 +25,7 @@ pub use crate::drive::bench::{
     VOLTAGE,
 };
 pub use crate::drive::findings::Findings;
-pub use twinbench_records::recording::{TIME, Trace, Traces};
+pub use twinbench_records::recording::{Log, TIME, Trace, Traces};
 
 /// One kind of step, with its settings checked against the rig.
 pub trait Procedure: Send + Sync {

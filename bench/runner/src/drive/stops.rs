@@ -13,6 +13,7 @@ pub enum Stop {
     CannotAnalyse,
     NeedsOperator,
     NotCalibrated,
+    BadAnswer,
 }
 
 impl Stop {
@@ -41,6 +42,7 @@ impl Stop {
             Self::CannotAnalyse => "cannot-analyse",
             Self::NeedsOperator => "needs-operator",
             Self::NotCalibrated => "not-calibrated",
+            Self::BadAnswer => "bad-answer",
         }
     }
 

@@ -11,6 +11,11 @@ use twinbench_protocol::{Home, Signal};
 pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
     let pin = |port: Port| pin_name(wiring.home, port);
     let axis = wiring.axes.get(device);
+    let voltage_sensor = |config| match config {
+        SupplyConfig::Analog { pin: port, .. } => Some(pin(port)),
+        SupplyConfig::Monitor(chip) => Some(monitor(chip)),
+        _ => None,
+    };
     let found = match signal {
         Signal::Bridge => axis.map(|axis| bridge(axis.bridge, &pin)),
         Signal::Encoder => axis.map(|axis| encoder(axis.encoder, wiring.home)),
@@ -27,11 +32,10 @@ pub fn place(wiring: &Wiring, signal: Signal, device: usize) -> String {
             CurrentConfig::Monitor { monitor: chip, .. } => Some(monitor(chip)),
             _ => None,
         }),
-        Signal::Supply => match wiring.bench.supply {
-            SupplyConfig::Analog { pin: port, .. } => Some(pin(port)),
-            SupplyConfig::Monitor(chip) => Some(monitor(chip)),
-            _ => None,
-        },
+        Signal::Supply => voltage_sensor(wiring.bench.supply),
+        Signal::Output => wiring.lines.outputs.get(device).copied().map(pin),
+        Signal::Input => wiring.lines.inputs.get(device).copied().map(pin),
+        Signal::Analog => wiring.lines.analogs.get(device).and_then(|it| voltage_sensor(it.config)),
         Signal::EmergencyStop => wiring.bench.emergency_stop.map(pin),
         Signal::Auxiliary => wiring.bench.auxiliary.map(pin),
         Signal::Heartbeat => wiring.bench.heartbeat.map(pin),

@@ -23,6 +23,8 @@ pub struct Flow {
     pub stage: Stage,
     /// The earlier steps that must have passed.
     pub needs: Vec<String>,
+    /// Those that must have measured, whatever their limits then said.
+    pub uses: Vec<String>,
     pub retries: u32,
 }
 
@@ -64,8 +66,10 @@ impl Flow {
 
     /// Why the step cannot run after these, and whether it may once the run is resumed.
     pub fn obstacle(&self, done: &[Step]) -> Option<(String, bool)> {
-        let is_unmet =
-            |step: &&Step| step.verdict != Verdict::Pass && self.needs.contains(&step.name);
+        let is_unmet = |step: &&Step| {
+            (step.verdict != Verdict::Pass && self.needs.contains(&step.name))
+                || (!step.has_measured() && self.uses.contains(&step.name))
+        };
         let unmet = done.iter().find(is_unmet)?;
         Some((format!("Not run, because `{}` did not pass.", plain(&unmet.name)), unmet.unfinished))
     }

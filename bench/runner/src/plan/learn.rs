@@ -17,9 +17,10 @@ impl Suite {
             // The samples have checksums, and the stored figures do not.
             let step = &self.judge_again(self, run, step, folder)?;
             let planned = self.planned_as(step)?;
-            let (context, traces) =
-                (self.stored_context(run, step)?, planned.stored_traces(run, step, folder)?);
-            planned.procedure.learn(&context, &traces, &mut Findings { step, all: &mut all });
+            let traces = planned.stored_traces(run, step, folder)?;
+            self.in_stored_context(run, step, planned, |context| {
+                planned.procedure.learn(context, &traces, &mut Findings { step, all: &mut all });
+            })?;
         }
         Ok(all)
     }

@@ -19,10 +19,74 @@ use twinbench_analysis::Estimate;
 pub struct Bounds {
     min: Option<Spanned<Quantity>>,
     max: Option<Spanned<Quantity>>,
+    /// The middle of a range. By default zero.
+    nominal: Option<Spanned<Quantity>>,
+    /// Either way from the nominal value: in its unit, or in % of it.
+    tolerance: Option<Spanned<Quantity>>,
+}
+
+fn in_unit(quantity: &Quantity, unit: &str) -> Option<f64> {
+    let bare = quantity.bare().filter(|_| unit == "1");
+    bare.or(quantity.to(&Unit::si(unit))).filter(|value| value.is_finite())
+}
+
+impl Bounds {
+    /// Whether it is written in %, for a measurement that is not.
+    fn is_share_of(&self, unit: &str) -> bool {
+        let mut given = [&self.min, &self.max, &self.tolerance].into_iter().flatten();
+        given
+            .any(|it| in_unit(it.get_ref(), unit).is_none() && in_unit(it.get_ref(), "%").is_some())
+    }
+
+    fn resolve(
+        &self,
+        document: &Document,
+        key: &Spanned<String>,
+        (name, unit): Measurand,
+    ) -> Result<[Option<f64>; 2], FileError> {
+        let convert = |bound: &Spanned<Quantity>| {
+            in_unit(bound.get_ref(), unit).ok_or_else(|| {
+                let message = format!("`{name}` is measured in {unit}, and this limit is not");
+                document.error(
+                    bound.span(),
+                    &message,
+                    &format!("write it in {unit} or a unit of that kind"),
+                )
+            })
+        };
+        let refuse = |message, help| Err(document.error(key.span(), message, help));
+        let [min, max, nominal] =
+            [&self.min, &self.max, &self.nominal].map(|it| it.as_ref().map(convert).transpose());
+        let range = match (min?, max?, nominal?, &self.tolerance) {
+            (None, None, None, None) => {
+                return refuse("this limit is empty", "give `min`, `max` or both");
+            }
+            (Some(min), Some(max), None, None) if min > max => {
+                return refuse("`min` is above `max`", "swap them");
+            }
+            (min, max, None, None) => [min, max],
+            (None, None, nominal, Some(tolerance)) => {
+                let share = nominal
+                    .zip(in_unit(tolerance.get_ref(), "1"))
+                    .filter(|_| self.is_share_of(unit));
+                let width = share
+                    .map_or_else(|| convert(tolerance), |(nominal, share)| Ok(nominal * share))?;
+                [-1.0, 1.0].map(|way| Some(nominal.unwrap_or(0.0) + way * width.abs()))
+            }
+            _ => {
+                return refuse(
+                    "this limit is given in two ways, or by half",
+                    "give `min` and `max`, or `nominal` and `tolerance`",
+                );
+            }
+        };
+        // Fifteen digits, so that "1.5 mm" is stored as 0.0015.
+        Ok(range.map(|bound| bound.and_then(|value| format!("{value:.14e}").parse().ok())))
+    }
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Limits(BTreeMap<&'static str, [Option<f64>; 2]>);
+pub struct Limits(pub BTreeMap<&'static str, [Option<f64>; 2]>);
 
 impl Limits {
     pub fn parse(
@@ -30,33 +94,24 @@ impl Limits {
         table: &Node<'_>,
         measurands: &[Measurand],
     ) -> Result<Self, FileError> {
+        Self::parse_as(document, table, measurands, |measurand, _| measurand)
+    }
+
+    /// The same, for limits on something that goes by each measurement, such as its drift. `target`
+    /// names that, and is told whether the limit is a share.
+    pub fn parse_as(
+        document: &Document,
+        table: &Node<'_>,
+        measurands: &[Measurand],
+        target: impl Fn(Measurand, bool) -> Measurand,
+    ) -> Result<Self, FileError> {
         let mut limits = BTreeMap::new();
-        for (name, bounds) in table.parse::<BTreeMap<Spanned<String>, Bounds>>()? {
+        for (key, bounds) in table.parse::<BTreeMap<Spanned<String>, Bounds>>()? {
             let names = measurands.iter().map(|(name, _)| *name);
-            let (known, unit) =
-                measurands[document.find_name(&name, "measurement of this step", names)?];
-            let convert = |bound: Spanned<Quantity>| {
-                let value = bound.get_ref().to(&Unit::si(unit)).filter(|value| value.is_finite());
-                // Fifteen digits, so that "1.5 mm" is stored as 0.0015.
-                value.and_then(|value| format!("{value:.14e}").parse().ok()).ok_or_else(|| {
-                    let message = format!("`{known}` is measured in {unit}, and this limit is not");
-                    document.error(
-                        bound.span(),
-                        &message,
-                        &format!("write it in {unit} or a unit of that kind"),
-                    )
-                })
-            };
-            let (min, max) =
-                (bounds.min.map(convert).transpose()?, bounds.max.map(convert).transpose()?);
-            let refuse = |message, help| Err(document.error(name.span(), message, help));
-            match (min, max) {
-                (None, None) => return refuse("this limit is empty", "give `min`, `max` or both"),
-                (Some(min), Some(max)) if min > max => {
-                    return refuse("`min` is above `max`", "swap them");
-                }
-                _ => limits.insert(known, [min, max]),
-            };
+            let measurand =
+                measurands[document.find_name(&key, "measurement of this step", names)?];
+            let limited = target(measurand, bounds.is_share_of(measurand.1));
+            limits.insert(limited.0, bounds.resolve(document, &key, limited)?);
         }
         Ok(Self(limits))
     }

@@ -59,6 +59,15 @@ impl Procedures {
         &self.0
     }
 
+    /// Whether the procedure of this name has this key.
+    pub(crate) fn has_setting(&self, procedure: &str, key: &str) -> bool {
+        let entry = self.0.iter().find(|entry| entry.name.eq_ignore_ascii_case(procedure.trim()));
+        let schema = entry.map(|entry| (entry.settings)(&mut SchemaGenerator::default()));
+        schema.is_some_and(|schema| {
+            schema.get("properties").is_some_and(|keys| keys.get(key).is_some())
+        })
+    }
+
     /// Plans the step whose `procedure` is `kind`. Returns that name as it was registered.
     pub(crate) fn plan(
         &self,

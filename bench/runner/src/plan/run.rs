@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use twinbench_files::{FileError, plain};
 use twinbench_link::{LinkError, Session};
-use twinbench_results::{Diagnosis, KeptTraces, Run, Step, Verdict};
+use twinbench_results::{KeptTraces, LeftOn, Run, Step, Verdict};
 
 use crate::drive::bench::{Bench, Halt};
 use crate::drive::diagnose;
@@ -12,11 +12,18 @@ use crate::drive::host::Host;
 use crate::drive::procedure::Context;
 use crate::drive::stops::Stop;
 use crate::plan::calibrations::Calibrations;
+use crate::plan::corrections::{self, Corrections};
 use crate::plan::flow;
 use crate::plan::recover::Recovered;
 use crate::plan::suite::PlannedStep;
 use crate::plan::suite::Suite;
 use twinbench_records::recording::Begun;
+
+/// What earlier runs and steps have found out about the rig's sensors.
+struct Book {
+    calibrations: Calibrations,
+    corrections: Corrections,
+}
 
 /// How an attempt at a step ended.
 struct Ending {
@@ -67,7 +74,10 @@ impl Suite {
         let first = run.steps.len().saturating_sub(self.steps.len());
         // A twin's calibrations last for this run, and a real sensor's never meet a twin.
         let store = host.store.clone().filter(|_| !identity.simulated);
-        let mut book = Calibrations::new(store, &run.steps[first..]);
+        let mut book = Book {
+            calibrations: Calibrations::new(store.clone(), &run.steps[first..]),
+            corrections: Corrections::new(store, &self.rig, wiring, &run.steps[first..]),
+        };
         let mut bench = Bench::new(&self.rig, wiring, session, host);
         // Once the rig is stopped: whether the step that stopped it can be resumed.
         let mut stopped = None;
@@ -78,8 +88,15 @@ impl Suite {
             let stop = stopped.map(|resumable| {
                 ("Not run, because an earlier step stopped the rig.".to_owned(), resumable)
             });
+            let script = (!self.starts_scripts && planned.outline().runs_script).then(|| {
+                (
+                    "Not run, because only `run`, `resume` and `coverage` start scripts."
+                        .to_owned(),
+                    false,
+                )
+            });
             if let Some((note, resumable)) =
-                stop.or_else(|| planned.flow.obstacle(&run.steps[first..index]))
+                stop.or(script).or_else(|| planned.flow.obstacle(&run.steps[first..index]))
             {
                 let step = &mut run.steps[index];
                 step.notes = vec![note];
@@ -89,6 +106,8 @@ impl Suite {
             }
             bench.come_to_step(index - first, self.steps.len());
             let mut attempts = std::mem::take(&mut run.steps[index].attempts);
+            let last_sound = run.steps[first..index].iter().rfind(|step| step.has_measured());
+            let left_on = last_sound.map(|step| step.left_on.clone()).unwrap_or_default();
             loop {
                 let mut step = self.blank_step(planned);
                 step.attempts = attempts;
@@ -96,7 +115,14 @@ impl Suite {
                 run.steps[index] = step.clone();
                 (run.steps[index].verdict, run.steps[index].unfinished) = (Verdict::Aborted, true);
                 let begun = recovered.steps.remove(&planned.name).unwrap_or_default();
-                let ending = self.run_step(planned, begun, &mut bench, &mut book, run, &mut step);
+                let ending = self.run_step(
+                    planned,
+                    (begun, &left_on),
+                    &mut bench,
+                    &mut book,
+                    run,
+                    &mut step,
+                );
                 self.excuse_if_uncalibrated(planned, &run.steps[first..index], &mut step);
                 bench.announce(&step);
                 stopped = ending.stops_the_rig.then_some(step.unfinished);
@@ -153,25 +179,56 @@ impl Suite {
         &self,
         planned: &PlannedStep,
         bench: &mut Bench<'_, '_>,
-        book: &Calibrations,
+        book: &Book,
         run: &Run,
         step: &mut Step,
     ) -> Result<(), Halt> {
-        let mut context =
-            Context { rig: &self.rig, wiring: bench.wiring, calibrations: Vec::new(), run };
-        for index in planned.outline().gauges {
+        let outline = planned.outline();
+        // The doctor's checks of the supply move nothing.
+        if !outline.axes.is_empty() || outline.needs_power || planned.procedure_name == "doctor" {
+            bench.power_motors()?;
+        }
+        let corrected_axes = if outline.reads_raw { &[][..] } else { &outline.axes };
+        let used = book.corrections.for_axes(&self.rig, corrected_axes).map_err(Halt::Device)?;
+        bench.correct_by(&used);
+        let wiring = corrections::corrected(&self.rig, bench.wiring, &used);
+        let mut context = Context {
+            rig: &self.rig,
+            wiring: &wiring,
+            calibrations: Vec::new(),
+            run,
+            corrections: &used,
+            limits: &planned.limits.0,
+            cycle: &[],
+        };
+        for &index in &outline.gauges {
             let gauge = &self.rig.gauges[index];
-            let latest = book.latest(&gauge.name, gauge.serial.as_deref()).map_err(Halt::Device)?;
+            let latest = book
+                .calibrations
+                .latest(&gauge.name, gauge.serial.as_deref())
+                .map_err(Halt::Device)?;
             bench.read_through(index, latest.as_ref().map(|it| it.coefficients.clone()));
             context.calibrations.extend(latest.map(|latest| (index, latest)));
         }
-        planned.procedure.acquire(&context, bench)?;
+        let acquired = planned.procedure.acquire(&context, bench);
+        if acquired.is_err() && !outline.is_endurance {
+            return acquired;
+        }
         let traces = bench.take_traces();
-        bench.call_the_roll(&planned.outline().axes)?;
+        if let Err(halt) = acquired.and_then(|()| bench.call_the_roll(&outline.axes)) {
+            if outline.is_endurance {
+                // The cycles up to a breakdown are what the test was for.
+                bench.make_safe();
+                let _ = planned.procedure.assess(&context, &traces, step);
+            }
+            return Err(halt);
+        }
         step.warnings.extend(planned.warnings(&self.rig, bench.wiring));
-        bench.meanwhile(|| planned.procedure.assess(&context, &traces, step))?.map_err(|error| {
-            Halt::Device(Diagnosis::new(Stop::CannotAnalyse.code(), error.to_string()))
-        })
+        bench
+            .meanwhile(|| planned.procedure.assess(&context, &traces, step))?
+            .map_err(Halt::cannot_analyse)?;
+        corrections::name(&context, step);
+        Ok(())
     }
 
     /// A step that lacks a calibration because an earlier step did not pass is no error of the bench.
@@ -193,15 +250,16 @@ impl Suite {
     fn run_step(
         &self,
         planned: &PlannedStep,
-        begun: Begun,
+        (begun, left_on): (Begun, &LeftOn),
         bench: &mut Bench<'_, '_>,
-        book: &mut Calibrations,
+        book: &mut Book,
         run: &mut Run,
         step: &mut Step,
     ) -> Ending {
         step.count("resumed_runs", (begun.parts > 0).into());
         let outcome = bench
             .begin_step(&planned.name, &*planned.procedure, step.attempts.len() + 1, begun, run)
+            .and_then(|()| bench.restore(left_on))
             .and_then(|()| self.measure(planned, bench, book, run, step));
         let traces = bench.end_step(step, outcome.as_ref().err());
         planned.limits.apply(&planned.procedure.measurands(), step);
@@ -211,7 +269,11 @@ impl Suite {
         let mut halt = outcome.and(closed.clone()).err();
         let checksums = closed.unwrap_or_default();
         step.calibration.take_if(|_| step.verdict != Verdict::Pass || halt.is_some());
-        let kept = bench.meanwhile(|| book.keep(step));
+        step.correction.take_if(|_| step.verdict != Verdict::Pass || halt.is_some());
+        let kept = bench.meanwhile(|| {
+            book.calibrations.keep(step);
+            book.corrections.keep(step);
+        });
         halt = halt.or(kept.err());
         match &halt {
             Some(Halt::Device(diagnosis) | Halt::Rig(diagnosis)) => {

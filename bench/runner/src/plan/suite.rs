@@ -1,6 +1,7 @@
 //! The suite file: steps, their settings and their limits.
 
 mod json_schema;
+mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -9,20 +10,16 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_files::rig::{Rig, Wiring};
-use twinbench_files::{Document, FileError, Node, Spanned, closest, plain};
+use twinbench_files::{Companion, Document, FileError, Spanned, closest, plain};
 use twinbench_results::{Diagnosis, Rule};
 
 use crate::drive::diagnose;
-use crate::drive::procedure::{Outline, Planner, Procedure};
+use crate::drive::procedure::{Outline, Procedure};
 use crate::plan::flow::{Flow, Stage};
 use crate::plan::limits::Limits;
 use crate::plan::registry::Procedures;
-use twinbench_records::file_name;
 
 const MOST_STEPS: usize = 1000;
-/// Motion is sampled at 1 kHz and judged in memory.
-const LONGEST_MOTION_S: f64 = 3600.0;
-const LONGEST_STEP_S: f64 = 48.0 * 3600.0;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -75,6 +72,8 @@ pub struct Suite {
     pub steps: Vec<PlannedStep>,
     /// What it says that it cannot catch.
     pub blind_spots: Vec<BlindSpot>,
+    /// Otherwise its steps with a script are skipped.
+    pub(crate) starts_scripts: bool,
 }
 
 /// A step that is ready to run.
@@ -194,10 +193,7 @@ impl Suite {
         });
         let rig = Rig::parse(rig?)?;
 
-        let mut steps = Vec::new();
-        for table in tables {
-            steps.push(plan_step(&document, &rig, table, &steps, procedures)?);
-        }
+        let steps = steps::plan(&document, &rig, procedures, tables)?;
         let title = head.title.unwrap_or_else(|| rig.name.clone());
         if let Some(spot) = head.blind_spot.iter().find(|spot| spot.reason().trim().is_empty()) {
             return Err(document.error(
@@ -207,6 +203,7 @@ impl Suite {
             ));
         }
         Ok(Self {
+            starts_scripts: !document.is_kept_in_a_run(),
             document,
             title,
             rig,
@@ -245,6 +242,43 @@ impl Suite {
         let mut free = self.clone();
         free.steps.iter_mut().for_each(|step| step.limits = Limits::default());
         free
+    }
+
+    /// The same steps, of which those with a script are skipped.
+    #[must_use]
+    pub fn without_scripts(self) -> Self {
+        Self { starts_scripts: false, ..self }
+    }
+
+    /// The pictures and the models' files that it and its rig name.
+    pub fn companions(&self) -> Vec<Companion> {
+        let models = self.rig.instruments.iter().filter_map(|it| it.model_file.clone());
+        let questions = self.steps.iter().flat_map(|step| step.outline().questions);
+        models.chain(questions.filter_map(|(_, question)| question.picture)).collect()
+    }
+
+    /// Checks an answer that is given beforehand. The error is for the user.
+    pub fn check_answer(&self, name: &str, typed: &str) -> Result<(), String> {
+        let outlines = Vec::from_iter(self.steps.iter().map(PlannedStep::outline));
+        let questions = || outlines.iter().flat_map(|outline| &outline.questions);
+        if let Some((_, question)) =
+            questions().find(|(own, _)| own.to_lowercase() == name.to_lowercase())
+        {
+            let refusal =
+                |reason| format!("`{}` is no answer to `{}`; {reason}", plain(typed), plain(name));
+            return question.read(typed).map(drop).map_err(refusal);
+        }
+        if name.contains('.') && outlines.iter().any(|outline| outline.runs_script) {
+            return Ok(());
+        }
+        let help = match closest(name, questions().map(|(own, _)| own.as_str())) {
+            Some(meant) => format!("did you mean `{}`?", plain(meant)),
+            None => {
+                "give the name of an `ask` or `enter` step, or STEP.NAME for a script's question"
+                    .to_owned()
+            }
+        };
+        Err(format!("no question is called `{}`; {help}", plain(name)))
     }
 
     /// A suite of one of its steps, with those that the step needs.
@@ -298,64 +332,12 @@ impl Suite {
         for step in self.steps.iter().rev() {
             let is_named = names.is_empty() || names.iter().any(|name| same(name, step));
             if is_named || step.flow.stage != Stage::Test || kept.contains(&step.name) {
-                kept.extend(step.flow.needs.iter().chain([&step.name]).cloned());
+                kept.extend(
+                    step.flow.needs.iter().chain(&step.flow.uses).chain([&step.name]).cloned(),
+                );
             }
         }
         self.steps.retain(|step| kept.contains(&step.name));
         Ok(())
     }
-}
-
-fn plan_step(
-    document: &Document,
-    rig: &Rig,
-    mut table: Node<'_>,
-    earlier: &[PlannedStep],
-    procedures: &Procedures,
-) -> Result<PlannedStep, FileError> {
-    let span = table.span();
-    let mut required = |key: &str| match table.take(key) {
-        Some(node) => node.parse::<Spanned<String>>(),
-        None => {
-            let help = format!("add `{key} = \"…\"`");
-            Err(document.error(span.clone(), &format!("this step has no `{key}`"), &help))
-        }
-    };
-    let (name, kind) = (required("name")?, required("procedure")?);
-    let (limits, variant_table) = (table.take("limits"), table.take("variant"));
-    let flow = Flow::take(document, &mut table, earlier)?;
-
-    let trace_name = |name: &str| file_name(name.trim()).to_lowercase();
-    if name.get_ref().trim().is_empty() {
-        return Err(document.error(name.span(), "this name is empty", "give the step a name"));
-    }
-    if earlier.iter().any(|step| trace_name(&step.name) == trace_name(name.get_ref())) {
-        let help = "names must differ in their letters or digits, as they also name the traces";
-        return Err(document.error(name.span(), "an earlier step has this name", help));
-    }
-
-    let (procedure_name, procedure) = procedures.plan(&kind, &Planner { document, rig, table })?;
-    let outline = procedure.outline();
-    let longest_s = if outline.axes.is_empty() { LONGEST_STEP_S } else { LONGEST_MOTION_S };
-    if outline.duration_s > longest_s {
-        let [hours, most] = [outline.duration_s, longest_s].map(|seconds| seconds / 3600.0);
-        let message = format!("this step would take {hours:.1} h, and one may take {most} h");
-        return Err(document.error(span, &message, "lower its repeats, or split it"));
-    }
-    let limits = limits.map(|table| Limits::parse(document, &table, &procedure.measurands()));
-    let mut variants = BTreeMap::new();
-    if let Some(table) = variant_table {
-        let names = table.parse::<BTreeMap<String, serde::de::IgnoredAny>>()?.into_keys();
-        for (limits, name) in names.filter_map(|name| Some((table.get(&name)?, name))) {
-            variants.insert(name, Limits::parse(document, &limits, &procedure.measurands())?);
-        }
-    }
-    Ok(PlannedStep {
-        variants,
-        flow,
-        name: name.get_ref().trim().to_owned(),
-        procedure_name,
-        procedure,
-        limits: limits.transpose()?.unwrap_or_default(),
-    })
 }

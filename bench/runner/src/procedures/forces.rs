@@ -231,7 +231,7 @@ impl Procedure for Forces {
             gauges: self.gauges.clone(),
             needs_hands: true,
             weights: self.weights.clone(),
-            duration_s,
+            ..Outline::lasting(duration_s)
         }
     }
 

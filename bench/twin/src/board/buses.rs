@@ -92,7 +92,11 @@ fn read_monitor(world: &World, index: usize) -> u16 {
     let axis = monitor.axis;
     let sense_a =
         |true_a| axis.map_or(0.0, |axis| world.axes[axis].borrow_mut().current.read(true_a));
-    let sense_v = || world.supply_sensor.borrow_mut().read(supply_v);
+    let analog = monitor.analog;
+    let sense_v = || match analog {
+        Some(index) => world.bench.sense_analog_v(world, index),
+        None => world.supply_sensor.borrow_mut().read(supply_v),
+    };
     monitor.chip.read(world.now_ns(), sense_a, sense_v)
 }
 

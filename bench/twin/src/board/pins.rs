@@ -34,6 +34,7 @@ impl DelayNs for Time {
 pub enum Sink {
     Bridge { axis: usize, input: usize },
     Converter(usize),
+    Named(usize),
 }
 
 pub struct Output {
@@ -54,6 +55,7 @@ impl Output {
                 }
             }
             Some(Sink::Converter(gauge)) => self.clock_converter(gauge, level > 0.0),
+            Some(Sink::Named(output)) => self.world.bench.set_output(output, level > 0.0, now_ns),
             None => {}
         }
     }
@@ -107,6 +109,7 @@ pub enum Source {
     EndSwitch(usize),
     Converter(usize),
     EmergencyStop,
+    Named(usize),
 }
 
 pub struct Input {
@@ -141,6 +144,7 @@ impl Input {
                 _ => None,
             },
             Source::EmergencyStop => world.machine().powered.then_some(false),
+            Source::Named(input) => Some(world.bench.is_input_high(input, world.now_ns())),
         }
     }
 }
@@ -221,6 +225,7 @@ pub enum AnalogSource {
     Current { axis: usize, zero_v: f32, volts_per_amp: f32 },
     Supply { divider: f32 },
     Accelerometer,
+    Named { index: usize, divider: f32 },
 }
 
 pub struct Analog {
@@ -260,6 +265,9 @@ impl AnalogInput for Analog {
             }
             Some(AnalogSource::Accelerometer) => {
                 world.machine().linkage.as_mut().map_or(0.0, |linkage| linkage.accelerometer_v())
+            }
+            Some(AnalogSource::Named { index, divider }) => {
+                world.bench.sense_analog_v(world, index) / f64::from(divider)
             }
             None => 0.0,
         };

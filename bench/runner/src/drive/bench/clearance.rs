@@ -37,6 +37,11 @@ fn may_start_motion(command: &Command) -> bool {
             | Command::AddEndSwitch(_)
             | Command::EndSwitch { .. }
             | Command::FallbackClock
+            | Command::Rest
+            | Command::ReadInput { .. }
+            | Command::ReadAnalog { .. }
+            // `set_output` asks for clearance itself, since it knows which outputs are harmless.
+            | Command::SetOutput { .. }
             | Command::Record { .. }
             | Command::ClearFault
             | Command::Health
@@ -51,23 +56,32 @@ impl Bench<'_, '_> {
     /// Returns once `command` may be sent. Every command comes through here, so no procedure can forget it.
     pub(super) fn await_clearance(&mut self, command: &Command) -> Result<(), Halt> {
         if may_start_motion(command) {
-            // What the rig does under the operator's hands is no part of a measurement.
-            let part = std::mem::take(&mut self.part);
-            while self.clearance.is_needed {
-                self.wait_out_pause()?;
-                self.put_to_operator(Task::confirmation(CONFIRMATION.to_owned()), |_| false)?;
-            }
-            self.part = part;
-            if self.host.stop.load(Ordering::Relaxed) {
-                return Err(Halt::Aborted);
-            }
+            self.clear_to_move()?;
         }
         self.tell_motion();
         Ok(())
     }
 
+    pub(super) fn clear_to_move(&mut self) -> Result<(), Halt> {
+        // What the rig does under the operator's hands is no part of a measurement.
+        let part = std::mem::take(&mut self.part);
+        while self.clearance.is_needed {
+            self.wait_out_pause()?;
+            self.put_to_operator(Task::confirmation(CONFIRMATION.to_owned()), |_| false)?;
+        }
+        self.part = part;
+        if self.host.stop.load(Ordering::Relaxed) {
+            return Err(Halt::Aborted);
+        }
+        Ok(())
+    }
+
     pub(super) fn tell_motion(&mut self) {
-        let is_still = self.rig.axes.is_empty() || (self.clearance.is_needed && self.is_at_rest());
+        let rig = self.rig;
+        let is_inert = rig.axes.is_empty()
+            && rig.outputs.iter().all(|output| output.is_harmless)
+            && rig.instruments.iter().all(|it| it.model.supply.is_none());
+        let is_still = is_inert || (self.clearance.is_needed && self.is_at_rest());
         let may_move = !is_still;
         if self.clearance.told_may_move.replace(may_move) != Some(may_move) {
             self.host.operator.note_motion(may_move);

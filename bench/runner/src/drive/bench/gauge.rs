@@ -1,5 +1,6 @@
 //! Reads gauges: their readings, their silences, and when they have settled.
 
+use twinbench_analysis::Estimate;
 use twinbench_analysis::calibration::load_from_reading;
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_protocol::{Command, GaugeError, Set, Signal};
@@ -83,6 +84,23 @@ impl Bench<'_, '_> {
     /// The first gauge's newest reading, in V/V.
     pub fn reading(&self) -> f64 {
         self.gauges.first().map_or(f64::NAN, |gauge| gauge.reading)
+    }
+
+    /// The mean of a gauge that is listened to, over this long and at least two samples, in V/V.
+    pub(crate) fn mean_reading(&mut self, gauge: usize, seconds: f64) -> Result<Estimate, Halt> {
+        let newest = |bench: &Self| {
+            bench.gauges.iter().find(|it| it.index == gauge).map(|it| (it.samples, it.reading))
+        };
+        let (until_s, mut seen, mut readings) = (self.now_s() + seconds, newest(self), Vec::new());
+        self.wait_for(seconds + 10.0 * SILENCE_S, |bench| {
+            let before = std::mem::replace(&mut seen, newest(bench));
+            readings.extend(
+                seen.filter(|(samples, _)| before.is_some_and(|it| it.0 < *samples))
+                    .map(|(_, reading)| reading),
+            );
+            readings.len() >= 2 && bench.now_s() >= until_s
+        })?;
+        Ok(Estimate::mean_of(&readings))
     }
 
     /// Each gauge's mean time from one sample to the next, in the stretch where that was longest.

@@ -13,13 +13,15 @@ use twinbench_records::recording::Entry;
 const PATIENCE_S: f64 = 4.0 * 3600.0;
 
 /// How a task came to be done.
-enum Ending {
+pub enum Ending {
     /// The operator said so.
     Done,
     /// The operator had the twin do it.
     Simulated,
     /// The sensors showed it, and the operator has said nothing.
     Seen,
+    /// The operator typed or chose this.
+    Answered(String),
 }
 
 fn nobody(text: &str) -> Halt {
@@ -58,6 +60,14 @@ impl Bench<'_, '_> {
         task: Task,
         seen: impl FnMut(&Self) -> bool,
     ) -> Result<(), Halt> {
+        self.await_ending(task, seen).map(drop)
+    }
+
+    pub(super) fn await_ending(
+        &mut self,
+        task: Task,
+        seen: impl FnMut(&Self) -> bool,
+    ) -> Result<Ending, Halt> {
         let ending = self.off_the_clock(|bench| bench.await_answer(&task, seen));
         let is_answered = matches!(ending, Ok(Ending::Done | Ending::Simulated));
         if task.starts_motion && is_answered && !self.host.operator.is_paused() {
@@ -69,6 +79,7 @@ impl Bench<'_, '_> {
             Ok(Ending::Done) => "done",
             Ok(Ending::Simulated) => "simulated",
             Ok(Ending::Seen) => "seen",
+            Ok(Ending::Answered(typed)) => typed,
             Err(Halt::Redo) => "redo",
             Err(Halt::Aborted) => "abort",
             Err(_) => "none",
@@ -79,7 +90,7 @@ impl Bench<'_, '_> {
             answer: word.to_owned(),
         };
         let noted = self.note(&entry);
-        ending.and(noted.map(drop).map_err(Halt::from))
+        ending.and_then(|ending| Ok(noted.map(|_| ending)?))
     }
 
     fn await_answer(
@@ -96,10 +107,20 @@ impl Bench<'_, '_> {
                 (Reply::Simulate, Some(action)) => {
                     return self.command(Command::Act(action)).map(|_| Ending::Simulated);
                 }
+                (Reply::Answered, _) if task.question.is_some() => {
+                    return Ok(Ending::Answered(self.host.operator.take_answer()));
+                }
+                (Reply::Simulate, _) if task.question.is_some() => return Ok(Ending::Simulated),
                 (Reply::Done | Reply::Simulate, _) => return Ok(Ending::Done),
                 (Reply::Try(action), _) => self.command(Command::Act(action)).map(drop)?,
                 (Reply::Redo, _) if task.redo.is_some() => return Err(Halt::Redo),
                 (Reply::Abort, _) => return Err(Halt::Aborted),
+                (Reply::Nobody, _) if task.question.is_some() => {
+                    return Err(nobody(&format!(
+                        "answer \"{}\", which --answer also does",
+                        task.text
+                    )));
+                }
                 (Reply::Nobody, _) => return Err(nobody(&task.text)),
                 _ if seen(self) && !self.host.operator.is_paused() => return Ok(Ending::Seen),
                 _ if self.now_s() >= deadline_s => return Err(nobody(&task.text)),
@@ -110,7 +131,7 @@ impl Bench<'_, '_> {
     }
 
     /// Holds everything as it is, for as long as the operator has paused.
-    pub(super) fn wait_out_pause(&mut self) -> Result<(), Halt> {
+    pub(crate) fn wait_out_pause(&mut self) -> Result<(), Halt> {
         let goes_on = |bench: &mut Self| !bench.host.operator.is_paused();
         if goes_on(self) {
             return Ok(());
@@ -121,6 +142,11 @@ impl Bench<'_, '_> {
             return Ok(());
         }
         Err(nobody("end the pause"))
+    }
+
+    /// The step's time so far, without the operator's.
+    pub(crate) fn working_s(&self) -> f64 {
+        self.now_s() - self.operator_s
     }
 
     /// The operator's time is no progress.

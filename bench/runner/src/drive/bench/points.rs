@@ -65,8 +65,8 @@ impl Bench<'_, '_> {
     }
 
     /// The journal names only what the traces already hold.
-    fn keep_parts(&mut self, parts: usize) -> Result<(), Halt> {
-        if self.host.folder.is_none() {
+    pub(crate) fn keep_parts(&mut self, parts: usize) -> Result<(), Halt> {
+        if self.host.folder.is_none() || self.is_inside {
             return Ok(());
         }
         let receipts = [self.samples.seal()?, self.events.seal()?];

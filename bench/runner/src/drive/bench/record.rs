@@ -75,6 +75,7 @@ impl Bench<'_, '_> {
     ) -> Result<(), Halt> {
         self.host.watcher.step_started(name, procedure.outline().duration_s);
         self.step_name = name.to_owned();
+        self.answers.clone_from(&run.answers);
         self.trace_names = TraceNames::new(name, attempt);
         let times_s = begun.samples.0.column(TIME).iter();
         let earlier_us =
@@ -158,7 +159,7 @@ impl Bench<'_, '_> {
 
     /// Counts something that the step rode through.
     pub fn tally(&mut self, what: &'static str) {
-        self.tallied.push(what);
+        *self.tallied.entry(what.to_owned()).or_default() += 1;
     }
 
     /// Ends the recording. The rows are still written to the disk.
@@ -166,7 +167,9 @@ impl Bench<'_, '_> {
         self.part = 0;
         self.note_load(None);
         self.motion.select(&[]);
-        Traces::new(self.samples.take_trace(), self.events.take_trace())
+        let mut traces = Traces::new(self.samples.take_trace(), self.events.take_trace());
+        traces.log = self.log.clone();
+        traces
     }
 
     /// Stops the rig if it must, and notes the step's counts.
@@ -175,19 +178,20 @@ impl Bench<'_, '_> {
         let mut last = self.recorder(&self.trace_names.last, Default::default());
         match halt {
             // A move that was under way must not go on unwatched.
-            Some(Halt::Device(_)) => drop(self.command(Command::Stop)),
+            Some(Halt::Device(_)) => self.make_safe(),
             Some(_) => {
                 self.stop();
                 self.motion.replay(self.step_began_us, &mut last);
                 step.figures.extend(before_the_stop(self.rig, &last.take_trace()));
             }
-            None => {}
+            None => step.left_on = self.left_on(),
         }
+        self.log.show_in(step);
         self.gauges.drain(..).for_each(|gauge| gauge.count_into(self.wiring, step));
         self.load_unit = None;
         self.count_into(step);
         self.motion.select(&[]);
-        let TraceNames { samples, events, last: last_name } = &self.trace_names;
+        let TraceNames { samples, events, last: last_name, .. } = &self.trace_names;
         let mut files = vec![
             (samples.clone(), std::mem::take(&mut self.samples)),
             (events.clone(), std::mem::take(&mut self.events)),
@@ -214,7 +218,8 @@ impl Bench<'_, '_> {
         let closed: Vec<io::Result<_>> =
             self.meanwhile(|| files.into_iter().map(close).collect())?;
         self.check_folder()?;
-        let checksums: BTreeMap<_, _> = closed.into_iter().collect::<Result<_, _>>()?;
+        let mut checksums: BTreeMap<_, _> = closed.into_iter().collect::<Result<_, _>>()?;
+        checksums.extend(self.write_log(are_wanted, step)?);
         if let Some(folder) = self.host.folder {
             checksums.keys().try_for_each(|name| folder.watch(name))?;
         }
@@ -242,6 +247,12 @@ impl Bench<'_, '_> {
     /// Turns the outputs off, and notes how the controller and the link behaved.
     pub(crate) fn finish(mut self, run: &mut Run) {
         self.stop();
+        // The last step that ran stands for the run's end, and a supply that is left on is no pass.
+        let last = run.steps.iter_mut().rfind(|step| step.verdict != Verdict::Skipped);
+        if let Some(step) = last.filter(|_| !self.instruments.alarms.is_empty()) {
+            step.diagnoses.append(&mut self.instruments.alarms);
+            step.verdict = step.verdict.max(Verdict::Error);
+        }
         run.notes.extend(self.session.link().notes());
         let version = self.session.identity().version.map(|part| part.to_string()).join(".");
         if version != env!("CARGO_PKG_VERSION") {
@@ -272,7 +283,7 @@ impl Bench<'_, '_> {
             health.counter_wraps.saturating_sub(before.counter_wraps).into(),
         );
         step.count("supply_sags", std::mem::take(&mut self.motion.sags));
-        self.tallied.drain(..).for_each(|what| step.count(what, 1));
+        std::mem::take(&mut self.tallied).iter().for_each(|(what, times)| step.count(what, *times));
         self.counted = (link, health);
     }
 }

@@ -13,7 +13,7 @@ use crate::drive::wires::place;
 /// How far the supply may be from its nominal voltage.
 pub const SUPPLY_SHARE: f64 = 0.15;
 /// A reading above this share of its sensor's range may be clipped.
-const RAIL_SHARE: f64 = 0.995;
+pub const RAIL_SHARE: f64 = 0.995;
 /// The supply is judged by this many samples, which a spike from braking does not outlast.
 const SUPPLY_TICKS: usize = 10;
 /// A voltage counts as delivered if this share of it is.

@@ -1,14 +1,17 @@
 //! What a procedure knows besides its samples.
 
+use std::collections::BTreeMap;
+
 use jiff::civil::Date;
 use twinbench_files::plain;
 use twinbench_files::rig::{Rig, Wiring};
-use twinbench_results::{Calibration, Diagnosis, Run, Step};
+use twinbench_results::{Calibration, Correction, Diagnosis, Run, Step};
 
 use crate::drive::bench::Halt;
 use crate::drive::stops::Stop;
 
 /// What a procedure knows besides its samples.
+#[derive(Clone)]
 #[non_exhaustive]
 pub struct Context<'a> {
     /// What the rig file says.
@@ -19,9 +22,21 @@ pub struct Context<'a> {
     pub(crate) calibrations: Vec<(usize, Calibration)>,
     /// The run so far.
     pub run: &'a Run,
+    /// Those through which the rig's own sensors are read.
+    pub(crate) corrections: &'a [Correction],
+    /// The step's limits, for one that must stop at a miss.
+    pub(crate) limits: &'a BTreeMap<&'static str, [Option<f64>; 2]>,
+    /// In an endurance test, the steps of this cycle so far.
+    pub(crate) cycle: &'a [Step],
 }
 
 impl Context<'_> {
+    /// An earlier step, if it has measured.
+    pub fn earlier(&self, name: &str) -> Option<&Step> {
+        let mut steps = self.cycle.iter().chain(&self.run.steps);
+        steps.find(|step| step.name == name).filter(|step| step.has_measured())
+    }
+
     /// The calibration that held for a gauge of the outline when the step began.
     pub fn calibration(&self, gauge: usize) -> Option<&Calibration> {
         self.calibrations.iter().find(|(own, _)| *own == gauge).map(|(_, calibration)| calibration)
@@ -68,7 +83,7 @@ impl Context<'_> {
         Date::new(year.cast_signed(), month.cast_signed(), day.cast_signed()).ok()
     }
 
-    fn is_past(&self, due: Date) -> bool {
+    pub(crate) fn is_past(&self, due: Date) -> bool {
         self.today().is_some_and(|today| due < today)
     }
 }

@@ -1,5 +1,7 @@
 //! What a step says of itself before it runs.
 
+use crate::drive::question::Question;
+
 /// What a step will do.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -14,6 +16,20 @@ pub struct Outline {
     pub weights: Vec<String>,
     /// About how long it takes, apart from the operator's time.
     pub duration_s: f64,
+    /// The outputs and supplies that it may switch, by name.
+    pub switches: Vec<String>,
+    /// The earlier steps whose measurements it works from.
+    pub uses: Vec<String>,
+    /// What it asks, each with the name under which an answer may be given beforehand.
+    pub questions: Vec<(String, Question)>,
+    /// Whether it starts a script, whose questions are not known beforehand.
+    pub runs_script: bool,
+    /// Whether it may last for weeks, and has findings even when it is cut off.
+    pub(crate) is_endurance: bool,
+    /// Whether it needs the motors' supply, though nothing may move.
+    pub(crate) needs_power: bool,
+    /// Whether it wants the rig's own sensors without their corrections.
+    pub(crate) reads_raw: bool,
 }
 
 impl Outline {
@@ -32,6 +48,18 @@ impl Outline {
     #[must_use]
     pub fn reading(self, gauges: &[usize]) -> Self {
         Self { gauges: gauges.to_vec(), ..self }
+    }
+
+    /// It switches these outputs and supplies. Any other is refused while it runs.
+    #[must_use]
+    pub fn switching(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { switches: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// It puts this question under its step's name.
+    #[must_use]
+    pub fn asking(self, name: &str, question: &Question) -> Self {
+        Self { questions: vec![(name.to_owned(), question.clone())], ..self.with_hands() }
     }
 
     /// It asks things of an operator.

@@ -1,17 +1,21 @@
 //! Checks a step's settings against its rig.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use twinbench_files::quantity::{Positive, Time};
 use twinbench_files::rig::Rig;
 use twinbench_files::{Document, FileError, Node, Spanned};
 
+use super::Procedure;
+use crate::assess::Measurand;
+use crate::drive::stated::StatedUnit;
 use crate::machine;
 
 /// The keys that every step may have, whatever its procedure.
-const SHARED_KEYS: [&str; 7] =
-    ["name", "procedure", "limits", "variant", "stage", "needs", "retries"];
+const SHARED_KEYS: [&str; 8] =
+    ["name", "procedure", "limits", "variant", "stage", "needs", "retries", "for_each"];
 
 /// A step's table, with the means to check it. Every error points at its place in the suite file.
 pub struct Planner<'a> {
@@ -19,6 +23,29 @@ pub struct Planner<'a> {
     /// What the rig file says.
     pub rig: &'a Rig,
     pub(crate) table: Node<'a>,
+    /// The step's name.
+    pub name: &'a str,
+    /// The steps before it.
+    pub(crate) earlier: &'a [Earlier],
+    /// The steps within it.
+    pub(crate) inner: Vec<Inner>,
+}
+
+/// A step whose measurements a later one may work from.
+#[derive(Clone)]
+pub struct Earlier {
+    pub name: String,
+    pub measurands: Vec<Measurand>,
+}
+
+/// A step within an endurance test.
+#[derive(Clone)]
+pub struct Inner {
+    pub name: String,
+    pub procedure_name: &'static str,
+    pub procedure: Arc<dyn Procedure>,
+    /// The measurements that are followed from cycle to cycle.
+    pub trended: Vec<Measurand>,
 }
 
 impl Planner<'_> {
@@ -65,6 +92,38 @@ impl Planner<'_> {
                 "",
             ),
         }
+    }
+
+    pub(crate) fn unit(&self, given: &Spanned<String>) -> Result<StatedUnit, FileError> {
+        StatedUnit::parse(given.get_ref()).or_else(|reason| self.refuse(given.span(), &reason, ""))
+    }
+
+    /// The place of a named output in the rig.
+    pub fn output(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        self.document.find_name(name, "output", self.rig.outputs.iter().map(|it| it.name.as_str()))
+    }
+
+    /// The place of a named input in the rig.
+    pub fn input(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        self.document.find_name(name, "input", self.rig.inputs.iter().map(|it| it.name.as_str()))
+    }
+
+    /// The place of an analog input in the rig.
+    pub fn analog(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        self.document.find_name(
+            name,
+            "analog input",
+            self.rig.analogs.iter().map(|it| it.name.as_str()),
+        )
+    }
+
+    /// The place of an instrument in the rig.
+    pub fn instrument(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        self.document.find_name(
+            name,
+            "instrument",
+            self.rig.instruments.iter().map(|it| it.name.as_str()),
+        )
     }
 
     /// The place of a gauge in the rig.

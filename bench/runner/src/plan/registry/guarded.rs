@@ -50,7 +50,7 @@ impl Procedure for Guarded {
     }
 
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
-        bench.confined_to(&self.outline().axes, |bench| {
+        bench.confined_to(self.outline(), |bench| {
             catch_unwind(AssertUnwindSafe(|| self.0.acquire(context, bench)))
                 .unwrap_or_else(|panic| Err(Halt::misuse(&panic_text(&*panic))))
         })
@@ -65,6 +65,7 @@ impl Procedure for Guarded {
         let diagnosis =
             |it| Diagnosis::new("procedure-failed", format!("{it}; mend the procedure"));
         step.diagnoses.extend(mistake.map(diagnosis));
+        self.name_shared_errors(context.rig, step);
         Ok(())
     }
 
@@ -90,6 +91,28 @@ impl Procedure for Guarded {
 }
 
 impl Guarded {
+    /// Says whose error each line of a budget is, where a formula may meet the same one again.
+    fn name_shared_errors(&self, rig: &Rig, step: &mut Step) {
+        let Outline { axes, gauges, .. } = self.outline();
+        let lines = step.measurements.iter_mut().flat_map(|measurement| &mut measurement.budget);
+        for line in lines.filter(|line| line.shared.is_none()) {
+            line.shared = match (line.source.as_str(), &axes[..], &gauges[..]) {
+                ("voltage gain" | "time base", ..) | ("weights" | "local gravity", [], _) => {
+                    Some(line.source.clone())
+                }
+                ("current gain", [axis], _) => {
+                    Some(format!("{} current gain", rig.axes[*axis].name))
+                }
+                ("gain", _, [gauge]) => Some(format!("{} gain", rig.gauges[*gauge].name)),
+                ("current gain" | "weights" | "local gravity", ..) => {
+                    Some(format!("{}: {}", step.name, line.source))
+                }
+                _ => None,
+            };
+            line.sign.take_if(|_| line.shared.is_none());
+        }
+    }
+
     /// The limits were converted to the declared unit, so a figure in another would be misjudged.
     fn wrong_unit(&self, step: &Step) -> Option<String> {
         self.measurands().into_iter().find_map(|(name, unit)| {

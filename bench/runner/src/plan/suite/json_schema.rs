@@ -24,6 +24,8 @@ struct EveryStep {
     needs: Option<Vec<String>>,
     /// How often it is tried again if it does not pass.
     retries: Option<u32>,
+    /// Makes a step of each value, as in `for_each.axis = ["joint1", "joint2"]`, or of each table in a list.
+    for_each: Option<Value>,
 }
 
 fn keys(procedures: &Procedures, generator: &mut SchemaGenerator) -> Schema {
@@ -35,7 +37,10 @@ fn keys(procedures: &Procedures, generator: &mut SchemaGenerator) -> Schema {
         }
         step["properties"]["procedure"] = json!({ "const": name });
         let required = step["required"].as_array().cloned().unwrap_or_default();
-        step["required"] = [vec!["name".into(), "procedure".into()], required].concat().into();
+        step["required"] = json!(["procedure"]);
+        // `for_each` may give the name, and any of the settings.
+        let required = [vec!["name".into()], required].concat();
+        step["anyOf"] = json!([{ "required": required }, { "required": ["for_each"] }]);
         step["title"] = (*name).into();
         step
     };

@@ -2,17 +2,13 @@
 
 use std::process::ExitCode;
 
-use twinbench_tests::Desk;
+use twinbench_tests::{Desk, memory};
 
 const MOST_MEMORY_MB: f64 = 100.0;
 const MOST_REPORT_MB: f64 = 5.0;
 
 fn main() -> ExitCode {
-    // Started again with a command, it is the program, and tells its own peak.
-    if std::env::args().nth(1).is_some_and(|command| command == "run") {
-        let status = twinbench::main();
-        let memory = std::fs::read_to_string("/proc/self/status").expect("this needs Linux");
-        eprintln!("{}", memory.lines().find(|line| line.starts_with("VmHWM:")).expect("a peak"));
+    if let Some(status) = memory::play_the_program() {
         return status;
     }
     let program = std::env::current_exe().expect("the benchmark's own path");
@@ -29,13 +25,7 @@ fn main() -> ExitCode {
         let folder = desk.path(run["folder"].as_str().expect("a folder"));
         let [report_mb, trace_mb] = ["report.html", "traces/hour.csv"]
             .map(|name| folder.join(name).metadata().expect(name).len() as f64 / 1e6);
-        let peak_kib = outcome
-            .stderr
-            .split_whitespace()
-            .rev()
-            .nth(1)
-            .and_then(|number| number.parse::<f64>().ok());
-        let memory_mb = peak_kib.expect("a peak") * 1024e-6;
+        let memory_mb = memory::peak_mb(&outcome);
         println!(
             "{passes} passes, {} s: {memory_mb:.0} MB of memory, a report of {report_mb:.2} MB, a trace of {trace_mb:.0} MB",
             run["rig_time_s"]

@@ -4,6 +4,7 @@
 
 pub mod cpu;
 mod dice;
+pub mod memory;
 #[cfg(unix)]
 pub mod process;
 pub mod search;

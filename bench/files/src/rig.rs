@@ -26,7 +26,7 @@ use twinbench_protocol::config::{
 };
 
 use crate::quantity::Motion;
-use crate::{Document, FileError, Spanned};
+use crate::{Companion, Document, FileError, Spanned};
 
 /// A rig file, checked and in SI.
 #[derive(Clone, Debug)]
@@ -294,6 +294,11 @@ impl Rig {
             "Twinbench rig file",
             <schema::RigFile as schemars::JsonSchema>::json_schema,
         )
+    }
+
+    /// The files that it names.
+    pub fn companions(&self) -> impl Iterator<Item = Companion> {
+        self.instruments.iter().filter_map(|it| it.model_file.clone())
     }
 
     /// The homes for which the file has wiring, or else the virtual board.

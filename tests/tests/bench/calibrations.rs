@@ -12,6 +12,7 @@ use twinbench_runner::{Host, Operator, Store, Suite, Unattended, Unwatched, Virt
 use twinbench_twin::{Twin, TwinLink};
 
 use crate::harness::edited;
+use crate::instruments::{COMPARE, IDENTIFY};
 
 const CALIBRATE: &str = "[[step]]\nname = 'calibrate'\nprocedure = 'calibrate-gauge'\ngauge = 'link1'\n\
     loads = ['100 gf', '200 gf', '300 gf']\nseries = 1\nwarm_up = '2 s'\nvalid_for = '30 days'\n";
@@ -39,6 +40,10 @@ impl Link for Disguised {
         self.0.now()
     }
 
+    fn surroundings(&self) -> Option<std::rc::Rc<dyn twinbench_link::Surroundings>> {
+        self.0.surroundings()
+    }
+
     fn is_real_time(&self) -> bool {
         false
     }
@@ -57,7 +62,11 @@ impl Day<'_> {
     }
 
     fn run_with(&self, steps: &str, operator: &mut dyn Operator) -> Run {
-        let (rig, truth) = edited("gauge-stand", self.edits);
+        self.run_on("gauge-stand", steps, operator)
+    }
+
+    fn run_on(&self, rig: &str, steps: &str, operator: &mut dyn Operator) -> Run {
+        let (rig, truth) = edited(rig, self.edits);
         let suite =
             Suite::parse(Document::new("suite.toml", &format!("format = 1\n{steps}")), |_| {
                 Ok(rig.document)
@@ -139,4 +148,32 @@ fn a_failed_calibration_is_not_stored_and_an_unattended_one_is_an_error() {
     );
     assert_eq!(codes(&day.run_with(CALIBRATE, &mut Unattended)), ["needs-operator"]);
     assert_eq!(store.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn later_runs_use_a_sensors_correction_until_it_is_rewired() {
+    let store = tempfile::tempdir().unwrap();
+    let run = |date, simulated, edits, steps| {
+        Day { date, store: store.path(), simulated, edits }.run_on(
+            "end-of-line",
+            steps,
+            &mut VirtualOperator,
+        )
+    };
+    assert_eq!(run("2027-01-04", false, &[], COMPARE).verdict, Verdict::Pass);
+    let later = &run("2027-02-01", false, &[], IDENTIFY).steps[0];
+    assert_eq!((later.corrections_used.len(), later.warnings.len()), (2, 0));
+    assert!((later.measurement("resistance").unwrap().value.unwrap() - 6.4).abs() < 0.07);
+
+    assert_eq!(
+        run("2028-02-01", false, &[], IDENTIFY).steps[0].warnings[0].code,
+        "calibration-overdue"
+    );
+    assert_eq!(
+        run("2027-02-01", false, &[("600 mV/A", "500 mV/A")], IDENTIFY).steps[0]
+            .corrections_used
+            .len(),
+        1
+    );
+    assert!(run("2027-02-01", true, &[], IDENTIFY).steps[0].corrections_used.is_empty());
 }

@@ -140,7 +140,7 @@ fn init_writes_a_rig_that_checks_and_never_overwrites() {
 
 #[test]
 fn the_stored_schemas_are_those_of_the_program() {
-    for kind in ["rig", "twin", "suite"] {
+    for kind in ["rig", "twin", "suite", "instrument"] {
         let path = format!("{}/../schemas/{kind}.schema.json", env!("CARGO_MANIFEST_DIR"));
         let is_same =
             desk().run(&["schema", kind]).stdout == std::fs::read_to_string(path).unwrap();

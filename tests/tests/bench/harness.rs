@@ -1,11 +1,15 @@
 //! A session with a twin, for tests that speak to the controller themselves.
 
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
 use twinbench_link::{Link, Session};
 use twinbench_protocol::{Command, Fault, Segment};
+use twinbench_results::{Run, Step};
+use twinbench_runner::{Host, Suite, VirtualOperator, Watcher};
+use twinbench_tests::Desk;
 use twinbench_twin::{Probe, Truth, Twin, TwinLink};
 
 /// A built-in rig and its twin, after replacing every `old` by `new` in both files.
@@ -65,4 +69,31 @@ impl Rigged {
     pub fn fall_silent(&mut self, seconds: f64) {
         self.session.listen(Duration::from_secs_f64(seconds)).unwrap();
     }
+}
+
+/// Runs the desk's suite through the runner itself, and keeps a view of the twin's true state.
+pub fn run_probed(desk: &Desk, faults: &[&str], watch: impl FnMut(&Probe, &str)) -> (Run, Probe) {
+    struct Watching<F>(Probe, F);
+    impl<F: FnMut(&Probe, &str)> Watcher for Watching<F> {
+        fn step_ended(&mut self, step: &Step) {
+            self.1(&self.0, &step.name);
+        }
+    }
+    let suite = Suite::read(&desk.path("suite.toml")).unwrap();
+    let mut truth =
+        Truth::parse(&Document::read(&desk.path("twin.toml")).unwrap(), &suite.rig).unwrap();
+    faults.iter().for_each(|fault| drop(truth.inject(fault).unwrap()));
+    let twin = Twin::new(&truth, 1);
+    let mut watcher = Watching(twin.probe(), watch);
+    let mut session = Session::open(Box::new(TwinLink::new(twin))).unwrap();
+    let (mut run, stop) = (Run::new("", ""), AtomicBool::new(false));
+    suite
+        .run(&mut session, &mut Host::new(&mut VirtualOperator, &mut watcher, &stop), &mut run)
+        .unwrap();
+    (run, watcher.0)
+}
+
+/// A step's table. Its keys are apart by `; `.
+pub fn step(name: &str, procedure: &str, keys: &str) -> String {
+    format!("[[step]]\nname = '{name}'\nprocedure = '{procedure}'\n{}\n", keys.replace("; ", "\n"))
 }

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod absent;
+mod instruments;
 mod interrupted;
 mod pin_tables;
 mod served;

@@ -4,6 +4,7 @@
 
 mod browser;
 mod clearance;
+mod plans;
 mod resume;
 mod station;
 mod stillness;

@@ -20,6 +20,15 @@ pub fn lasting(text: &str) -> &'static str {
     })
 }
 
+/// The share that a tolerance stands for, if it is one of a value in `unit`. So "1 %" of 2 mV/V is
+/// 0.02 mV/V, and only of a figure that is itself in % does it mean one point.
+pub fn as_share(tolerance: &Quantity, unit: &Unit) -> Option<f64> {
+    let percent = Unit::si("%");
+    let is_share =
+        tolerance.to(unit).is_none() || (tolerance.unit() == percent && *unit != percent);
+    tolerance.to(&Unit::si("1")).filter(|_| is_share)
+}
+
 /// The unit in which a suite wants a figure. It is stored in SI or in %, as all are.
 #[derive(Clone, Debug)]
 pub struct StatedUnit {

@@ -27,6 +27,7 @@ impl Suite {
             title: format!("Doctor: {}", rig.name),
             rule: Rule::Simple,
             variant: None,
+            companions: rig.companions().collect(),
             starts_scripts: false,
             blind_spots: Vec::new(),
             steps: checks(&rig).into_iter().map(step).collect(),

@@ -9,6 +9,7 @@ use twinbench_files::{Document, FileError, Node, Spanned};
 use twinbench_results::Step;
 
 use crate::assess::{Measurand, measure};
+use crate::drive::stated::as_share;
 use twinbench_analysis::Estimate;
 
 #[derive(Deserialize, JsonSchema)]
@@ -34,8 +35,7 @@ impl Bounds {
     /// Whether it is written in %, for a measurement that is not.
     fn is_share_of(&self, unit: &str) -> bool {
         let mut given = [&self.min, &self.max, &self.tolerance].into_iter().flatten();
-        given
-            .any(|it| in_unit(it.get_ref(), unit).is_none() && in_unit(it.get_ref(), "%").is_some())
+        given.any(|it| as_share(it.get_ref(), &Unit::si(unit)).is_some())
     }
 
     fn resolve(
@@ -66,9 +66,7 @@ impl Bounds {
             }
             (min, max, None, None) => [min, max],
             (None, None, nominal, Some(tolerance)) => {
-                let share = nominal
-                    .zip(in_unit(tolerance.get_ref(), "1"))
-                    .filter(|_| self.is_share_of(unit));
+                let share = nominal.zip(as_share(tolerance.get_ref(), &Unit::si(unit)));
                 let width = share
                     .map_or_else(|| convert(tolerance), |(nominal, share)| Ok(nominal * share))?;
                 [-1.0, 1.0].map(|way| Some(nominal.unwrap_or(0.0) + way * width.abs()))

@@ -74,6 +74,8 @@ pub struct Suite {
     pub blind_spots: Vec<BlindSpot>,
     /// Otherwise its steps with a script are skipped.
     pub(crate) starts_scripts: bool,
+    /// Of all its steps, also those that are not chosen, since a kept suite is read whole.
+    pub(crate) companions: Vec<Companion>,
 }
 
 /// A step that is ready to run.
@@ -202,7 +204,10 @@ impl Suite {
                 "say why no step can catch the fault",
             ));
         }
+        let questions = steps.iter().flat_map(|step| step.outline().questions);
+        let pictures = questions.filter_map(|(_, question)| question.picture);
         Ok(Self {
+            companions: rig.companions().chain(pictures).collect(),
             starts_scripts: !document.is_kept_in_a_run(),
             document,
             title,
@@ -251,10 +256,8 @@ impl Suite {
     }
 
     /// The pictures and the models' files that it and its rig name.
-    pub fn companions(&self) -> Vec<Companion> {
-        let models = self.rig.instruments.iter().filter_map(|it| it.model_file.clone());
-        let questions = self.steps.iter().flat_map(|step| step.outline().questions);
-        models.chain(questions.filter_map(|(_, question)| question.picture)).collect()
+    pub fn companions(&self) -> &[Companion] {
+        &self.companions
     }
 
     /// Checks an answer that is given beforehand. The error is for the user.

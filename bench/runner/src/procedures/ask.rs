@@ -12,7 +12,7 @@ use crate::drive::procedure::{
     Outline, Planner, Procedure, Spanned, Step, Traces,
 };
 use crate::drive::question::{Form, Question};
-use crate::drive::stated::StatedUnit;
+use crate::drive::stated::{StatedUnit, as_share};
 
 pub const VALUE: &str = "value";
 const MOST_CHOICES: usize = 20;
@@ -189,11 +189,7 @@ pub fn plan_enter(planner: &Planner<'_>) -> Planned {
     let mut fixed = None;
     if let Some(given) = &settings.tolerance {
         // "0.5 %" of a length is a share of the reading.
-        match given
-            .get_ref()
-            .to(&StatedUnit::plain().unit)
-            .filter(|_| unit.si_of(given.get_ref()).is_none())
-        {
+        match as_share(given.get_ref(), &unit.unit) {
             Some(own) => share = Some(share.unwrap_or(0.0) + own.abs()),
             None => fixed = Some(in_si(given.get_ref(), given.span())?.abs()),
         }

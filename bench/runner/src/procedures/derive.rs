@@ -17,7 +17,7 @@ use crate::drive::procedure::{
     Bench, Context, Contribution, Diagnosis, Error, Estimate, FileError, Halt, Measurand, Outline,
     Planner, Procedure, Spanned, Step, Traces,
 };
-use crate::drive::stated::StatedUnit;
+use crate::drive::stated::{StatedUnit, as_share};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -89,7 +89,7 @@ fn constant(
         Constant::Toleranced { value, tolerance } => {
             let own =
                 (tolerance.unit().dimension() == value.unit().dimension()).then(|| tolerance.si());
-            (*value, own.or(tolerance.to(&Unit::si("1")).map(|share| share * value.si())))
+            (*value, as_share(tolerance, &value.unit()).map(|share| share * value.si()).or(own))
         }
     };
     let Some(tolerance) = tolerance else {

@@ -215,3 +215,28 @@ fn report_memory(board: &mut Board) {
     println!("flash {flash} bytes, static RAM {statics}, deepest stack {}", free - untouched);
     assert!(untouched > free / 2, "the stack has taken over half of the free RAM");
 }
+
+#[test]
+#[ignore = "needs Renode"]
+fn a_named_output_falls_with_the_hosts_silence_and_named_inputs_are_read() {
+    // PB0 and PB1. Port B's output register is at 0x40020414.
+    let (output, input) = (16, 17);
+    let is_high =
+        |board: &mut Board| board.number("pause; sysbus ReadDoubleWord 0x40020414; start") & 1 == 1;
+    let mut board = Board::boot();
+    let mut session = board.connect();
+    session.command(Command::AddOutput { pin: output }).unwrap();
+    session.command(Command::AddInput { pin: input, pulls_up: false }).unwrap();
+    for high in [true, false] {
+        board.tell(&format!("pause; gpioB OnGPIO 1 {high}; start"));
+        assert_eq!(
+            session.command(Command::ReadInput { input: 0 }),
+            Ok(Answer::Input { high: Some(high) })
+        );
+    }
+    assert!(!is_high(&mut board));
+    session.command(Command::SetOutput { output: 0, high: true }).unwrap();
+    assert!(is_high(&mut board));
+    board.idle(150);
+    assert_eq!((is_high(&mut board), fault(&mut session)), (false, Some(FaultKind::HostSilent)));
+}

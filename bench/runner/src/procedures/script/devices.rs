@@ -186,10 +186,12 @@ impl Session<'_> {
         let (gauge, output) = self.read_gauge(bench, name, seconds)?;
         let load = self.context.calibration(gauge).and_then(|calibration| {
             let zero = self.zeros.get(&gauge);
-            let coefficients = calibration
-                .tared(zero.and_then(Estimate::value).unwrap_or(calibration.zero_reading));
-            let (load_n, per_newton) =
-                (load_from_reading(&coefficients, output.value()?).ok()?, *coefficients.get(1)?);
+            let zero_reading = zero.and_then(Estimate::value);
+            let coefficients = calibration.tared(zero_reading.unwrap_or(calibration.zero_reading));
+            let load_of = |reading| load_from_reading(&coefficients, reading).ok();
+            // A fitted curve misses its own zero a little.
+            let load_n = load_of(output.value()?)? - zero_reading.and_then(load_of).unwrap_or(0.0);
+            let per_newton = *coefficients.get(1)?;
             let noise =
                 output.budget().iter().chain(zero.map_or(&[][..], Estimate::budget)).cloned();
             let noise = noise.fold(Estimate::new(0.0), Estimate::with).scaled(per_newton.recip());

@@ -57,6 +57,18 @@ impl Desk {
         self
     }
 
+    /// The same folder, with the files of `examples/calibration-lab` in it.
+    #[must_use]
+    pub fn with_laboratory(self) -> Self {
+        let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/calibration-lab");
+        for entry in
+            example.read_dir().unwrap().map(Result::unwrap).filter(|it| it.path().is_file())
+        {
+            fs::copy(entry.path(), self.path(entry.file_name())).unwrap();
+        }
+        self
+    }
+
     /// A path in the folder.
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
         self.folder.path().join(relative)

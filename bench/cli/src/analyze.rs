@@ -6,9 +6,11 @@ use clap::{Args, Subcommand};
 use twinbench_logs::{DecimalMark, Options};
 use twinbench_results::Step;
 use twinbench_runner::analyze::{
-    self, CalibrationColumns, LogError, Logs, MotorColumns, PositioningColumns, TrackingColumns,
+    self, CalibrationColumns, CertificateOrder, LogError, Logs, MotorColumns, PositioningColumns,
+    TrackingColumns,
 };
 
+use crate::details::Details;
 use crate::failure::Outcome;
 use crate::record::{self, Keeping};
 
@@ -40,6 +42,8 @@ pub enum Analyze {
         gain_tolerance: Option<String>,
         #[command(flatten)]
         common: Common,
+        #[command(flatten)]
+        certificate: Box<CertificateFlags>,
     },
     /// Identify a motor or a linear axis from its response
     #[command(after_help = COLUMNS)]
@@ -90,6 +94,48 @@ pub enum Analyze {
         #[command(flatten)]
         common: Common,
     },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Certificate")]
+pub struct CertificateFlags {
+    /// Issue a certificate, printable and digital, for the sensor that --dut names
+    #[arg(long, requires_all = ["out", "dut", "date", "weight_tolerance"])]
+    certificate: bool,
+    /// The day on which the readings were taken, such as 2026-03-31
+    #[arg(long, value_name = "DAY", requires = "certificate")]
+    date: Option<String>,
+    /// The last day on which the calibration holds
+    #[arg(long, value_name = "DAY", requires = "certificate")]
+    due: Option<String>,
+    /// A file with a `[laboratory]` table, such as a rig file
+    #[arg(long, value_name = "FILE", requires = "certificate")]
+    laboratory: Option<PathBuf>,
+    /// The sensor's type
+    #[arg(long, value_name = "TEXT", requires = "certificate")]
+    model: Option<String>,
+    /// A standard that gave the loads, with its certificate's number; may be given again
+    #[arg(long, value_name = "TEXT", requires = "certificate")]
+    standard: Vec<String>,
+    /// The instrument that read the sensor
+    #[arg(long, value_name = "TEXT", requires = "certificate")]
+    readout: Option<String>,
+    /// What fed its bridge, such as 10V
+    #[arg(long, value_name = "VALUE", requires = "certificate")]
+    excitation: Option<String>,
+    #[command(flatten)]
+    details: Details,
+}
+
+impl CertificateFlags {
+    fn order(&self, serial: Option<String>) -> Option<CertificateOrder> {
+        let mut order = CertificateOrder::default();
+        (order.serial, order.date) = (serial?, self.date.clone()?);
+        (order.due, order.laboratory) = (self.due.clone(), self.laboratory.clone());
+        (order.model, order.standards) = (self.model.clone(), self.standard.clone());
+        (order.readout, order.excitation) = (self.readout.clone(), self.excitation.clone());
+        self.certificate.then_some(order)
+    }
 }
 
 #[derive(Args)]
@@ -159,11 +205,15 @@ impl Analyze {
                 weight_tolerance,
                 gain_tolerance,
                 common,
+                certificate,
             } => {
                 let mut given = CalibrationColumns::default();
                 (given.load, given.readings, given.degree) = (load, reading, Some(degree.into()));
                 (given.weight_tolerance, given.gain_tolerance) = (weight_tolerance, gain_tolerance);
-                common.run(files, json, |logs| analyze::calibration(logs, &given))
+                given.certificate = certificate.order(common.keeping.as_given().dut);
+                common.run_with(certificate.details, files, json, |logs| {
+                    analyze::calibration(logs, &given)
+                })
             }
             Self::Motor { files, columns, common } => {
                 let mut given = MotorColumns::default();
@@ -201,10 +251,23 @@ impl Common {
         json: bool,
         analyse: impl FnOnce(&Logs) -> Result<Step, LogError>,
     ) -> Outcome {
+        self.run_with(Details::default(), files, json, analyse)
+    }
+
+    fn run_with(
+        self,
+        details: Details,
+        files: Vec<PathBuf>,
+        json: bool,
+        analyse: impl FnOnce(&Logs) -> Result<Step, LogError>,
+    ) -> Outcome {
         let logs = Logs::new(
             files,
             Options::default().skip(self.skip).decimal(self.decimal).sheet(self.sheet),
         );
-        record::show(twinbench_job::analyze(&logs, &self.keeping.as_given(), analyse), json)
+        record::show(
+            twinbench_job::analyze(&logs, &details.put_in(self.keeping.as_given()), analyse),
+            json,
+        )
     }
 }

@@ -1,12 +1,15 @@
 //! Who ran a test, and in what room.
 
 use clap::Args;
+use twinbench_job::Keeping;
 use twinbench_job::details::{humidity_percent, temperature_c};
-use twinbench_results::Run;
 
 #[derive(Args, Default)]
-#[command(next_help_heading = "For the record (asked at the terminal in a guided run)")]
+#[command(next_help_heading = "For the record")]
 pub struct Details {
+    /// Whom certificates are for, with their address
+    #[arg(long, value_name = "NAME")]
+    customer: Option<String>,
     /// Who runs it
     #[arg(long, value_name = "NAME")]
     operator: Option<String>,
@@ -19,9 +22,9 @@ pub struct Details {
 }
 
 impl Details {
-    pub fn put_in(self, run: &mut Run) {
-        run.operator = self.operator;
-        run.ambient_temperature_c = self.temperature;
-        run.ambient_humidity_percent = self.humidity;
+    pub fn put_in(self, mut keeping: Keeping) -> Keeping {
+        (keeping.customer, keeping.operator) = (self.customer, self.operator);
+        (keeping.temperature_c, keeping.humidity_percent) = (self.temperature, self.humidity);
+        keeping
     }
 }

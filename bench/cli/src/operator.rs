@@ -8,8 +8,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use twinbench_files::quantity::{Force, Signed};
-use twinbench_job::details::{filled, humidity_percent, temperature_c};
-use twinbench_results::{Run, safe};
+use twinbench_job::Ready;
+use twinbench_job::details::{self, filled, humidity_percent, temperature_c};
+use twinbench_results::safe;
 use twinbench_runner::{Form, Operator, Question, Reply, Task};
 
 use crate::screen::Screen;
@@ -109,10 +110,11 @@ impl TerminalOperator {
         &self,
         text: &str,
         known: &mut Option<T>,
-        read: fn(&str) -> Result<T, String>,
+        blank: &str,
+        mut read: impl FnMut(&str) -> Result<T, String>,
     ) -> Option<()> {
         while known.is_none() {
-            self.screen.line(format!("? {text} (Enter leaves it blank)"));
+            self.screen.line(format!("? {text} (Enter {blank})"));
             let asked = Instant::now();
             let line = loop {
                 match self.lines.recv_timeout(Duration::from_millis(50)) {
@@ -131,18 +133,34 @@ impl TerminalOperator {
     }
 
     /// Asks for what the flags left out. Fails if the operator has left.
-    pub fn ask_details(&self, run: &mut Run) -> Option<()> {
-        let as_typed = |text: &str| Ok(text.to_owned());
-        self.question("Scan or type the unit's serial number", &mut run.dut, as_typed)?;
-        self.question("Your name", &mut run.operator, as_typed)?;
+    pub fn ask_details(&self, ready: &mut Ready) -> Option<()> {
+        const BLANK: &str = "leaves it blank";
+        let (rig, gauges) = (ready.suite().rig.clone(), details::gauges_to_scan(ready.suite()));
+        let (run, as_typed) = (ready.result_mut(), |text: &str| Ok(text.to_owned()));
+        self.question("Scan or type the unit's serial number", &mut run.dut, BLANK, as_typed)?;
+        for (name, serial) in gauges {
+            let blank = match (serial, &run.dut) {
+                (Some(serial), _) => format!("keeps {}", safe(&serial)),
+                (None, Some(unit)) => format!("files it under the unit's, {}", safe(unit)),
+                (None, None) => BLANK.to_owned(),
+            };
+            let mut known = run.serials.contains_key(&name).then_some(());
+            let text = format!("Scan or type the serial number of {name}");
+            self.question(&text, &mut known, &blank, |it| {
+                details::name_gauge(&rig, run, &name, it)
+            })?;
+        }
+        self.question("Your name", &mut run.operator, BLANK, as_typed)?;
         self.question(
             "The room's temperature, in °C",
             &mut run.ambient_temperature_c,
+            BLANK,
             temperature_c,
         )?;
         self.question(
             "Its relative humidity, in %",
             &mut run.ambient_humidity_percent,
+            BLANK,
             humidity_percent,
         )
     }

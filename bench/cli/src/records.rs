@@ -48,7 +48,7 @@ pub struct Diff {
 #[derive(Args)]
 #[command(after_help = "Example:\n  twinbench history --dut SN-1042")]
 pub struct History {
-    /// Only the runs of this unit
+    /// Only the runs of this unit or gauge
     #[arg(long, value_name = "SERIAL")]
     dut: Option<String>,
     /// Only the runs of this build

@@ -70,6 +70,9 @@ pub struct RunSuite {
     /// The product variant, whose limits replace the general ones
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
+    /// A gauge's serial number, in place of the rig file's; may be given again
+    #[arg(long, value_name = "GAUGE=SERIAL", value_parser = assignment)]
+    serial: Vec<(String, String)>,
     /// Where real sensors' calibrations are stored [default: calibrations, beside the rig file]
     #[arg(long, value_name = "DIR")]
     calibrations: Option<PathBuf>,
@@ -111,7 +114,7 @@ pub struct Doctor {
 
 impl RunSuite {
     pub fn run(self, procedures: &Procedures, json: bool) -> Outcome {
-        let job = self.place.apply(Job::open_with(&self.suite, procedures)?);
+        let job = self.place.apply(Job::open_with(&self.suite, procedures)?, self.details);
         let mut job = self.only.into_iter().fold(job, Job::only).traces(self.traces.kept());
         for (question, answer) in self.answers.answer {
             job = job.answer(question, answer);
@@ -122,12 +125,10 @@ impl RunSuite {
         if let Some(folder) = self.calibrations {
             job = job.calibrations(folder);
         }
-        let connect = || {
-            let mut ready = job.connect()?;
-            self.details.put_in(ready.result_mut());
-            Ok(ready)
-        };
-        self.place.attendance.attend(connect, true, json)
+        for (gauge, serial) in self.serial {
+            job = job.serial(gauge, serial);
+        }
+        self.place.attendance.attend(|| job.connect(), true, json)
     }
 }
 
@@ -152,14 +153,14 @@ impl Resume {
 
 impl Doctor {
     pub fn run(self, json: bool) -> Outcome {
-        let job = self.place.apply(Job::doctor(&self.rig)?);
+        let job = self.place.apply(Job::doctor(&self.rig)?, Details::default());
         self.place.attendance.attend(|| job.connect(), false, json)
     }
 }
 
 impl Place {
-    fn apply(&self, job: Job) -> Job {
-        let job = job.on(self.on.clone()).keeping(self.keeping.always_kept());
+    fn apply(&self, job: Job, details: Details) -> Job {
+        let job = job.on(self.on.clone()).keeping(details.put_in(self.keeping.always_kept()));
         let job = job.twin_choice(self.twin.choice());
         if let Some(times) = self.attendance.speed() { job.speed(times) } else { job }
     }
@@ -225,7 +226,7 @@ impl Attendance {
             };
         }
         let mut operator = TerminalOperator::new(screen, &signals.stop, is_simulated);
-        if asks_details && operator.ask_details(ready.result_mut()).is_none() {
+        if asks_details && operator.ask_details(ready).is_none() {
             return Ok(None);
         }
         operator.begin_guiding();

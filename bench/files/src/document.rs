@@ -16,23 +16,12 @@ use twinbench_text::plain;
 
 use crate::FileError;
 use crate::quantity::Motion;
+use crate::spelling::closest;
 
 /// The format version that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
 /// A rig with nine axes and both wirings takes about 15 kB.
 const MAX_FILE_BYTES: u64 = 1 << 20;
-
-/// The candidate that `word` was most likely meant to be.
-pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = plain(word).to_lowercase();
-    let scored = candidates
-        .into_iter()
-        .map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    scored
-        .filter(|(score, _)| *score > 0.8)
-        .reduce(|best, next| if next.0 > best.0 { next } else { best })
-        .map(|(_, name)| name)
-}
 
 /// A file's text, with the name that errors call it by.
 #[derive(Clone, Debug)]

@@ -112,6 +112,7 @@ kinds! {
     Acceleration, "m/s^2", "an acceleration", "9.81 m/s^2";
     Angle, "rad", "an angle", "30 deg";
     Current, "A", "a current", "2 A";
+    Density, "kg/m^3", "a density", "7950 kg/m^3";
     DriftRate, "1/s", "a share for a time", "0.01 %/min";
     Force, "N", "a force", "50 gf";
     Frequency, "Hz", "a frequency", "80 Hz";
@@ -181,6 +182,47 @@ impl<K: Kind, const SIGN: u8> std::str::FromStr for Checked<K, SIGN> {
 impl<'de, K: Kind, const SIGN: u8> Deserialize<'de> for Checked<K, SIGN> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_str(Text(K::DESCRIPTION, PhantomData))
+    }
+}
+
+/// What a gauge bears: a force, or a torque.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Borne {
+    /// In newtons or newton-metres.
+    pub si: f64,
+    /// Which of the two.
+    pub is_torque: bool,
+}
+
+const BORNE: &str = "a force or a torque, such as \"50 gf\"";
+
+impl std::str::FromStr for Borne {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.parse::<Signed<Torque>>() {
+            Ok(torque) => Ok(Self { si: torque.si(), is_torque: true }),
+            Err(_) => {
+                text.parse().map(|force: Signed<Force>| Self { si: force.si(), is_torque: false })
+            }
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Borne {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Text(BORNE, PhantomData))
+    }
+}
+
+impl JsonSchema for Borne {
+    fn schema_name() -> Cow<'static, str> {
+        BORNE.into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        text_schema(BORNE)
     }
 }
 

@@ -5,10 +5,12 @@ mod converter;
 mod devices;
 mod end_switches;
 mod instruments;
+mod laboratory;
 mod lines;
 pub mod mechanism;
 mod pins;
 mod schema;
+mod standards;
 mod values;
 mod virtual_board;
 mod wiring;
@@ -17,9 +19,11 @@ use std::collections::BTreeMap;
 
 pub use capacity::Load;
 pub use instruments::{Address, Instrument};
+pub use laboratory::Laboratory;
 pub use lines::{Analog, AnalogWiring, Input, LineWiring, Output, State};
 pub use mechanism::Mechanism;
 pub use pins::pin_name;
+pub use standards::{Piece, Reference, Weights};
 use twinbench_protocol::Home;
 use twinbench_protocol::config::{
     AxisConfig, BenchConfig, CurrentConfig, End, EndSwitchConfig, GaugeConfig,
@@ -56,6 +60,10 @@ pub struct Rig {
     pub weights: Weights,
     /// How strongly the weights pull here.
     pub gravity: Gravity,
+    /// The air's density, if the file gives it.
+    pub air_density_kg_m3: Option<f64>,
+    /// Who issues its certificates.
+    pub laboratory: Option<Laboratory>,
     /// How far the controller's clock may be off, as a share.
     pub clock_tolerance: f64,
     wirings: BTreeMap<Home, Result<Wiring, FileError>>,
@@ -169,8 +177,18 @@ pub struct Gauge {
     pub name: String,
     /// The sensor's serial number, under which its calibrations are stored.
     pub serial: Option<String>,
+    /// Its maker.
+    pub manufacturer: Option<String>,
+    /// Its type.
+    pub model: Option<String>,
+    /// Whether its loads are in newton-metres, wherever newtons are named.
+    pub is_torque: bool,
     /// Its rated load.
     pub capacity_n: f64,
+    /// What feeds its bridge, if the file says.
+    pub excitation_v: Option<f64>,
+    /// Its certificate, if it is a reference cell.
+    pub reference: Option<Reference>,
     /// The bridge's nominal output at that load, in V/V.
     pub rated_output: f64,
     /// One count of the converter, in V/V at the bridge.
@@ -183,16 +201,11 @@ pub struct Gauge {
     pub rate_hz: f64,
 }
 
-/// A set of calibration weights.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Weights {
-    /// How far a load may be from its nominal value, as a share.
-    pub tolerance: f64,
-    /// The number of their certificate.
-    pub certificate: Option<String>,
-    /// The year, month and day when it runs out.
-    pub due: Option<(u16, u8, u8)>,
+impl Gauge {
+    /// The SI unit of its loads.
+    pub fn unit(&self) -> &'static str {
+        if self.is_torque { "N*m" } else { "N" }
+    }
 }
 
 /// What is known of gravity at the rig.
@@ -298,7 +311,8 @@ impl Rig {
 
     /// The files that it names.
     pub fn companions(&self) -> impl Iterator<Item = Companion> {
-        self.instruments.iter().filter_map(|it| it.model_file.clone())
+        let logo = self.laboratory.iter().filter_map(|it| Some(it.logo.as_ref()?.1.clone()));
+        self.instruments.iter().filter_map(|it| it.model_file.clone()).chain(logo)
     }
 
     /// The homes for which the file has wiring, or else the virtual board.
@@ -326,6 +340,16 @@ impl Rig {
         name: &Spanned<String>,
     ) -> Result<usize, FileError> {
         document.find_name(name, "axis", self.axes.iter().map(|axis| axis.name.as_str()))
+    }
+
+    /// A gauge of this file that measures a force in its mechanism.
+    fn find_force_gauge(&self, name: &Spanned<String>) -> Result<usize, FileError> {
+        let gauge = self.find_gauge(&self.document, name)?;
+        if self.gauges[gauge].is_torque {
+            let message = "this gauge measures a torque, and the mechanism needs a force";
+            return Err(self.document.error(name.span(), message, "name a load cell"));
+        }
+        Ok(gauge)
     }
 
     /// The gauge that `name`, in `document`, refers to.

@@ -22,6 +22,15 @@ pub fn analyze(
     result.build.get_or_insert_with(build_id::find);
     result.steps.push(method(logs)?);
     result.simulated = logs.paths.iter().any(|path| is_from_a_twin(path));
+    for made in result
+        .steps
+        .iter_mut()
+        .filter_map(|step| step.calibration.as_mut())
+        .filter(|_| result.simulated)
+    {
+        made.simulated = true;
+        made.number = made.number.take().map(|number| format!("SIM-{number}"));
+    }
     result.conclude();
 
     let Some(out) = &keeping.out else { return keeping::finish(result, None) };

@@ -37,6 +37,9 @@ pub enum Error {
     /// The suite has no such question, or the answer does not fit it.
     #[error("{0}")]
     BadAnswer(String),
+    /// A gauge's serial number cannot be used.
+    #[error("{0}")]
+    BadSerial(String),
     /// The step has no such measurement.
     #[error("{0}")]
     UnknownMeasurement(String),

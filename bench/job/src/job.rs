@@ -11,7 +11,7 @@ use twinbench_twin::Truth;
 
 use crate::ready::{Place, Plan};
 use crate::twin::LoadedTwin;
-use crate::{Error, Keeping, Outcome, Procedures, Ready, Target, TwinChoice, suites};
+use crate::{Error, Keeping, Outcome, Procedures, Ready, Target, TwinChoice, details, suites};
 
 /// A suite, and how to run it. Each setting is the program's flag of the same name, and a wrong
 /// one is reported when the job is run.
@@ -22,6 +22,7 @@ pub struct Job {
     only: Vec<String>,
     variant: Option<String>,
     answers: BTreeMap<String, String>,
+    serials: Vec<(String, String)>,
     on: Target,
     pub(crate) twin: TwinChoice,
     /// A twin that is in no file of the user's.
@@ -62,6 +63,7 @@ impl Job {
             only: Vec::new(),
             variant: None,
             answers: BTreeMap::new(),
+            serials: Vec::new(),
             on: Target::Twin,
             twin: TwinChoice::default(),
             own_twin: None,
@@ -161,7 +163,19 @@ impl Job {
         self
     }
 
-    /// The folder, the traces, the build and the unit at once.
+    /// The serial number of one gauge, in place of the rig file's.
+    pub fn serial(mut self, gauge: impl Into<String>, serial: impl Into<String>) -> Self {
+        self.serials.push((gauge.into(), serial.into()));
+        self
+    }
+
+    /// Whom certificates are for.
+    pub fn customer(mut self, name: impl Into<String>) -> Self {
+        self.keeping.customer = Some(name.into());
+        self
+    }
+
+    /// The folder, the traces, and all that the run is filed under, at once.
     pub fn keeping(mut self, keeping: Keeping) -> Self {
         self.keeping = keeping;
         self
@@ -210,6 +224,10 @@ impl Job {
         result.on = Some(on.to_string());
         result.variant = suite.variant.clone();
         result.answers = self.answers;
+        for (gauge, serial) in &self.serials {
+            details::name_gauge(&suite.rig, &mut result, gauge, serial)
+                .map_err(Error::BadSerial)?;
+        }
         if suite.steps.iter().any(|step| step.outline().runs_script) {
             let path = suite.document.path().canonicalize().ok();
             result.suite_file = path.map(|path| path.display().to_string());

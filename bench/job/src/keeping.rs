@@ -20,6 +20,14 @@ pub struct Keeping {
     pub build: Option<String>,
     /// The serial number of the unit under test.
     pub dut: Option<String>,
+    /// Whom certificates are for.
+    pub customer: Option<String>,
+    /// Who runs it.
+    pub operator: Option<String>,
+    /// The room's temperature.
+    pub temperature_c: Option<f64>,
+    /// The room's relative humidity.
+    pub humidity_percent: Option<f64>,
     /// Which steps' raw samples are kept.
     pub traces: KeptTraces,
 }
@@ -31,6 +39,9 @@ impl Keeping {
         // Finding the build may start Git, which a study of a thousand runs cannot wait for.
         run.build = self.build.clone().or_else(|| self.out.is_some().then(build_id::find));
         run.dut = self.dut.clone();
+        (run.customer, run.operator) = (self.customer.clone(), self.operator.clone());
+        (run.ambient_temperature_c, run.ambient_humidity_percent) =
+            (self.temperature_c, self.humidity_percent);
         run.kept_traces = self.traces;
         run
     }
@@ -88,16 +99,18 @@ pub fn finish(mut run: Run, folder: Option<RunFolder>) -> Result<Outcome, Error>
 fn write_reports(run: &mut Run, folder: &RunFolder) -> io::Result<()> {
     for step in run.steps.iter_mut().filter(|step| step.calibration.is_some()) {
         step.certificate = Some(format!("certificates/{}.html", file_name(&step.name)));
+        step.digital_certificate = Some(format!("certificates/{}.xml", file_name(&step.name)));
     }
 
     folder.write("report.txt", &twinbench_report::text(run))?;
     folder.write("junit.xml", &twinbench_report::junit(run))?;
     folder.write("report.html", &twinbench_report::html(run))?;
     for step in &run.steps {
-        if let Some((name, page)) =
-            step.certificate.as_ref().zip(twinbench_report::certificate(run, step))
-        {
-            folder.write(name, &page)?;
+        let page = step.certificate.as_ref().zip(twinbench_report::certificate(run, step));
+        let digital =
+            step.digital_certificate.as_ref().zip(twinbench_report::digital_certificate(run, step));
+        for (name, text) in page.into_iter().chain(digital) {
+            folder.write(name, &text)?;
         }
     }
     folder.write_result(run)

@@ -145,4 +145,10 @@ pub enum Action {
     CoverEndSwitch { axis: u8, end: End, covered: bool },
     /// Move an axis by hand.
     MoveAxis { axis: u8, position: f32 },
+    /// Work a press until a gauge, and the reference in series with it, bear about this load.
+    Press { gauge: u8, reference: u8, load: f32 },
+    /// Change the weights on an arm that twists a gauge, until they pull with this nominal force.
+    Twist { gauge: u8, force_n: f32, arm_m: f32 },
+    /// Mount a gauge at this angle about the line of its load.
+    TurnGauge { gauge: u8, angle_rad: f32 },
 }

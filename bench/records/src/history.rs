@@ -16,7 +16,7 @@ const MOST_IN_TRENDS: usize = 200;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Filter {
-    /// The serial number of the unit under test.
+    /// The serial number of the unit under test, or of a gauge.
     pub dut: Option<String>,
     /// The build.
     pub build: Option<String>,
@@ -24,9 +24,10 @@ pub struct Filter {
 
 impl Filter {
     fn admits(&self, run: &Run) -> bool {
-        [(&self.dut, &run.dut), (&self.build, &run.build)]
-            .into_iter()
-            .all(|(wanted, own)| wanted.is_none() || wanted == own)
+        let has_serial =
+            |wanted| run.dut.iter().chain(run.serials.values()).any(|own| own == wanted);
+        self.dut.as_ref().is_none_or(has_serial)
+            && (self.build.is_none() || self.build == run.build)
     }
 }
 

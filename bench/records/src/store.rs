@@ -42,9 +42,19 @@ impl Store {
     /// The sensor's newest calibration. A simulated one is never given.
     #[doc(hidden)]
     pub fn latest(&self, serial: &str) -> Result<Option<Calibration>, String> {
+        self.latest_where(serial, |_| true)
+    }
+
+    /// The newest of those that `fits` accepts.
+    #[doc(hidden)]
+    pub fn latest_where(
+        &self,
+        serial: &str,
+        fits: impl Fn(&Calibration) -> bool,
+    ) -> Result<Option<Calibration>, String> {
         // Two serial numbers can share a folder's name.
         self.newest(serial, |it: &Calibration| {
-            !it.simulated && it.serial.as_deref() == Some(serial)
+            !it.simulated && it.serial.as_deref() == Some(serial) && fits(it)
         })
     }
 

@@ -1,63 +1,110 @@
-//! A calibration's printable certificate.
+//! A calibration's certificates: one to print, and one for machines.
 
-use maud::html;
-use twinbench_results::{Run, Step, significant};
+mod digital;
+mod in_use;
+mod printed;
+mod words;
 
-use crate::html::{budget, facts, measurements, page, table};
-use crate::plot;
-use crate::shown::{self, safe};
+use twinbench_results::{Calibration, Particulars, Run, Scale, Standard, Step, significant};
 
 /// The certificate of the calibration that `step` made, if it made one.
 pub fn certificate(run: &Run, step: &Step) -> Option<String> {
-    let made = step.calibration.as_ref()?;
-    let or_unknown = |text: &Option<String>| text.clone().unwrap_or("not given".to_owned());
-    let [low_n, high_n] = made.range_n.map(|load_n| significant(load_n, 5));
-    let weights_due =
-        made.weights_due.as_ref().map(|due| format!(", due {due}")).unwrap_or_default();
-    let particulars = [
-        ("Sensor", made.gauge.clone()),
-        ("Serial number", or_unknown(&made.serial)),
-        ("Certificate", made.id.clone()),
-        ("Calibrated", made.made.clone()),
-        (
-            "Due",
-            if made.simulated { "holds for its own run only".to_owned() } else { made.due.clone() },
-        ),
-        ("Range", format!("{low_n} to {high_n} N")),
-        ("Rig", or_unknown(&step.rig)),
-        ("Unit under test", or_unknown(&run.dut)),
-        ("Operator", or_unknown(&run.operator)),
-        ("Ambient", or_unknown(&shown::ambient(run))),
-        ("Weights", format!("within {} %", significant(made.weights_tolerance * 100.0, 4))),
-        ("Weights' certificate", or_unknown(&made.weights_certificate) + &weights_due),
-        ("Gravity", format!("{:.5} m/s²", made.gravity_m_s2)),
-        ("Twinbench", run.version.clone()),
-    ];
-    let terms = made.coefficients.iter().zip(["", "·F", "·F²", "·F³"]);
-    let terms: Vec<_> =
-        terms.map(|(factor, power)| format!("{}{power}", significant(factor * 1e3, 7))).collect();
-    let determined: Vec<_> = step.measurements.iter().filter(|it| it.value.is_some()).collect();
-    let body = html! {
-        div.certificate {
-            @if made.simulated { div.stamp { "Simulated" small { "Not valid for any real sensor" } } }
-            h1 { "Calibration certificate" }
-            (facts(&particulars.map(|(name, fact)| (name, safe(&fact)))))
-            h3 { "Result" }
-            pre { "reading in mV/V = " (terms.join(" + ").replace("+ -", "− ")) ", with F in N" }
-            @for warning in &step.warnings { p.trouble.inconclusive { "Warning, " (shown::diagnosis(warning)) } }
-            (measurements(step, &determined))
-            ul.quiet {
-                li { "Each uncertainty is the half-width of a 95 % interval. Decision rule: " (run.decision_rule.statement()) "." }
-                @for remark in shown::remarks(step) { li { (remark) } }
-            }
+    Certificate::of(run, step).map(|it| it.printed())
+}
 
-            div.figures { @for figure in step.figures.iter().take(2) { (plot::figure(figure)) } }
-            h3 { "Uncertainty budget of the curve" }
-            (budget(step, &determined[..made.coefficients.len().min(determined.len())]))
-            @for listed in &step.tables { h3 { (listed.title) } (table(listed)) }
-            div.signatures { span { "Calibrated by" } span { "Approved by" } span { "Date" } }
+/// The same as a Digital Calibration Certificate: XML by version 3.2.1 of PTB's schema.
+pub fn digital_certificate(run: &Run, step: &Step) -> Option<String> {
+    Certificate::of(run, step).map(|it| it.digital())
+}
+
+struct Certificate<'a> {
+    run: &'a Run,
+    step: &'a Step,
+    made: &'a Calibration,
+    particulars: Particulars,
+}
+
+impl<'a> Certificate<'a> {
+    fn of(run: &'a Run, step: &'a Step) -> Option<Self> {
+        let made = step.calibration.as_ref()?;
+        let particulars = step.particulars.as_deref().cloned().unwrap_or_else(|| from_record(made));
+        Some(Self { run, step, made, particulars })
+    }
+
+    fn number(&self) -> &str {
+        self.made.number.as_ref().unwrap_or(&self.made.id)
+    }
+
+    fn day(&self) -> &str {
+        self.made.made.split('T').next().unwrap_or_default()
+    }
+
+    fn due(&self) -> Option<&str> {
+        (self.particulars.shows_due && !self.made.simulated).then_some(&self.made.due)
+    }
+
+    /// The room's and the procedure's, each with its name.
+    fn conditions(&self) -> Vec<(&str, Option<String>)> {
+        let own = [
+            ("Temperature", self.run.ambient_temperature_c.map(|it| format!("{it} °C"))),
+            ("Relative humidity", self.run.ambient_humidity_percent.map(|it| format!("{it} %"))),
+            (
+                "Excitation",
+                self.particulars.excitation_v.map(|it| format!("{} V", significant(it, 6))),
+            ),
+            ("Readout", self.particulars.readout.clone()),
+        ];
+        let more =
+            self.particulars.conditions.iter().map(|(name, it)| (name.as_str(), Some(it.clone())));
+        own.into_iter().chain(more).collect()
+    }
+
+    /// What must be said of the results, each with a heading.
+    fn statements(&self) -> Vec<(&'static str, String)> {
+        let mut statements = Vec::new();
+        if self.made.simulated {
+            statements.push(("Simulated", "The readings are those of a simulated twin. This certificate is not valid for any real sensor.".to_owned()));
         }
-    };
-    let simulated = if made.simulated { " (simulated)" } else { "" };
-    Some(page(&format!("Calibration certificate: {}{simulated}", safe(&made.gauge)), body))
+        statements.push(("Scope", "The results relate only to the item that was calibrated, as it was on that day. This certificate may be reproduced only in full.".to_owned()));
+        statements.push(("Uncertainty", "Each uncertainty is expanded to a coverage probability of 95 %, following the Guide to the Expression of Uncertainty in Measurement.".to_owned()));
+        let standards = &self.particulars.standards;
+        let has_certificates = standards.iter().any(|it| it.certificate.is_some());
+        let traced = if has_certificates {
+            "The loads are traceable to the SI as far as the certificates of the standards show."
+        } else {
+            "No certificate is on record for the standards, so no traceability is claimed."
+        };
+        statements.push(("Traceability", traced.to_owned()));
+        if self.step.measurements.iter().any(|it| it.is_limited()) {
+            statements.push((
+                "Limits",
+                format!(
+                    "The item met the limits that stand beside the results. Decision rule: {}.",
+                    self.run.decision_rule.statement()
+                ),
+            ));
+        }
+        statements.push(("Conformity", "Figures in the manner of ISO 376 or ASTM E74 claim no conformity with those standards.".to_owned()));
+        statements
+            .extend(self.step.warnings.iter().map(|it| ("Warning", crate::shown::diagnosis(it))));
+        statements
+    }
+}
+
+/// What can be said of a calibration that was read back from a `result.json`.
+fn from_record(made: &Calibration) -> Particulars {
+    let mut weights = Standard::default();
+    weights.name = "Standards".to_owned();
+    weights.uncertainty =
+        Some(format!("within {} %", significant(made.weights_tolerance * 100.0, 4)));
+    (weights.certificate, weights.due) =
+        (made.weights_certificate.clone(), made.weights_due.clone());
+    let mut particulars = Particulars::default();
+    (particulars.reading, particulars.standards) = (Scale::bridge(), vec![weights]);
+    particulars.conditions = vec![("Gravity".to_owned(), format!("{:.5} m/s²", made.gravity_m_s2))];
+    particulars.shows_due = !made.due.is_empty();
+    if made.is_torque {
+        particulars.load = Scale::torque();
+    }
+    particulars
 }

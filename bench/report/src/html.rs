@@ -7,15 +7,20 @@ use crate::plot;
 use crate::shown::{self, SIMULATED, Shown, safe};
 
 pub fn page(title: &str, body: Markup) -> String {
+    styled_page(title, "", body)
+}
+
+/// `style` is added as it is, so it must hold no text of a user's unescaped.
+pub fn styled_page(title: &str, style: &str, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
                 title { (title) }
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(include_str!("style.css"))) (PreEscaped(style)) }
             }
             body { (body) }
         }
@@ -121,7 +126,7 @@ fn section(index: usize, step: &Step, simulated: bool) -> Markup {
                 details { summary { "Uncertainty budget" } (budget(step, &Vec::from_iter(&step.measurements))) }
             }
             @for listed in &step.tables { details { summary { (listed.title) } (table(listed)) } }
-            p.quiet.files { @for file in step.certificate.iter().chain(&step.attachments).chain(&step.traces) { a href=(file) { (safe(file)) } " " } }
+            p.quiet.files { @for file in step.certificate.iter().chain(&step.digital_certificate).chain(&step.attachments).chain(&step.traces) { a href=(file) { (safe(file)) } " " } }
         }
     }
 }

@@ -9,7 +9,7 @@ mod records;
 mod shown;
 mod text;
 
-pub use certificate::certificate;
+pub use certificate::{certificate, digital_certificate};
 pub use coverage::{coverage_page, coverage_text};
 pub use html::{html, pictures};
 pub use junit::junit;

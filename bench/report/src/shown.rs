@@ -239,6 +239,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
     [
         ("Rig", run.rig.clone()),
         ("Unit under test", run.dut.clone()),
+        ("Customer", run.customer.clone()),
         ("Operator", run.operator.clone()),
         ("Ambient", ambient(run)),
         ("Variant", run.variant.clone()),

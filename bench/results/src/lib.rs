@@ -6,15 +6,17 @@ mod exhibit;
 mod kept_traces;
 mod measurement;
 mod observation;
+mod particulars;
 mod run;
 mod verdict;
 mod words;
 
-pub use calibration::{Calibration, Correction};
+pub use calibration::{Calibration, CertifiedLoad, Correction};
 pub use exhibit::{Figure, Series, Stroke, Table};
 pub use kept_traces::KeptTraces;
 pub use measurement::{BudgetLine, Case, Measurement, ShownUnit};
 pub use observation::{LeftOn, Observation};
+pub use particulars::{Laboratory, Particulars, Scale, Standard};
 pub use run::{Diagnosis, PositionSource, Run, Step};
 pub use twinbench_text::safe;
 pub use verdict::{Rule, Verdict};

@@ -3,8 +3,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Calibration, Correction, FORMAT, Figure, KeptTraces, LeftOn, Measurement, Observation, Rule,
-    Table, Verdict,
+    Calibration, Correction, FORMAT, Figure, KeptTraces, LeftOn, Measurement, Observation,
+    Particulars, Rule, Table, Verdict,
 };
 
 /// One run of a suite, or one analysis.
@@ -37,6 +37,12 @@ pub struct Run {
     pub build: Option<String>,
     /// The serial number of the unit under test.
     pub dut: Option<String>,
+    /// The serial number of each gauge that it reads and that has one of its own, by the gauge's name.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub serials: BTreeMap<String, String>,
+    /// Whom its certificates are for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub customer: Option<String>,
     /// Who ran it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub operator: Option<String>,
@@ -182,6 +188,9 @@ pub struct Step {
     /// The printable certificate of that calibration, relative to the run's folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub certificate: Option<String>,
+    /// The same as a Digital Calibration Certificate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digital_certificate: Option<String>,
     /// Its raw samples, relative to the run's folder.
     pub traces: Vec<String>,
     /// Whether it had raw samples that the run was told not to keep.
@@ -196,6 +205,9 @@ pub struct Step {
     /// Tables for the report.
     #[serde(skip)]
     pub tables: Vec<Table>,
+    /// What its certificate says besides the results.
+    #[serde(skip)]
+    pub particulars: Option<Box<Particulars>>,
 }
 
 impl Step {

@@ -1,6 +1,7 @@
 //! Judges other people's logs with the same analysis as the bench's own traces.
 
 mod calibration;
+mod certificate;
 mod columns;
 mod motion;
 mod motor;
@@ -8,6 +9,7 @@ mod motor;
 use std::path::PathBuf;
 
 pub use calibration::{CalibrationColumns, calibration};
+pub use certificate::CertificateOrder;
 pub use motion::{PositioningColumns, TrackingColumns, positioning, tracking};
 pub use motor::{MotorColumns, motor};
 use twinbench_logs::Options;

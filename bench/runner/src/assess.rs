@@ -1,6 +1,7 @@
 //! Turns the analysis's findings into measurements and plots, for procedures and logs alike.
 
 mod cases;
+pub mod certificate;
 pub mod gauge;
 pub mod motion;
 pub mod motor;

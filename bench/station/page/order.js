@@ -2,9 +2,10 @@
 
 import { ask, command, field, find, part, recall, remember } from "./common.js";
 
-/** @typedef {{id: string, title: string, steps: string[], variants: string[], error: string | null}} Offer */
+/** @typedef {{id: string, title: string, steps: string[], variants: string[],
+ *   gauges: [string, string | null][], error: string | null}} Offer */
 
-const TEXTS = ["suite", "only", "variant", "dut", "operator", "temperature", "humidity"];
+const TEXTS = ["suite", "only", "variant", "dut", "customer", "operator", "temperature", "humidity"];
 const form = find("order", HTMLFormElement);
 /** @type {Offer[]} */
 let offers = [];
@@ -21,6 +22,19 @@ function offer(name, choices) {
   order[name] = select.value;
 }
 
+function gaugeInputs() {
+  return [...part("gauge-fields").querySelectorAll("input")];
+}
+
+/** @param {[string, string | null]} gauge Its name, and its serial number in the rig file. */
+function gaugeField([name, serial]) {
+  const [label, input] = [document.createElement("label"), document.createElement("input")];
+  Object.assign(input, { placeholder: serial ?? "The unit's", autocapitalize: "off", spellcheck: false });
+  input.dataset.gauge = name;
+  label.append(`Serial number of ${name} `, input);
+  return label;
+}
+
 function showSuite() {
   const suite = offers.find(({ id }) => id === order.suite);
   /** @type {(names?: string[]) => [string, string][]} */
@@ -28,6 +42,8 @@ function showSuite() {
   offer("only", [["All", ""], ...named(suite?.steps)]);
   offer("variant", [["None", ""], ...named(suite?.variants)]);
   part("variant-field").hidden = !suite?.variants.length;
+  part("gauge-fields").replaceChildren(...(suite?.gauges ?? []).map(gaugeField));
+  part("gauge-fields").hidden = part("customer-field").hidden = !suite?.gauges.length;
   part("suite-error").hidden = !suite?.error;
   part("suite-error").textContent = suite?.error ?? "";
   find("start", HTMLButtonElement).disabled = !suite || suite.error !== null;
@@ -41,6 +57,7 @@ export async function loadSuites() {
 
 /** The next scan then replaces the last serial number. */
 export function awaitScan() {
+  for (const input of gaugeInputs()) input.value = "";
   field(form, "dut").focus({ preventScroll: true });
   field(form, "dut").select();
 }
@@ -58,12 +75,15 @@ field(form, "virtual_operator").checked = order.virtual_operator === true;
 form.addEventListener("input", takeInput);
 form.addEventListener("change", takeInput);
 // A scanner ends with Enter, which must not start the rig.
-field(form, "dut").addEventListener("keydown", (event) => {
-  if (event.key !== "Enter") return;
+form.addEventListener("keydown", (event) => {
+  const scanned = [field(form, "dut"), ...gaugeInputs()];
+  const place = scanned.findIndex((input) => input === event.target);
+  if (event.key !== "Enter" || place < 0) return;
   event.preventDefault();
-  field(form, "operator").focus();
+  (scanned[place + 1] ?? field(form, "operator")).focus();
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  command("/api/start", order);
+  const serials = Object.fromEntries(gaugeInputs().map((input) => [input.dataset.gauge, input.value]));
+  command("/api/start", { ...order, serials });
 });

@@ -78,6 +78,12 @@ impl Jobs {
         if let Some(serial) = filled(&order.dut) {
             job = job.dut(serial);
         }
+        for (gauge, serial) in order.serials.iter().filter(|(_, it)| filled(it).is_some()) {
+            job = job.serial(gauge, serial);
+        }
+        if let Some(customer) = filled(&order.customer) {
+            job = job.customer(customer);
+        }
         Ok(job)
     }
 }

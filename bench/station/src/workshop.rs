@@ -1,9 +1,11 @@
 //! What the station needs from the program around it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use twinbench_files::rig::mechanism::FiveBar;
+use twinbench_job::details::gauges_to_scan;
 use twinbench_results::Run;
 use twinbench_runner::Suite;
 
@@ -35,6 +37,8 @@ pub struct Offer {
     title: String,
     steps: Vec<String>,
     variants: Vec<String>,
+    /// Each with the rig file's serial number.
+    gauges: Vec<(String, Option<String>)>,
     error: Option<String>,
 }
 
@@ -47,6 +51,7 @@ impl Offer {
                 title: suite.title.clone(),
                 steps: suite.steps.iter().map(|step| step.name().to_owned()).collect(),
                 variants: suite.variants().into_iter().map(str::to_owned).collect(),
+                gauges: gauges_to_scan(suite),
                 error: None,
             },
             Err(error) => Self { title: id.clone(), id, error: Some(error), ..Self::default() },
@@ -67,6 +72,10 @@ pub struct Order {
     pub variant: String,
     /// The unit's serial number.
     pub dut: String,
+    /// Gauges' serial numbers, by their names.
+    pub serials: BTreeMap<String, String>,
+    /// Whom certificates are for.
+    pub customer: String,
     /// Who runs it.
     pub operator: String,
     /// The room's, in °C.

@@ -63,6 +63,8 @@ pub const UNITS: &[Row] = &[
     unit(&["in", "inch"], 0.0254, LENGTH, Alone),
     unit(&["kg"], 1.0, MASS, Alone),
     unit(&["g"], 1e-3, MASS, Prefixed),
+    unit(&["mg"], 1e-6, MASS, Never),
+    unit(&["ug"], 1e-9, MASS, Never),
     unit(&["s", "sec"], 1.0, TIME, Prefixed),
     unit(&["second", "seconds"], 1.0, TIME, Alone),
     unit(&["ms", "msec"], 1e-3, TIME, Alone),

@@ -3,7 +3,7 @@
 mod buses;
 mod pins;
 
-use std::cell::RefCell;
+use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 
 pub use buses::{I2cBus, Spi};
@@ -15,6 +15,7 @@ use twinbench_protocol::converter::Connection;
 use twinbench_protocol::{Action, Home, PortError};
 
 use crate::physics::Axis;
+use crate::physics::Gauge;
 use crate::world::World;
 
 pub struct TwinBoard {
@@ -173,10 +174,26 @@ impl Board for TwinBoard {
 
     fn act(&mut self, action: Action) -> bool {
         let world = &self.world;
+        let sensor = |gauge: u8| {
+            let chip = world.gauges.get(usize::from(gauge))?.borrow_mut();
+            Some(RefMut::map(chip, |(_, sensor)| sensor))
+        };
         match action {
             Action::Load { gauge, force_n } if force_n.is_finite() => {
-                let gauge = world.gauges.get(usize::from(gauge)).map(RefCell::borrow_mut);
-                gauge.map(|mut gauge| gauge.1.hang(force_n.into(), world.now_ns())).is_some()
+                sensor(gauge).map(|mut it| it.hang(force_n.into(), world.now_ns())).is_some()
+            }
+            Action::Twist { gauge, force_n, arm_m } if (force_n * arm_m).is_finite() => {
+                let torque_nm = f64::from(force_n) * f64::from(arm_m);
+                sensor(gauge).map(|mut it| it.hang(torque_nm, world.now_ns())).is_some()
+            }
+            Action::Press { gauge, reference, load } if load.is_finite() && gauge != reference => {
+                let press = |(mut own, mut reference): (RefMut<'_, Gauge>, RefMut<'_, Gauge>)| {
+                    own.press_with(&mut reference, load.into(), world.now_ns())
+                };
+                sensor(gauge).zip(sensor(reference)).map(press).is_some()
+            }
+            Action::TurnGauge { gauge, angle_rad } if angle_rad.is_finite() => {
+                sensor(gauge).map(|mut it| it.turn(angle_rad.into())).is_some()
             }
             Action::CoverSwitch { axis, covered } => {
                 let mut chips = world.axes.get(usize::from(axis)).map(RefCell::borrow_mut);

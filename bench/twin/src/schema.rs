@@ -203,6 +203,9 @@ pub struct Gauge {
     #[serde(default)]
     pub gain_error: Signed<Ratio>,
     pub hum: Option<Hum>,
+    /// Its output gains this share times the sine of the angle at which it is mounted.
+    #[serde(default)]
+    pub rotation_error: Signed<Ratio>,
 }
 
 /// What the mains put on a bridge's output.
@@ -284,6 +287,8 @@ pub struct Weights {
     pub swing: NonNegative<Ratio>,
     pub swing_frequency: Positive<Frequency>,
     pub swing_time: Positive<Time>,
+    /// A press lands anywhere within this share of the load that was asked for.
+    pub press_miss: NonNegative<Ratio>,
 }
 
 impl Default for Weights {
@@ -294,6 +299,7 @@ impl Default for Weights {
             swing: NonNegative::default(),
             swing_frequency: Positive::new(2.0),
             swing_time: Positive::new(0.4),
+            press_miss: NonNegative::new(0.01),
         }
     }
 }

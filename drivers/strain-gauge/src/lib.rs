@@ -2,8 +2,10 @@
 #![no_std]
 
 pub mod ads1115;
+mod calibration;
 pub mod hx711;
 
+pub use calibration::Calibration;
 use embedded_hal::{digital, i2c};
 
 /// One good conversion.

@@ -1,5 +1,6 @@
 //! Stored calibrations. Only real sensors' are stored, so these tests hide that the twin is one.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -8,7 +9,9 @@ use twinbench_files::Document;
 use twinbench_link::{Link, LinkError, Session};
 use twinbench_protocol::{Answer, Message, Reply, Request};
 use twinbench_results::{Run, Verdict};
-use twinbench_runner::{Host, Operator, Store, Suite, Unattended, Unwatched, VirtualOperator};
+use twinbench_runner::{
+    Host, Operator, RunFolder, Store, Suite, Unattended, Unwatched, VirtualOperator,
+};
 use twinbench_twin::{Twin, TwinLink};
 
 use crate::harness::edited;
@@ -66,6 +69,16 @@ impl Day<'_> {
     }
 
     fn run_on(&self, rig: &str, steps: &str, operator: &mut dyn Operator) -> Run {
+        self.run_as(rig, steps, operator, |_| {})
+    }
+
+    fn run_as(
+        &self,
+        rig: &str,
+        steps: &str,
+        operator: &mut dyn Operator,
+        name: impl FnOnce(&mut Run),
+    ) -> Run {
         let (rig, truth) = edited(rig, self.edits);
         let suite =
             Suite::parse(Document::new("suite.toml", &format!("format = 1\n{steps}")), |_| {
@@ -77,6 +90,7 @@ impl Day<'_> {
         let mut host = Host::new(operator, &mut watcher, &stop);
         host.store = Some(Store::new(self.store));
         let mut run = Run::new("", &format!("{}T09:00:00Z", self.date));
+        name(&mut run);
         suite.run(&mut Session::open(Box::new(link)).unwrap(), &mut host, &mut run).unwrap();
         run
     }
@@ -176,4 +190,71 @@ fn later_runs_use_a_sensors_correction_until_it_is_rewired() {
         1
     );
     assert!(run("2027-02-01", true, &[], IDENTIFY).steps[0].corrections_used.is_empty());
+}
+
+#[test]
+fn twenty_sensors_in_a_row_are_each_stored_and_found_under_their_own_number() {
+    let desk = crate::desk();
+    let (store, mut numbers) = (desk.path("calibrations"), BTreeSet::new());
+    let sensors = Vec::from_iter(
+        (1..=20).map(|k| (format!("TAL-{k:04}"), format!("0.{} mV/V", 580 + 2 * k))),
+    );
+    let take = |steps: &str, (serial, output): &(String, String)| {
+        let edits =
+            [("0.605 mV/V", output.as_str()), ("\"1.1 %\"", "\"0 %\""), ("\"1.2 %\"", "\"0 %\"")];
+        let day = Day { date: "2026-01-01", store: &store, simulated: false, edits: &edits };
+        day.run_as("gauge-stand", steps, &mut VirtualOperator, |run| {
+            drop(run.serials.insert("link1".into(), serial.clone()))
+        })
+    };
+    for sensor in &sensors {
+        let run = take(CALIBRATE, sensor);
+        numbers.extend(run.steps[0].calibration.as_ref().unwrap().number.clone());
+        RunFolder::create(&desk.path("results"), "local", &run.started)
+            .unwrap()
+            .write_result(&run)
+            .unwrap();
+    }
+    assert_eq!((numbers.len(), store.read_dir().unwrap().count()), (20, 20));
+    for sensor in &sensors {
+        // Its neighbour's calibration would put it 0.3 % off.
+        assert!(
+            take(VERIFY, sensor).steps[0].measurement("as_found_error").unwrap().value.unwrap()
+                < 0.1
+        );
+        assert_eq!(
+            desk.result(&["history", "--dut", &sensor.0], 0)["runs"].as_array().unwrap().len(),
+            1
+        );
+    }
+}
+
+#[test]
+fn gauges_without_a_number_are_filed_under_the_units_and_kept_apart() {
+    let store = tempfile::tempdir().unwrap();
+    let edits = [("serial = \"LINK-001\"", ""), ("serial = \"LINK-002\"", "")];
+    let day = Day { date: "2026-01-01", store: store.path(), simulated: false, edits: &edits };
+    let take = |steps: &str| {
+        day.run_as("gauge-stand", steps, &mut VirtualOperator, |run| run.dut = Some("ARM-7".into()))
+    };
+    take(CALIBRATE);
+    take(&CALIBRATE.replace("link1", "link2"));
+    assert_eq!(store.path().join("ARM-7").read_dir().unwrap().count(), 2);
+    assert_eq!(take(VERIFY).steps[0].calibrations_used[0].gauge, "link1");
+}
+
+#[test]
+fn a_calibration_that_format_1_stored_is_still_used() {
+    let store = tempfile::tempdir().unwrap();
+    let run: serde_json::Value =
+        serde_json::from_str(include_str!("../../stored/format-1/result.json")).unwrap();
+    let stored = run["steps"][0]["calibration"]
+        .to_string()
+        .replace("\"simulated\":true", "\"simulated\":false");
+    std::fs::create_dir(store.path().join("LINK-001")).unwrap();
+    std::fs::write(store.path().join("LINK-001/0001.json"), stored).unwrap();
+    let verified =
+        Day { date: "2027-01-01", store: store.path(), simulated: false, edits: &[] }.run(VERIFY);
+    assert_eq!(verified.verdict, Verdict::Pass);
+    assert_eq!(verified.steps[0].calibrations_used[0].id, "2026-12-26T09:11:57Z first");
 }

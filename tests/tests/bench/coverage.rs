@@ -12,7 +12,17 @@ fn first_gauge() -> Desk {
         .read("suite.toml")
         .replace("series = 3", "series = 2")
         .replace("\"30 s\"", "\"10 s\"\nwarm_up = \"8 s\"");
-    desk.write("suite.toml", suite.split("[[step]]\nname = \"link2\"").next().unwrap());
+    let suite = suite.replace(", \"link2\", \"link3\", \"link4\"", "");
+    desk.write(
+        "suite.toml",
+        suite
+            .split(
+                "[[step]]
+name = \"endplate\"",
+            )
+            .next()
+            .unwrap(),
+    );
     desk
 }
 

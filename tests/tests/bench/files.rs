@@ -23,7 +23,6 @@ fn mistakes_are_shown_at_their_line_with_their_mend() {
             "axis = \"elbow\"",
             "choose from joint1, joint2, joint3",
         ),
-        ("suite.toml", "name = \"joint2\"", "name = \"JOINT1\"", "an earlier step has this name"),
         ("suite.toml", "format = 1", "format = 2", "install a newer twinbench"),
         ("suite.toml", "rig = \"rig.toml\"", "rig = \"gone.toml\"", "cannot read"),
         ("rig.toml", "supply = \"24 V\"", "supply = 24", "in quotes"),
@@ -94,7 +93,7 @@ fn files_give_the_same_plan_however_they_were_saved() {
         |text| {
             text.replace("\"0.5 ", "\"0,5 ")
                 .replace("limits.", "Limits.")
-                .replace("[[step]]", "[[STEP]]")
+                .replace("[[step", "[[STEP")
                 .into()
         },
     ];

@@ -161,7 +161,7 @@ fn a_limit_on_all_motors_holds_for_the_one_that_is_not_the_worst_in_size() {
         "\"2.17 ohm\"",
         "\"2.552 ohm\"",
     );
-    desk.edit("suite.toml", "min = \"-15 %\", max = \"15 %\"", "min = \"-5 %\", max = \"25 %\"");
+    desk.edit("suite.toml", "tolerance = \"15 %\"", "min = \"-5 %\", max = \"25 %\"");
     let arguments = ["run", "suite.toml", "--only", "five-bar-motors"];
     let run = desk.result(&arguments, 1);
     let cases = measurement(&run["steps"][0], "resistance_error")["cases"].as_array().unwrap();

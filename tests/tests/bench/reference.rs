@@ -24,6 +24,14 @@ fn analyse(kind: &str, files: &[&str], flags: &str) -> Value {
 
 #[test]
 #[ignore = "needs the reference data"]
+fn the_lower_limit_factor_of_pontius_load_cell() {
+    let step =
+        analyse("calibration", &["calibration/Pontius.dat"], "--skip 60 --load 2 --reading 1");
+    twinbench_tests::assert_near(&step, "lower_limit_factor", 676.5, 0.05);
+}
+
+#[test]
+#[ignore = "needs the reference data"]
 fn nist_certified_values_to_nine_digits() {
     for (name, degree) in [("calibration/Pontius.dat", 2), ("calibration/Norris.dat", 1)] {
         let step = analyse(

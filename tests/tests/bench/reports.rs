@@ -104,17 +104,19 @@ fn users_text_stays_text() {
     let text = "=1+1 <i>\"7\"</i> ../ü&\u{1b}[2J";
     let desk = desk().with_rig("gauge-stand");
     let quoted = serde_json::to_string(text).unwrap();
-    desk.edit("suite.toml", "\"link1\"", &quoted).edit(
+    desk.edit("suite.toml", "\"endplate\"", &quoted).edit(
         "suite.toml",
         "\"Force sensors, calibration\"",
         &quoted,
     );
-    desk.edit("rig.toml", "\"LINK-001\"", &quoted);
+    desk.edit("rig.toml", "\"PLATE-001\"", &quoted);
     let arguments = ["run", "suite.toml", "--only", text, "--dut", text, "--build", text];
     let run = desk.result(&arguments, 0);
     assert_eq!([&run["dut"], &run["build"], &run["steps"][0]["name"]], [text; 3]);
     assert_eq!(std::path::Path::new(folder(&run)).components().count(), 3);
-    for name in ["report.html", "junit.xml", run["steps"][0]["certificate"].as_str().unwrap()] {
+    let certificates =
+        ["certificate", "digital_certificate"].map(|key| run["steps"][0][key].as_str().unwrap());
+    for name in ["report.html", "junit.xml"].into_iter().chain(certificates) {
         let page = desk.read(format!("{}/{name}", folder(&run)));
         assert!(
             page.contains("&lt;i&gt;") && !page.contains("<i>") && !page.contains('\u{1b}'),

@@ -34,6 +34,8 @@ fn a_run_of_format_1_is_found_resumed_judged_again_and_fitted() {
     assert_eq!(resumed["steps"][0]["measurements"], stored["steps"][0]["measurements"]);
     assert_eq!(resumed["steps"][0]["calibration"], stored["steps"][0]["calibration"]);
     assert_near(&resumed["steps"][1], "hysteresis", 1.2, 0.05);
+    // It is dated when it was measured, and not when its run began.
+    assert!(resumed["steps"][1]["calibration"]["made"].as_str() != stored["started"].as_str());
     let kept = include_str!("../../stored/format-1/traces/second.csv");
     assert!(desk.read(format!("{RUN}/traces/second.csv")).starts_with(kept));
 

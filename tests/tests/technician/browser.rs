@@ -22,6 +22,7 @@ fn a_calibration_by_hand_outlasts_a_reload() {
     page.click("#start");
     page.expect("#notice", "not a room's temperature").reload();
     page.expect("#order", "suite.toml").type_in("#order [name=temperature]", "21,5");
+    page.type_in("#gauge-fields input", "TAL-0003\n");
     page.click("#start");
 
     let done = |prompt: &str| page.expect("#prompt-text", prompt).click("#done");
@@ -54,6 +55,8 @@ fn a_calibration_by_hand_outlasts_a_reload() {
     page.expect("#verdict", "PASS").expect("#outcome-title", AWKWARD);
     let run = newest_result(&desk);
     assert_eq!([&run["dut"], &run["operator"]], [AWKWARD, "Bench 2"]);
+    assert_eq!(run["steps"][0]["calibration"]["serial"], "TAL-0003");
+    assert_eq!(page.evaluate("document.querySelector('#gauge-fields input').value"), "");
     assert_near(&run["steps"][0], "hysteresis", HYSTERESIS_PERCENT, 0.06);
 
     page.click("a[href='#history']");
@@ -70,7 +73,18 @@ fn a_calibration_by_hand_outlasts_a_reload() {
 #[ignore = "needs Chromium and ChromeDriver"]
 fn a_new_station_offers_the_run_that_was_cut_off() {
     let desk = desk("gauge-stand");
-    let flags = ["--dut", AWKWARD, "--operator", "A", "--temperature", "20", "--humidity", "40"];
+    let flags = [
+        "--dut",
+        AWKWARD,
+        "--serial",
+        "link1=1",
+        "--operator",
+        "A",
+        "--temperature",
+        "20",
+        "--humidity",
+        "40",
+    ];
     // With prompts, the run cannot end before it is killed.
     let mut first = crate::terminal::practise(desk.suite(SHORT), &flags);
     first.expect("Take all weights off").type_line("");

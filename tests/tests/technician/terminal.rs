@@ -14,11 +14,16 @@ pub fn practise(desk: &Desk, flags: &[&str]) -> Process {
 const KNOWN: [&str; 8] =
     ["--dut", "SN-1", "--operator", "A", "--temperature", "20", "--humidity", "40"];
 
+fn known_gauge() -> Vec<&'static str> {
+    [&KNOWN[..], &["--serial", "link1=LINK-001"]].concat()
+}
+
 #[test]
 fn a_calibration_with_a_wrong_weight_a_pause_and_a_redo() {
     let desk = desk("gauge-stand");
     let mut terminal = practise(desk.suite(SHORT), &["--build", AWKWARD]);
     terminal.expect("serial number").type_line(AWKWARD);
+    terminal.expect("of link1 (Enter keeps LINK-001)").type_line("TAL-0003 ");
     terminal.expect("Your name").type_line("q");
     terminal.expect("temperature").type_line("295");
     terminal.expect("not a room's temperature").expect("temperature").type_line("21,5 °C");
@@ -48,6 +53,7 @@ fn a_calibration_with_a_wrong_weight_a_pause_and_a_redo() {
     terminal.expect("Take all weights off").type_line("");
     assert_eq!(terminal.finish().code(), Some(0), "{:#?}", terminal.seen);
     assert!(terminal.seen.iter().all(|line| !line.contains("[32m")), "NO_COLOR was set");
+    assert_eq!(newest_result(&desk)["steps"][0]["calibration"]["serial"], "TAL-0003");
 
     let (run, folder) = (newest_result(&desk), newest_run(&desk));
     assert_eq!([&run["dut"], &run["build"], &run["operator"]], [AWKWARD, AWKWARD, "q"]);
@@ -73,7 +79,7 @@ fn a_calibration_with_a_wrong_weight_a_pause_and_a_redo() {
 #[test]
 fn too_much_weight_is_noticed_between_close_loads_and_can_be_confirmed() {
     let desk = desk("gauge-stand");
-    let mut terminal = practise(desk.suite(&SHORT.replace("200 gf", "104 gf")), &KNOWN);
+    let mut terminal = practise(desk.suite(&SHORT.replace("200 gf", "104 gf")), &known_gauge());
     terminal.expect("Take all weights off").type_line("");
     terminal.expect("until it carries 100 gf").type_line("100");
     terminal.expect("needs its unit").type_line("100 gf");
@@ -93,7 +99,8 @@ fn too_much_weight_is_noticed_between_close_loads_and_can_be_confirmed() {
 #[test]
 fn an_aborted_run_goes_on_after_a_new_preload() {
     let desk = desk("gauge-stand");
-    let mut terminal = practise(desk.suite(&SHORT.replace("preloads = 0", "preloads = 1")), &KNOWN);
+    let mut terminal =
+        practise(desk.suite(&SHORT.replace("preloads = 0", "preloads = 1")), &known_gauge());
     for prompt in
         ["all weights off", "300 gf", "all weights off", "100 gf", "200 gf", "300 gf", "200 gf"]
     {

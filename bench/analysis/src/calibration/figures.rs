@@ -22,12 +22,15 @@ struct Mean {
 pub(super) struct Figures<'a> {
     survey: &'a Survey<'a>,
     noise: &'a Noise,
+    options: Options,
     /// The variance that a weight's own error adds, for each unit of load squared.
     weight_variance: f64,
     /// The mean rising curve, in order of load.
     curve: Vec<Mean>,
     /// Where that curve has its smallest load.
     origin: usize,
+    /// Where it has its largest.
+    top: usize,
     /// With the sign of the sensitivity.
     pub full_scale: f64,
 }
@@ -39,9 +42,11 @@ impl<'a> Figures<'a> {
         let mut figures = Self {
             survey,
             noise,
+            options: *options,
             weight_variance: square(tolerance) / 3.0,
             curve: Vec::new(),
             origin: 0,
+            top: 0,
             full_scale: 0.0,
         };
         let mut curve = figures.means(figures.points_going(Direction::Rising));
@@ -51,7 +56,8 @@ impl<'a> Figures<'a> {
         }
         let by_size = |a: &usize, b: &usize| curve[*a].load.abs().total_cmp(&curve[*b].load.abs());
         let origin = (0..curve.len()).min_by(by_size).unwrap_or(0);
-        let (zero, rated) = (curve[origin], curve[(0..curve.len()).max_by(by_size).unwrap_or(0)]);
+        figures.top = (0..curve.len()).max_by(by_size).unwrap_or(0);
+        let (zero, rated) = (curve[origin], curve[figures.top]);
         let output =
             survey.line.slope * (rated.load - zero.load) + rated.departure - zero.departure;
         // Without a reading at no load, the end-point line is extended to it.
@@ -94,6 +100,18 @@ impl<'a> Figures<'a> {
         estimate.scaled(100.0 / self.full_scale.abs())
     }
 
+    pub fn end_point_sensitivity(&self) -> Estimate {
+        let (zero, top) = (self.curve[self.origin], self.curve[self.top]);
+        let span = top.load - zero.load;
+        let slope = self.survey.line.slope + (top.departure - zero.departure) / span;
+        let sd = (top.variance + zero.variance).sqrt() / span;
+        Estimate::new(slope)
+            .with(Contribution::normal("scatter", sd, self.noise.dof))
+            .with_relative_tolerance("weights", self.options.weight_tolerance)
+            .with(self.options.certified(slope))
+            .with_relative_tolerance("gain", self.options.gain_tolerance)
+    }
+
     /// Departures from a line whose intercept and slope are weighted sums over the rising curve.
     fn departures(&self, weights: &[(f64, f64)], others: &[Mean]) -> Estimate {
         let variance = |m: &Mean| m.variance + self.weight_variance * square(m.load);
@@ -112,7 +130,9 @@ impl<'a> Figures<'a> {
         };
         let own = self.curve.iter().zip(weights).map(|(m, &weights)| candidate(m, weights));
         let all = own.chain(others.iter().map(|m| candidate(m, (0.0, 0.0))));
-        self.percent(largest_magnitude(all, self.noise.dof))
+        // A certificate does not say how much of its uncertainty differs from load to load.
+        let at_half_load = Contribution { shared: None, sign: 0, ..self.options.certified(50.0) };
+        self.percent(largest_magnitude(all, self.noise.dof)).with(at_half_load)
     }
 
     /// The weights of a line through one point of the curve, given those of its slope.
@@ -151,6 +171,11 @@ impl<'a> Figures<'a> {
             return Estimate::undetermined("take the load up and down again, in several steps");
         }
         self.departures(&self.end_point_line(), &self.means(self.points_going(Direction::Falling)))
+            .with(self.reference_hysteresis())
+    }
+
+    fn reference_hysteresis(&self) -> Contribution {
+        Contribution::rectangular("reference's hysteresis", 100.0 * self.options.load_hysteresis)
     }
 
     /// For each level of `down`: falling minus rising, and the variance of that.
@@ -197,6 +222,7 @@ impl<'a> Figures<'a> {
             sd: (variances.mean / gaps.count).sqrt(),
         });
         self.percent(largest_magnitude(candidates, self.noise.dof))
+            .with(self.reference_hysteresis())
     }
 
     pub fn repeatability(&self) -> Estimate {

@@ -106,5 +106,6 @@ pub fn indication_error(
     // The weights' errors can move the worst point to any load, so the largest load sets them.
     Ok(largest_magnitude(errors, noise.dof)
         .scaled(100.0 / peak(points.iter().map(|point| point.load)))
-        .with(Contribution::rectangular("weights", 100.0 * options.weight_tolerance)))
+        .with(Contribution::rectangular("weights", 100.0 * options.weight_tolerance))
+        .with(Contribution { sign: 0, ..options.certified(100.0) }))
 }

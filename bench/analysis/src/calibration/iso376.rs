@@ -138,7 +138,7 @@ pub(super) fn evaluate(survey: &Survey<'_>, options: &Options) -> Option<Iso376>
             load.interpolation_percent,
             zero_percent.unwrap_or(0.0),
             load.reversibility_percent.unwrap_or(0.0),
-            100.0 * options.weight_tolerance,
+            100.0 * (options.weight_tolerance + 2.0 * options.load_uncertainty),
             100.0 * options.resolution / load.deflection,
         ];
         if !errors.iter().all(|error| error.is_finite()) {

@@ -3,8 +3,10 @@
 //! [`calibrate`] works in the caller's units. [`plateau`] and [`Settling`] turn a stream of
 //! readings into the points that it takes.
 
+mod e74;
 mod figures;
 mod gravity;
+mod in_use;
 mod indication;
 mod iso376;
 mod noise;
@@ -15,6 +17,7 @@ mod runs;
 mod settling;
 
 pub use gravity::local_gravity_m_s2;
+pub use in_use::{InUse, LoadInUse, in_use};
 pub use indication::{Zero, indication_error, load_from_reading};
 pub use iso376::{Class, Iso376, Iso376Load};
 pub use plateau::{Plateau, creep, glitches, noise_under_load, plateau};
@@ -23,6 +26,7 @@ pub use settling::{Settling, SettlingRule};
 
 use crate::error::{check_count, check_fraction, check_numbers, check_size, require};
 use crate::stats::range;
+use crate::uncertainty::Contribution;
 use crate::{Error, Estimate};
 use polynomial::Polynomial;
 
@@ -97,6 +101,10 @@ pub struct Options {
     pub weight_tolerance: f64,
     /// How those errors are related.
     pub weight_errors: WeightErrors,
+    /// The standard uncertainty that the standards' certificates give the loads, as a fraction.
+    pub load_uncertainty: f64,
+    /// How far falling loads may be from rising ones, as a fraction of the largest.
+    pub load_hysteresis: f64,
     /// How far the gain of the readout may be off, as a fraction.
     pub gain_tolerance: f64,
     /// The smallest step of the readout, for the class; zero if unknown.
@@ -109,9 +117,20 @@ impl Default for Options {
             degree: 1,
             weight_tolerance: 0.0,
             weight_errors: WeightErrors::Common,
+            load_uncertainty: 0.0,
+            load_hysteresis: 0.0,
             gain_tolerance: 0.0,
             resolution: 0.0,
         }
+    }
+}
+
+impl Options {
+    /// What the standards' certificates add to a figure that changes by `effect` times their error.
+    fn certified(&self, effect: f64) -> Contribution {
+        const NAME: &str = "standards' certificates";
+        Contribution::normal(NAME, effect * self.load_uncertainty, f64::INFINITY)
+            .shared_as(NAME, effect)
     }
 }
 
@@ -131,6 +150,8 @@ pub struct Calibration {
     pub residual_sd: Estimate,
     /// The size of the change of reading from no load to the largest load.
     pub full_scale: f64,
+    /// That change with its sign, for each unit of load: what a data sheet's rated output rests on.
+    pub end_point_sensitivity: Estimate,
     /// The largest departure of the rising readings from their least-squares line.
     pub nonlinearity: Estimate,
     /// The same, from the line that joins their ends.
@@ -145,6 +166,8 @@ pub struct Calibration {
     pub zero_return: Estimate,
     /// The largest departure from the end-point line, in either direction.
     pub combined_error: Estimate,
+    /// The lower limit factor in the manner of ASTM E74, as a load.
+    pub lower_limit_factor: Estimate,
     /// Relative errors and class, given three or more rising runs over the same loads.
     pub iso376: Option<Iso376>,
     /// Each point beside the polynomial, in the order given.
@@ -186,6 +209,8 @@ pub struct FittedPoint {
 fn check(points: &[Point], fewest: usize, options: &Options) -> Result<(), Error> {
     check_fraction("the tolerance of the weights", options.weight_tolerance)?;
     check_fraction("the tolerance of the gain", options.gain_tolerance)?;
+    check_fraction("the uncertainty of the loads", options.load_uncertainty)?;
+    check_size("the hysteresis of the loads", options.load_hysteresis)?;
     check_size("the resolution", options.resolution)?;
     check_numbers("load", points.iter().map(|p| p.load))?;
     check_numbers("reading", points.iter().map(|p| p.reading))?;
@@ -230,6 +255,7 @@ fn calibrate_with(
     let figures = figures::Figures::new(&survey, &noise, options);
     let [nonlinearity, nonlinearity_end_point, nonlinearity_through_zero] = figures.nonlinearity();
     let hysteresis = figures.hysteresis();
+    let points = fitted_points(&survey, &fit);
     Ok(Calibration {
         offset: coefficient(0),
         sensitivity: coefficient(1),
@@ -237,6 +263,7 @@ fn calibrate_with(
         cubic: (options.degree >= 3).then(|| coefficient(3)),
         residual_sd: Estimate::from_sd(fit.residual_variance().sqrt(), fit.dof()),
         full_scale: figures.full_scale.abs(),
+        end_point_sensitivity: figures.end_point_sensitivity(),
         nonlinearity,
         nonlinearity_end_point,
         nonlinearity_through_zero,
@@ -245,7 +272,8 @@ fn calibrate_with(
         repeatability: figures.repeatability(),
         zero_return: figures.zero_return(),
         iso376: iso376::evaluate(&survey, options),
-        points: fitted_points(&survey, &fit),
+        lower_limit_factor: e74::lower_limit_factor(&survey, &points, options),
+        points,
     })
 }
 
@@ -264,4 +292,19 @@ fn fitted_points(survey: &runs::Survey<'_>, fit: &Polynomial) -> Vec<FittedPoint
         }
     }
     fitted
+}
+
+/// Each point's reading less the last one at no load that was not on the way down. Before there is
+/// such a one, `first_zero` serves.
+fn deflections<'a>(
+    survey: &'a runs::Survey<'_>,
+    points: &'a [FittedPoint],
+    first_zero: f64,
+) -> impl Iterator<Item = f64> + Clone + 'a {
+    points.iter().enumerate().scan(first_zero, |zero, (k, point)| {
+        if survey.unloaded(k) && point.direction != Some(Direction::Falling) {
+            *zero = point.reading - survey.line.slope * point.load;
+        }
+        Some(point.reading - *zero)
+    })
 }

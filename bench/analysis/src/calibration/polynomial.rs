@@ -137,6 +137,8 @@ impl Polynomial {
             estimate = estimate
                 .with_relative_tolerance("weights", power as f64 * options.weight_tolerance);
         }
-        estimate.with_relative_tolerance("gain", options.gain_tolerance)
+        estimate
+            .with(options.certified(power as f64 * self.factor(power)))
+            .with_relative_tolerance("gain", options.gain_tolerance)
     }
 }

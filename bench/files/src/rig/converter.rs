@@ -56,6 +56,8 @@ pub struct Reach {
     pub rate_hz: f64,
     /// What an excitation adds to the doubt in its gain, unless that is its reference too.
     pub tolerance: f64,
+    /// If its table has that.
+    pub excitation_v: Option<f64>,
 }
 
 /// The place of `value` among a chip's `settings`.

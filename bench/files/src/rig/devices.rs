@@ -7,11 +7,10 @@ use twinbench_protocol::{MAX_AXES, MAX_GAUGES, MAX_LINES, PWM_HZ};
 
 use super::converter::Reach;
 use super::schema::{self, RigFile};
+use super::standards::ReferenceTable;
 use super::values::{from_one_up, range};
-use super::{
-    Axis, BridgeLosses, Gauge, Gear, Gravity, Motor, Rig, Weights, end_switches, mechanism,
-};
-use crate::quantity::Motion;
+use super::{Axis, BridgeLosses, Gauge, Gear, Gravity, Motor, Rig, end_switches, mechanism};
+use crate::quantity::{Borne, Motion};
 use crate::{Document, FileError, Spanned, plain};
 
 const MOST_INSTRUMENTS: usize = 16;
@@ -63,11 +62,9 @@ pub fn resolve(document: Document, file: &RigFile) -> Result<Rig, FileError> {
             .collect::<Result<_, _>>()?,
         instruments,
         mechanism: None,
-        weights: Weights {
-            tolerance: file.weights.tolerance.si(),
-            certificate: file.weights.certificate.clone(),
-            due: file.weights.due.map(|date| (date.year, date.month, date.day)),
-        },
+        weights: file.weights.resolve(&document)?,
+        air_density_kg_m3: air_density_kg_m3(&document, file)?,
+        laboratory: file.laboratory.as_ref().map(|it| it.resolve(&document)).transpose()?,
         gravity: file
             .site
             .as_ref()
@@ -276,7 +273,7 @@ fn gear(document: &Document, table: &Spanned<schema::Gear>) -> Result<Gear, File
 }
 
 fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError> {
-    let Reach { per_count, rail, bound, rate_hz, tolerance } =
+    let Reach { per_count, rail, bound, rate_hz, tolerance, excitation_v } =
         table.converter.chip().reach(document)?;
     let max_output = USABLE_RANGE_SHARE * rail;
     let rated_output = table.rated_output.get_ref().si();
@@ -291,10 +288,26 @@ fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError>
             "check the figure, or lower the gain",
         ));
     }
+    let Borne { si: capacity_n, is_torque } = *table.capacity.get_ref();
+    if capacity_n <= 0.0 {
+        let help = "give its size; a step's `loads` may have either sign";
+        return Err(document.error(
+            table.capacity.span(),
+            "the capacity must be more than zero",
+            help,
+        ));
+    }
+    let certified =
+        |it: &ReferenceTable| it.resolve(document, is_torque, rated_output / capacity_n);
     Ok(Gauge {
         name: table.name.get_ref().clone(),
         serial: table.serial.clone(),
-        capacity_n: table.capacity.si(),
+        manufacturer: table.manufacturer.clone(),
+        model: table.model.clone(),
+        is_torque,
+        capacity_n,
+        excitation_v: excitation_v.or(table.excitation.map(|it| it.si())),
+        reference: table.certificate.as_ref().map(certified).transpose()?,
         rated_output,
         output_per_count: per_count,
         max_output,
@@ -304,9 +317,10 @@ fn gauge(document: &Document, table: &schema::Gauge) -> Result<Gauge, FileError>
 }
 
 fn gravity(document: &Document, site: &Spanned<schema::Site>) -> Result<Gravity, FileError> {
-    let schema::Site { gravity, latitude, height } = site.get_ref();
+    let schema::Site { gravity, latitude, height, air_density } = site.get_ref();
     let height_m = height.map_or(0.0, |height| height.si());
     match (gravity.map(|gravity| gravity.si()), latitude.map(|latitude| latitude.si())) {
+        (None, None) if height.is_none() && air_density.is_some() => Ok(Gravity::Standard),
         (Some(m_s2), None) if height.is_none() && (9.7..9.9).contains(&m_s2) => {
             Ok(Gravity::Given { m_s2 })
         }
@@ -319,5 +333,16 @@ fn gravity(document: &Document, site: &Spanned<schema::Site>) -> Result<Gravity,
             let help = "give either `gravity`, from 9.7 to 9.9 m/s^2, or `latitude` and `height`";
             Err(document.error(site.span(), "this is no place on Earth", help))
         }
+    }
+}
+
+fn air_density_kg_m3(document: &Document, file: &RigFile) -> Result<Option<f64>, FileError> {
+    match file.site.as_ref().and_then(|site| site.get_ref().air_density.as_ref()) {
+        Some(given) if given.get_ref().si() > 2.0 => Err(document.error(
+            given.span(),
+            "no air is so dense",
+            "at sea level it is \"1.2 kg/m^3\"",
+        )),
+        given => Ok(given.map(|given| given.get_ref().si())),
     }
 }

@@ -9,12 +9,14 @@ use twinbench_protocol::config::{MonitorChip, Stop};
 
 use super::converter::Converter;
 use super::instruments::InstrumentTable;
+use super::laboratory::LaboratoryTable;
 use super::lines::{AnalogTable, InputTable, OutputTable};
+use super::standards::{ReferenceTable, WeightsTable};
 use crate::Spanned;
 use crate::quantity::{
-    Acceleration, AccelerationGain, Angle, Current, DerivativeGain, Effort, EffortConstant, Force,
-    IntegralGain, Length, MovingMass, NonNegative, Position, Positive, ProportionalGain, Ratio,
-    Resistance, SensorGain, Signed, Speed, Time, ViscousFriction, Voltage,
+    Acceleration, AccelerationGain, Angle, Borne, Current, Density, DerivativeGain, Effort,
+    EffortConstant, IntegralGain, Length, MovingMass, NonNegative, Position, Positive,
+    ProportionalGain, Ratio, Resistance, SensorGain, Signed, Speed, Time, ViscousFriction, Voltage,
 };
 
 pub type Name = Spanned<String>;
@@ -40,7 +42,8 @@ pub struct RigFile {
     pub instrument: Vec<InstrumentTable>,
     pub(super) mechanism: Option<Spanned<super::mechanism::Table>>,
     #[serde(default)]
-    pub weights: Weights,
+    pub weights: WeightsTable,
+    pub laboratory: Option<LaboratoryTable>,
     pub site: Option<Spanned<Site>>,
     #[serde(default)]
     #[schemars(with = "Wirings")]
@@ -188,22 +191,17 @@ pub enum SwitchContact {
 pub struct Gauge {
     pub name: Name,
     pub serial: Option<String>,
-    pub capacity: Positive<Force>,
+    pub manufacturer: Option<String>,
+    pub model: Option<String>,
+    pub capacity: Spanned<Borne>,
     pub rated_output: Spanned<Signed<Ratio>>,
+    /// For the certificate, where the converter's table does not give it.
+    pub excitation: Option<Positive<Voltage>>,
+    /// Makes it a reference cell.
+    pub certificate: Option<ReferenceTable>,
     #[serde(default)]
     pub gain_tolerance: NonNegative<Ratio>,
     pub converter: Converter,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Weights {
-    #[serde(default)]
-    pub tolerance: NonNegative<Ratio>,
-    pub certificate: Option<String>,
-    #[schemars(schema_with = "date")]
-    #[serde(default)]
-    pub due: Option<toml::value::Date>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -212,6 +210,7 @@ pub struct Site {
     pub gravity: Option<Positive<Acceleration>>,
     pub latitude: Option<Signed<Angle>>,
     pub height: Option<Signed<Length>>,
+    pub air_density: Option<Spanned<Positive<Density>>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -378,8 +377,4 @@ impl JsonSchema for Wirings {
             keys.map(|key| (key, generator.subschema_for::<Option<Wiring>>())).collect();
         schemars::json_schema!({ "type": "object", "properties": tables, "additionalProperties": false })
     }
-}
-
-fn date(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
-    schemars::json_schema!({ "description": "A date without quotes, such as 2027-06-30" })
 }

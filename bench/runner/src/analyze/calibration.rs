@@ -5,6 +5,7 @@ use twinbench_analysis::calibration::{self, Direction, Options, Point, calibrate
 use twinbench_logs::{Chosen, Want};
 use twinbench_results::{Diagnosis, Rule, Step, Verdict};
 
+use super::certificate::CertificateOrder;
 use super::columns::{Picker, flag_value};
 use super::{LogError, Logs};
 use crate::assess::gauge::{self, Units};
@@ -39,6 +40,8 @@ pub struct CalibrationColumns {
     pub weight_tolerance: Option<String>,
     /// How far the readout's gain may be off.
     pub gain_tolerance: Option<String>,
+    /// If a certificate is to be issued.
+    pub certificate: Option<CertificateOrder>,
 }
 
 /// Fits one curve to all the files, in their own units.
@@ -98,7 +101,8 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
         let names: Vec<_> = pickers.iter().map(|picker| picker.log.name()).collect();
         LogError(format!("{}: {error}", names.join(", ")))
     })?;
-    drop(points);
+    // A long log takes much memory, and only a certificate still needs it.
+    let certified = columns.certificate.as_ref().zip(Some(points));
 
     step.own_units = true;
     step.notes.push("Results are in the file's own units.".to_owned());
@@ -120,6 +124,8 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
         ));
         step.measurements.retain(|measurement| measurement.unit != "%");
         step.verdict = Verdict::Inconclusive;
+    } else if let Some((order, points)) = certified {
+        order.issue(&points, &found, &options, &units, &mut step)?;
     }
     Ok(step)
 }

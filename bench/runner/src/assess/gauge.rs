@@ -8,6 +8,7 @@ use super::{Measurand, measure};
 
 pub const COEFFICIENTS: [&str; 4] = ["offset", "sensitivity", "quadratic", "cubic"];
 pub const RESIDUAL: &str = "residual_sd";
+pub const LOWER_LIMIT: &str = "lower_limit_factor";
 pub const FIGURES: [Measurand; 8] = [
     ("nonlinearity", "%"),
     ("hysteresis", "%"),
@@ -18,8 +19,8 @@ pub const FIGURES: [Measurand; 8] = [
     ("nonlinearity_through_zero", "%"),
     ("combined_error", "%"),
 ];
-/// A longer list of points belongs in its file, not in a report.
-const MOST_LISTED: usize = 200;
+/// A longer list of points belongs in its file. The bench's longest calibration has 8,040.
+pub const MOST_LISTED: usize = 10_000;
 /// With more runs than this, the plots show only the points.
 const MOST_RUNS: usize = 40;
 
@@ -40,11 +41,12 @@ fn coefficients(found: &Calibration) -> impl Iterator<Item = &Estimate> {
 
 pub fn assess(found: &Calibration, creep: &Estimate, units: &Units<'_>, step: &mut Step) {
     let Units { load, reading, .. } = units;
+    let per = if load.contains('*') { format!("({load})") } else { (*load).to_owned() };
     for ((name, power), estimate) in COEFFICIENTS.into_iter().zip(0..).zip(coefficients(found)) {
         let unit = match power {
             0 => (*reading).to_owned(),
-            1 => format!("{reading}/{load}"),
-            _ => format!("{reading}/{load}^{power}"),
+            1 => format!("{reading}/{per}"),
+            _ => format!("{reading}/{per}^{power}"),
         };
         measure(step, [(name, &unit)], [estimate]);
     }
@@ -60,6 +62,8 @@ pub fn assess(found: &Calibration, creep: &Estimate, units: &Units<'_>, step: &m
         &found.combined_error,
     ];
     measure(step, FIGURES, figures);
+    measure(step, [(LOWER_LIMIT, load)], [&found.lower_limit_factor]);
+    let units = &Units { load: &load.replace('*', "·"), ..*units };
     step.notes.push(format!(
         "{} points. Percentages are of full scale. Plain non-linearity is against the best-fit line of the rising readings.",
         found.points.len()

@@ -34,6 +34,7 @@ use std::time::Duration;
 
 use absence::Absences;
 pub use absence::held_up;
+pub(crate) use gauge::REFERENCE_READING;
 pub use gauge::{LOAD, READING, wrong_rate};
 use gauge_log::GaugeLog;
 pub use gauge_log::is_other_rate;
@@ -418,9 +419,7 @@ impl<'a, 'host> Bench<'a, 'host> {
                     time_us
                 }
                 Message::Gauge(sample) => {
-                    self.gauges
-                        .iter_mut()
-                        .for_each(|gauge| gauge.take(sample, began_us, part, &mut self.samples));
+                    self.take_gauge_sample(sample, began_us, part);
                     sample.time_us
                 }
                 _ => continue,

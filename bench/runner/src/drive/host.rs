@@ -67,6 +67,10 @@ impl Task {
     pub fn with_force(&self, force_n: f32) -> Option<Action> {
         match self.action? {
             Action::Load { gauge, .. } => Some(Action::Load { gauge, force_n }),
+            Action::Twist { gauge, arm_m, .. } => Some(Action::Twist { gauge, force_n, arm_m }),
+            Action::Press { gauge, reference, .. } => {
+                Some(Action::Press { gauge, reference, load: force_n })
+            }
             // The weights pull against the axis's direction.
             Action::LoadAxis { axis, .. } => Some(Action::LoadAxis { axis, force_n: -force_n }),
             Action::LoadEndplate { force_n: along, moment_nm } if along != [0.0; 2] => {

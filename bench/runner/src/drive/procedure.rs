@@ -9,6 +9,7 @@ mod outline;
 mod planner;
 
 pub use context::Context;
+pub(crate) use context::date_of;
 pub use outline::Outline;
 pub use planner::Planner;
 pub(crate) use planner::{Earlier, Inner};

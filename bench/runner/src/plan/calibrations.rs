@@ -6,6 +6,8 @@ use twinbench_files::plain;
 use twinbench_records::Store;
 use twinbench_results::{Calibration, Diagnosis, Step};
 
+use crate::drive::procedure::Context;
+
 /// The calibrations that a run can use: its own, and those in the store.
 pub(crate) struct Calibrations {
     store: Option<Store>,
@@ -22,13 +24,22 @@ impl Calibrations {
 
     pub fn latest(
         &self,
-        gauge: &str,
-        serial: Option<&str>,
+        context: &Context<'_>,
+        index: usize,
     ) -> Result<Option<Calibration>, Diagnosis> {
-        match (self.made.get(gauge), self.store.as_ref().zip(serial)) {
-            (None, Some((store, serial))) => store
-                .latest(serial)
-                .map_err(|message| Diagnosis::new("calibration-unreadable", message).of(gauge)),
+        let (gauge, serial) = (&context.rig.gauges[index], context.serial(index));
+        // Several gauges may be filed under one unit.
+        let is_shared = serial == context.run.dut.as_deref()
+            && context.rig.gauges.len() > 1
+            && gauge.serial.is_none()
+            && !context.run.serials.contains_key(&gauge.name);
+        let fits = |it: &Calibration| {
+            it.is_torque == gauge.is_torque && (!is_shared || it.gauge == gauge.name)
+        };
+        match (self.made.get(&gauge.name), self.store.as_ref().zip(serial)) {
+            (None, Some((store, serial))) => store.latest_where(serial, fits).map_err(|message| {
+                Diagnosis::new("calibration-unreadable", message).of(&gauge.name)
+            }),
             (made, _) => Ok(made.cloned()),
         }
     }
@@ -46,7 +57,7 @@ impl Calibrations {
             Some(Err(error)) => step.warnings.push(warn(error.to_string())),
             None if self.store.is_some() => {
                 step.warnings
-                    .push(warn("give the gauge a `serial` in the rig file to store it".into()));
+                    .push(warn("it has no serial number to be stored under; give --serial or --dut, or a `serial` in the rig file".into()));
             }
             None => step.notes.push("This calibration holds for this run only.".to_owned()),
         }

@@ -47,6 +47,7 @@ impl Suite {
             }
             let drawn = self.judge_again(self, run, &run.steps[index], path)?;
             (run.steps[index].figures, run.steps[index].tables) = (drawn.figures, drawn.tables);
+            run.steps[index].particulars = drawn.particulars;
         }
         let trouble = |error| {
             format!("cannot recover {shown}: {error}; check its permissions and free space")

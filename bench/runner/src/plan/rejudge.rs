@@ -90,6 +90,7 @@ impl Suite {
             wiring: &corrections::corrected(&self.rig, wiring, &stored.corrections_used),
             calibrations: calibrations.collect(),
             run,
+            measured: stored.calibration.as_ref().map_or(&run.started, |it| &it.made).clone(),
             corrections: &stored.corrections_used,
             limits: &limited.limits.0,
             cycle: &[],

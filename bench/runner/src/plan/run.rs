@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use twinbench_files::rig::Gauge;
 use twinbench_files::{FileError, plain};
 use twinbench_link::{LinkError, Session};
 use twinbench_results::{KeptTraces, LeftOn, Run, Step, Verdict};
@@ -23,6 +24,14 @@ use twinbench_records::recording::Begun;
 struct Book {
     calibrations: Calibrations,
     corrections: Corrections,
+    /// A twin that runs as fast as it can does so at the moment of its start.
+    stands_still_at: Option<String>,
+}
+
+impl Book {
+    fn now(&self) -> String {
+        self.stands_still_at.clone().unwrap_or_else(|| format!("{:.0}", jiff::Timestamp::now()))
+    }
 }
 
 /// How an attempt at a step ended.
@@ -55,13 +64,36 @@ impl Suite {
             step
         };
         run.steps.extend(self.steps.iter().map(waiting));
-        self.resume(Recovered::default(), session, host, run)
+        for gauge in self.gauges() {
+            let own = gauge.serial.clone().filter(|_| !run.serials.contains_key(&gauge.name));
+            run.serials.extend(own.map(|serial| (gauge.name.clone(), serial)));
+        }
+        let stands_still_at = (!session.link().is_real_time()).then(|| run.started.clone());
+        self.take_steps(Recovered::default(), stands_still_at, session, host, run)
+    }
+
+    /// The gauges that its steps read, in the rig's order.
+    pub fn gauges(&self) -> Vec<&Gauge> {
+        let read = Vec::from_iter(self.steps.iter().flat_map(|step| step.outline().gauges));
+        let gauges = self.rig.gauges.iter().enumerate();
+        gauges.filter_map(|(index, gauge)| read.contains(&index).then_some(gauge)).collect()
     }
 
     /// Runs the unfinished steps of a run that [`Suite::recover`] has made ready.
     pub fn resume(
         &self,
+        recovered: Recovered,
+        session: &mut Session,
+        host: &mut Host<'_>,
+        run: &mut Run,
+    ) -> Result<(), FileError> {
+        self.take_steps(recovered, None, session, host, run)
+    }
+
+    fn take_steps(
+        &self,
         mut recovered: Recovered,
+        stands_still_at: Option<String>,
         session: &mut Session,
         host: &mut Host<'_>,
         run: &mut Run,
@@ -77,6 +109,7 @@ impl Suite {
         let mut book = Book {
             calibrations: Calibrations::new(store.clone(), &run.steps[first..]),
             corrections: Corrections::new(store, &self.rig, wiring, &run.steps[first..]),
+            stands_still_at,
         };
         let mut bench = Bench::new(&self.rig, wiring, session, host);
         // Once the rig is stopped: whether the step that stopped it can be resumed.
@@ -197,16 +230,13 @@ impl Suite {
             wiring: &wiring,
             calibrations: Vec::new(),
             run,
+            measured: book.now(),
             corrections: &used,
             limits: &planned.limits.0,
             cycle: &[],
         };
         for &index in &outline.gauges {
-            let gauge = &self.rig.gauges[index];
-            let latest = book
-                .calibrations
-                .latest(&gauge.name, gauge.serial.as_deref())
-                .map_err(Halt::Device)?;
+            let latest = book.calibrations.latest(&context, index).map_err(Halt::Device)?;
             bench.read_through(index, latest.as_ref().map(|it| it.coefficients.clone()));
             context.calibrations.extend(latest.map(|latest| (index, latest)));
         }
@@ -214,6 +244,7 @@ impl Suite {
         if acquired.is_err() && !outline.is_endurance {
             return acquired;
         }
+        context.measured = book.now();
         let traces = bench.take_traces();
         if let Err(halt) = acquired.and_then(|()| bench.call_the_roll(&outline.axes)) {
             if outline.is_endurance {

@@ -1,6 +1,6 @@
 //! Has weights changed by hand, and checks each change against what the sensors show.
 
-use twinbench_files::quantity::{Force, Signed};
+use twinbench_files::quantity::Borne;
 use twinbench_protocol::Action;
 use twinbench_results::{Diagnosis, significant};
 
@@ -46,6 +46,8 @@ pub struct Weighing<'a> {
     pub unit: (String, f64),
     /// What hangs now and what that reads, once it is known.
     hanging: Option<(f64, f64)>,
+    /// Whether the reading is the load itself, from a reference, and the load comes from a press.
+    is_pressed: bool,
 }
 
 impl<'a> Weighing<'a> {
@@ -63,15 +65,38 @@ impl<'a> Weighing<'a> {
         loads.dedup();
         let least_step = loads.windows(2).map(|pair| pair[1] - pair[0]).fold(f64::MAX, f64::min);
         let margin = (STEP_SHARE * least_step).max(floor);
-        Self { read, per_load, zero: 0.0, measured_at: 0.0, margin, settling, unit, hanging: None }
+        Self {
+            read,
+            per_load,
+            zero: 0.0,
+            measured_at: 0.0,
+            margin,
+            settling,
+            unit,
+            hanging: None,
+            is_pressed: false,
+        }
+    }
+
+    /// For a press, which may land `margin` from each load. `read` gives the load, apart from a tare.
+    pub fn by_reference(read: Read<'a>, margin: f64, settling: f64, unit: (String, f64)) -> Self {
+        Self { margin, is_pressed: true, ..Self::new(read, 1.0, &[], 0.0, settling, unit) }
     }
 
     pub fn load(&self) -> Option<f64> {
         self.hanging.map(|(load, _)| load)
     }
 
-    /// How much more hangs than `load`, judged by the change since the last one.
-    fn excess(&self, bench: &Bench<'_, '_>, load: f64) -> f64 {
+    /// How much more hangs than `load`.
+    pub fn excess(&self, bench: &Bench<'_, '_>, load: f64) -> f64 {
+        match self.hanging {
+            Some(_) if self.is_pressed => (self.read)(bench) - self.zero - load,
+            _ => self.excess_by_change(bench, load),
+        }
+    }
+
+    /// The same, judged by the change since the last load.
+    fn excess_by_change(&self, bench: &Bench<'_, '_>, load: f64) -> f64 {
         self.hanging.map_or(0.0, |(from, reading)| {
             from + ((self.read)(bench) - reading) / self.per_load - load
         })
@@ -79,7 +104,7 @@ impl<'a> Weighing<'a> {
 
     /// Whether the weights have been changed since they settled.
     pub fn is_disturbed(&self, bench: &Bench<'_, '_>) -> bool {
-        self.load().is_some_and(|load| self.excess(bench, load).abs() > self.margin)
+        self.load().is_some_and(|load| self.excess_by_change(bench, load).abs() > self.margin)
     }
 
     /// Has the weights changed, and waits until they settle. Returns whether they went beyond the
@@ -90,7 +115,8 @@ impl<'a> Weighing<'a> {
         }
         let change = self.load().map_or(0.0, |from| to.load - from);
         let share = if self.measured_at == 0.0 { RATED_SHARE } else { MEASURED_SHARE };
-        let plausible = self.margin.max(share * change.abs());
+        let plausible =
+            if self.is_pressed { self.margin } else { self.margin.max(share * change.abs()) };
         let is_watched = change.abs() > 2.0 * self.margin;
         let mut task =
             Task { action: Some(to.action), text: to.text.clone(), is_watched, ..Task::default() };
@@ -130,9 +156,12 @@ impl<'a> Weighing<'a> {
             let [shown, wanted] =
                 [to.load + excess, to.load].map(|load| significant(load / self.unit.1, 3));
             let unit = &self.unit.0;
-            task.text = format!(
-                "That reads as {shown} {unit}, not {wanted} {unit}. Correct the weights, or confirm that they are right"
-            );
+            let mend = if self.is_pressed {
+                "Correct the load, or confirm that it will do"
+            } else {
+                "Correct the weights, or confirm that they are right"
+            };
+            task.text = format!("That reads as {shown} {unit}, not {wanted} {unit}. {mend}");
             task.is_doubt = true;
         }
     }
@@ -150,7 +179,10 @@ impl<'a> Weighing<'a> {
         self.hanging = Some((load, reading));
         if load == 0.0 {
             self.zero = reading;
-        } else if load.abs() >= self.measured_at.max(2.0 * self.margin) && reading != self.zero {
+        } else if !self.is_pressed
+            && load.abs() >= self.measured_at.max(2.0 * self.margin)
+            && reading != self.zero
+        {
             (self.per_load, self.measured_at) = ((reading - self.zero) / load, load.abs());
         }
     }
@@ -159,8 +191,8 @@ impl<'a> Weighing<'a> {
 /// The unit of a load such as "50 gf", with its size in newtons.
 pub fn unit_of(load: &str) -> (String, f64) {
     let name = load.trim_start_matches(|letter: char| !letter.is_alphabetic());
-    let size = format!("1 {name}").parse::<Signed<Force>>();
-    size.map_or(("N".to_owned(), 1.0), |size| (name.to_owned(), size.si()))
+    let size = format!("1 {name}").parse::<Borne>();
+    size.map_or(("N".to_owned(), 1.0), |size| (name.to_owned(), size.si))
 }
 
 pub fn never_right(device: &str) -> Halt {

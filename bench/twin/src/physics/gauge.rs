@@ -40,6 +40,8 @@ pub struct Gauge {
     changed_s: f64,
     creep_at_change: f64,
     swing: f64,
+    /// The share of the load that its mounting adds.
+    off_axis: f64,
 }
 
 impl Gauge {
@@ -67,6 +69,7 @@ impl Gauge {
             changed_s: 0.0,
             creep_at_change: 0.0,
             swing: 0.0,
+            off_axis: 0.0,
         }
     }
 
@@ -109,6 +112,20 @@ impl Gauge {
         self.on_the_stand = true;
     }
 
+    /// The operator works a press, in which `reference` bears the same load.
+    pub fn press_with(&mut self, reference: &mut Self, nominal_n: f64, now_ns: u64) {
+        let miss = self.weights.press_miss.si() * (2.0 * self.placement.share() - 1.0);
+        for gauge in [self, reference] {
+            gauge.bear(nominal_n * (1.0 + miss), now_ns);
+            gauge.on_the_stand = true;
+        }
+    }
+
+    /// A load that is off its axis reads high on one side and low on the other.
+    pub fn turn(&mut self, angle_rad: f64) {
+        self.off_axis = self.truth.rotation_error.si() * libm::sin(angle_rad);
+    }
+
     /// The force on it changes, with no swing.
     pub fn bear(&mut self, force_n: f64, now_ns: u64) {
         let (now_s, load) = (now_ns as f64 * 1e-9, force_n / self.capacity_n);
@@ -147,7 +164,7 @@ impl Gauge {
         let swing = self.swing
             * libm::exp(-since_s / self.swing_time_s)
             * libm::cos(TAU * self.weights.swing_frequency.si() * since_s);
-        let load = self.load + swing;
+        let load = (self.load + swing) * (1.0 + self.off_axis);
         let bow = 4.0 * self.truth.end_point_nonlinearity.si() * load * (1.0 - load.abs());
         let drift = self.truth.drift.si() * time_s + self.drift_offset;
         let share = load + bow + self.held + self.creep(time_s) + drift + self.noise.draw();

@@ -66,6 +66,7 @@ impl Chip for Ads1115 {
             rail: range_v.min(supply_v) / volts_per_output,
             bound,
             tolerance: self.excitation_tolerance.si(),
+            excitation_v: Some(self.excitation.si()),
             rate_hz: self.rate.get_ref().si(),
         })
     }

@@ -24,7 +24,14 @@ impl Chip for Hx711 {
         setting(document, self.rate.span(), rate_hz, &[10_u8, 80], " Hz")?;
         let rail = 0.5 / f64::from(gain);
         let bound = format!("its range at a gain of {gain}");
-        Ok(Reach { tolerance: 0.0, per_count: rail / f64::from(1 << 23), rail, bound, rate_hz })
+        Ok(Reach {
+            tolerance: 0.0,
+            excitation_v: None,
+            per_count: rail / f64::from(1 << 23),
+            rail,
+            bound,
+            rate_hz,
+        })
     }
 
     fn why_no_pins(&self) -> Option<&'static str> {

@@ -44,7 +44,7 @@ impl Resolver<'_> {
         Ok(Dynamometer {
             axes: [motor.0, load.0],
             motors: [motor.1, load.1],
-            gauge: self.rig.find_gauge(&self.rig.document, &table.gauge)?,
+            gauge: self.rig.find_force_gauge(&table.gauge)?,
             arm_m: table.arm.si(),
             tolerance: table.tolerance.map_or(DEFAULT_TOLERANCE, |share| share.si()),
         })

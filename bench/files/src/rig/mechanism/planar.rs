@@ -51,7 +51,7 @@ impl Resolver<'_> {
     pub(super) fn planar(&mut self, table: &Table) -> Result<Planar, FileError> {
         let (rig, mut found) = (self.rig, Vec::new());
         for name in table.gauges.iter().chain(&table.endplate_gauge) {
-            let gauge = rig.find_gauge(&rig.document, name)?;
+            let gauge = rig.find_force_gauge(name)?;
             if found.contains(&gauge) {
                 return Err(rig.document.error(
                     name.span(),

@@ -3,7 +3,7 @@
 use twinbench_analysis::Estimate;
 use twinbench_analysis::calibration::load_from_reading;
 use twinbench_files::rig::{Rig, Wiring};
-use twinbench_protocol::{Command, GaugeError, Set, Signal};
+use twinbench_protocol::{Command, GaugeError, GaugeSample, Set, Signal};
 use twinbench_results::Diagnosis;
 
 use super::gauge_log::{GaugeLog, SILENCE_S, Trouble};
@@ -17,6 +17,9 @@ use twinbench_records::recording::{PART, TIME, rounded};
 pub const LOAD: &str = "load";
 /// The column, or a gauge's signal, of its reading in V/V.
 pub const READING: &str = "reading";
+
+/// The column of the newest reading of a reference in series, in V/V.
+pub(crate) const REFERENCE_READING: &str = "reference";
 
 /// A weight that takes longer than this to settle is counted.
 const USUAL_SETTLING_S: f64 = 5.0;
@@ -55,21 +58,50 @@ impl Bench<'_, '_> {
 
     /// Chooses the gauge whose samples make up the step's trace.
     pub fn record_gauge(&mut self, index: usize) -> Result<(), Halt> {
-        self.name_gauge_columns();
+        self.name_gauge_columns(index, &[]);
         self.listen_to(&[index], Set::EMPTY)
+    }
+
+    /// The same, with a column for a reference that bears the same load.
+    pub(crate) fn record_gauge_against(
+        &mut self,
+        index: usize,
+        reference: usize,
+    ) -> Result<(), Halt> {
+        self.name_gauge_columns(index, &[(REFERENCE_READING, "V/V")]);
+        self.open_logs(&[index, reference], Set::EMPTY)?;
+        self.gauges[0].reference = Some(f64::NAN);
+        self.gauges[1].has_own_trace = false;
+        self.await_samples()
+    }
+
+    /// The newest reading of that reference.
+    pub(crate) fn reference_reading(&self) -> f64 {
+        self.gauges.get(1).map_or(f64::NAN, |gauge| gauge.reading)
+    }
+
+    pub(super) fn take_gauge_sample(&mut self, sample: &GaugeSample, began_us: i64, part: usize) {
+        let newest = self.reference_reading();
+        for gauge in &mut self.gauges {
+            gauge.reference = gauge.reference.map(|_| newest);
+            gauge.take(sample, began_us, part, &mut self.samples);
+        }
     }
 
     /// The same, for a step that measures the converter's rate and judges that itself.
     pub(crate) fn record_gauge_at_any_rate(&mut self, index: usize) -> Result<(), Halt> {
-        self.name_gauge_columns();
+        self.name_gauge_columns(index, &[]);
         self.open_logs(&[index], Set::EMPTY)?;
         self.gauges.iter_mut().for_each(GaugeLog::allow_any_rate);
         self.await_samples()
     }
 
-    fn name_gauge_columns(&mut self) {
-        let heads = [(TIME, "s"), (PART, ""), (LOAD, "N"), (READING, "V/V")];
-        self.samples.begin(heads.map(|(name, unit)| (name.to_owned(), unit)).to_vec());
+    fn name_gauge_columns(&mut self, gauge: usize, more: &[(&str, &'static str)]) {
+        let heads =
+            [(TIME, "s"), (PART, ""), (LOAD, self.rig.gauges[gauge].unit()), (READING, "V/V")];
+        self.samples.begin(
+            heads.iter().chain(more).map(|(name, unit)| ((*name).to_owned(), *unit)).collect(),
+        );
     }
 
     pub(super) fn is_recording_a_gauge(&self) -> bool {
@@ -133,12 +165,10 @@ impl Bench<'_, '_> {
     }
 
     pub(super) fn live_gauges(&self) -> Vec<LiveGauge> {
-        let (unit, size_n) = self.load_unit.clone().unwrap_or(("N".to_owned(), 1.0));
-        let live = |(gauge, load_n): (&GaugeLog, f64)| LiveGauge {
-            name: self.rig.gauges[gauge.index].name.clone(),
-            load_n,
-            load: load_n / size_n,
-            unit: unit.clone(),
+        let live = |(gauge, load_n): (&GaugeLog, f64)| {
+            let own = &self.rig.gauges[gauge.index];
+            let (unit, size_n) = self.load_unit.clone().unwrap_or((own.unit().to_owned(), 1.0));
+            LiveGauge { name: own.name.clone(), load_n, load: load_n / size_n, unit }
         };
         self.gauges.iter().zip(self.loads_n()).map(live).collect()
     }

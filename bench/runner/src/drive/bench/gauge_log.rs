@@ -72,6 +72,8 @@ pub struct GaugeLog {
     pub load_n: Option<f64>,
     /// Whether its samples are the trace's rows, and not only a column beside the motion's.
     pub has_own_trace: bool,
+    /// The newest reading of a reference in series, if its rows have that.
+    pub reference: Option<f64>,
     pub settling: Option<Settling>,
     pub settled: bool,
     pub reading: f64,
@@ -106,6 +108,7 @@ impl GaugeLog {
             index,
             load_n: None,
             has_own_trace,
+            reference: None,
             settling: None,
             settled: false,
             reading: f64::NAN,
@@ -173,7 +176,8 @@ impl GaugeLog {
             Ok(reading) => {
                 self.take_reading(time_s, reading);
                 if let Some(load_n) = self.load_n.filter(|_| self.has_own_trace) {
-                    recorder.push(&[time_s, part as f64, load_n, reading]);
+                    let row = [time_s, part as f64, load_n, reading, self.reference.unwrap_or(0.0)];
+                    recorder.push(&row[..4 + usize::from(self.reference.is_some())]);
                 }
             }
             // It follows every reset, and would hide the cause.

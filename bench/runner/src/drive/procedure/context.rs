@@ -22,6 +22,8 @@ pub struct Context<'a> {
     pub(crate) calibrations: Vec<(usize, Calibration)>,
     /// The run so far.
     pub run: &'a Run,
+    /// When the step was measured, in UTC.
+    pub(crate) measured: String,
     /// Those through which the rig's own sensors are read.
     pub(crate) corrections: &'a [Correction],
     /// The step's limits, for one that must stop at a miss.
@@ -44,7 +46,7 @@ impl Context<'_> {
 
     /// Halts the step if there is none.
     pub fn require_calibration(&self, gauge: usize) -> Result<(), Halt> {
-        let message = "this step needs the gauge's calibration; run `calibrate-gauge` first, with a `serial` in the rig file so that it is stored. On a twin, calibrate it earlier in the same run";
+        let message = "this step needs the gauge's calibration; run `calibrate-gauge` first, with its serial number so that it is stored. On a twin, calibrate it earlier in the same run";
         self.calibration(gauge).map(drop).ok_or_else(|| {
             Halt::Device(
                 Diagnosis::new(Stop::NotCalibrated.code(), message)
@@ -66,24 +68,41 @@ impl Context<'_> {
         step.calibrations_used.push(used.clone());
     }
 
+    /// The serial number under which a gauge's calibrations are stored: the one that was given for
+    /// this run, or the rig file's, or the unit's.
+    pub fn serial(&self, gauge: usize) -> Option<&str> {
+        let own = &self.rig.gauges[gauge];
+        self.run
+            .serials
+            .get(&own.name)
+            .or(own.serial.as_ref())
+            .or(self.run.dut.as_ref())
+            .map(String::as_str)
+    }
+
     pub(crate) fn warn_of_weights(&self, step: &mut Step) {
-        if let Some(due) = self.weights_due().filter(|due| self.is_past(*due)) {
+        if let Some(due) = self.ran_out(self.rig.weights.due) {
             let message =
                 format!("the weights' certificate ran out on {due}; have them calibrated");
             step.warnings.push(Diagnosis::new("weights-overdue", message));
         }
     }
 
-    pub(crate) fn today(&self) -> Option<Date> {
-        self.run.started.split('T').next()?.parse().ok()
+    /// The day of a rig file, if that is past.
+    pub(crate) fn ran_out(&self, due: Option<(u16, u8, u8)>) -> Option<Date> {
+        date_of(due).filter(|due| self.is_past(*due))
     }
 
-    pub(crate) fn weights_due(&self) -> Option<Date> {
-        let (year, month, day) = self.rig.weights.due?;
-        Date::new(year.cast_signed(), month.cast_signed(), day.cast_signed()).ok()
+    pub(crate) fn today(&self) -> Option<Date> {
+        self.measured.split('T').next()?.parse().ok()
     }
 
     pub(crate) fn is_past(&self, due: Date) -> bool {
         self.today().is_some_and(|today| due < today)
     }
+}
+
+pub(crate) fn date_of(day: Option<(u16, u8, u8)>) -> Option<Date> {
+    let (year, month, day) = day?;
+    Date::new(year.cast_signed(), month.cast_signed(), day.cast_signed()).ok()
 }

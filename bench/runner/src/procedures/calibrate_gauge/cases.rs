@@ -7,7 +7,9 @@ use twinbench_files::rig::Rig;
 use twinbench_results::{Diagnosis, Step, significant};
 
 use super::CalibrateGauge;
-use super::judge::{Readings, with_gravity};
+use super::judge::in_counts;
+use super::readings::Readings;
+use super::standard::Standard;
 use crate::assess::gauge::RESIDUAL;
 use crate::assess::hold_each;
 
@@ -35,17 +37,18 @@ impl CalibrateGauge {
         step: &mut Step,
     ) {
         if repeats.cycles.len() > 1 {
-            hold_cycles(rig, &repeats.cycles, step);
+            self.hold_cycles(rig, found, &repeats.cycles, step);
         }
         if repeats.rounds.len() > 1 {
-            hold_rounds(rig, repeats, step);
+            hold_rounds(&self.standard, repeats, step);
         }
         hold(step, "drift", drifts(readings, &repeats.cycles, found.full_scale));
         self.hold_noise(rig, readings, &repeats.cycles, found.full_scale, step);
         if let Some(change) = repeats.change {
             let message = format!(
-                "at {} N, {} reads {} % of full scale away from the series before, which their scatter does not explain; look for a loose mounting or a wrong weight, and run it again",
+                "at {} {}, {} reads {} % of full scale away from the series before, which their scatter does not explain; look for a loose mounting or a wrong weight, and run it again",
                 significant(change.load, 3),
+                rig.gauges[self.gauge].unit(),
                 series_name(change.cycle),
                 significant(change.percent, 2)
             );
@@ -76,8 +79,11 @@ impl CalibrateGauge {
             groups.push((series_name(index), dwells.collect()));
         }
         let dwell_rows = readings.dwells.first().map_or(1, |(_, dwell)| dwell.len());
-        for (load, (_, hold)) in &readings.holds {
-            groups.push((format!("creep under {}", load.text), hold.rchunks(dwell_rows).collect()));
+        for hold in &readings.holds {
+            groups.push((
+                format!("creep under {}", hold.load.text),
+                hold.read.1.rchunks(dwell_rows).collect(),
+            ));
         }
 
         let size = |estimate: &Estimate| estimate.value().unwrap_or(0.0);
@@ -99,19 +105,37 @@ impl CalibrateGauge {
         }
         hold(step, "noise", cases);
     }
+
+    fn hold_cycles(&self, rig: &Rig, found: &Calibration, cycles: &[Cycle], step: &mut Step) {
+        let mut hold_figure = |name: &str, figure: &dyn Fn(&Cycle) -> Estimate| {
+            hold(step, name, cycles.iter().enumerate().map(|(k, it)| (series_name(k), figure(it))));
+        };
+        let gauge = &rig.gauges[self.gauge];
+        let sensitivity = |cycle: &Cycle| self.standard.with_doubts(1, &cycle.sensitivity);
+        let [end_point, fitted] = [&found.end_point_sensitivity, &found.sensitivity]
+            .map(|it| it.value().unwrap_or(f64::NAN));
+        hold_figure("sensitivity", &sensitivity);
+        hold_figure("rated_output", &|cycle| {
+            sensitivity(cycle).shifted(end_point - fitted).scaled(gauge.capacity_n)
+        });
+        hold_figure("counts_per_unit", &|cycle| {
+            in_counts(&sensitivity(cycle), gauge.output_per_count)
+        });
+        hold_figure("hysteresis", &|cycle| cycle.hysteresis.clone());
+        hold_figure("zero_return", &|cycle| cycle.zero_return.clone());
+    }
 }
 
-fn hold_cycles(rig: &Rig, cycles: &[Cycle], step: &mut Step) {
-    let mut hold_figure = |name: &str, figure: &dyn Fn(&Cycle) -> Estimate| {
-        hold(step, name, cycles.iter().enumerate().map(|(k, it)| (series_name(k), figure(it))));
-    };
-    hold_figure("sensitivity", &|cycle| with_gravity(rig, 1, &cycle.sensitivity));
-    hold_figure("hysteresis", &|cycle| cycle.hysteresis.clone());
-    hold_figure("zero_return", &|cycle| cycle.zero_return.clone());
+impl Readings<'_> {
+    /// Whether the gauge stayed in its place from the last series of a sign through this one.
+    fn are_mounted_alike(&self, cycles: &[Cycle], cycle: usize) -> bool {
+        let angle_rad = |cycle: usize| self.angles_rad[cycles[cycle].points.start];
+        cycles[cycle].previous.is_none_or(|previous| angle_rad(previous) == angle_rad(cycle))
+    }
 }
 
 /// These figures belong to the curve through both signs, so they take a series of each.
-fn hold_rounds(rig: &Rig, repeats: &Repeats, step: &mut Step) {
+fn hold_rounds(standard: &Standard, repeats: &Repeats, step: &mut Step) {
     let rounds = repeats.rounds.len();
     let round_name = |round: usize| match repeats.cycles.len() {
         cycles if cycles == rounds => series_name(round),
@@ -122,8 +146,8 @@ fn hold_rounds(rig: &Rig, repeats: &Repeats, step: &mut Step) {
         hold(step, name, repeats.rounds.iter().enumerate().filter_map(case));
     };
     hold_figure("offset", &|it| Some(it.offset.clone()));
-    hold_figure("quadratic", &|it| Some(with_gravity(rig, 2, it.quadratic.as_ref()?)));
-    hold_figure("cubic", &|it| Some(with_gravity(rig, 3, it.cubic.as_ref()?)));
+    hold_figure("quadratic", &|it| Some(standard.with_doubts(2, it.quadratic.as_ref()?)));
+    hold_figure("cubic", &|it| Some(standard.with_doubts(3, it.cubic.as_ref()?)));
     hold_figure(RESIDUAL, &|it| Some(it.residual_sd.clone()));
     hold_figure("nonlinearity", &|it| Some(it.nonlinearity.clone()));
     hold_figure("nonlinearity_end_point", &|it| Some(it.nonlinearity_end_point.clone()));
@@ -139,7 +163,9 @@ fn drifts(readings: &Readings<'_>, cycles: &[Cycle], full_scale: f64) -> Vec<(St
         let (before, after) = (readings.points[from], readings.points[to]);
         let between_s = readings.dwells[from].0[0]..readings.dwells[to].0[0];
         // The trace does not say how long an interruption lasted, and the zero drifted meanwhile.
-        if readings.resumed_at_s.iter().any(|at_s| between_s.contains(at_s)) {
+        if readings.resumed_at_s.iter().any(|at_s| between_s.contains(at_s))
+            || !readings.are_mounted_alike(cycles, index)
+        {
             return None;
         }
         let span_s = between_s.end - between_s.start;

@@ -1,100 +1,66 @@
 //! What a gauge's trace says: its curve, its errors, and the calibration to keep.
 
-use jiff::ToSpan;
 use twinbench_analysis::calibration::{self, Calibration, Options, Point, Zero};
+use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
-use twinbench_files::rig::{Gauge, Gravity, Rig};
+use twinbench_files::rig::Gauge;
 use twinbench_protocol::Signal;
-use twinbench_results::{self as results, Diagnosis, FORMAT, Figure, Step, Stroke, significant};
+use twinbench_results::{Diagnosis, Figure, Step, Stroke, significant};
 
-use super::{CalibrateGauge, Load, RESUMED_AT, Role, gravity_m_s2};
+use super::readings::{Hold, MOUNTINGS, Readings, Stretch};
+use super::{CalibrateGauge, Role};
 use crate::assess::gauge::{self, Units};
 use crate::assess::{Measurand, hold_each, measure};
-use crate::drive::bench::{LOAD, READING};
 use crate::drive::procedure::Context;
 use crate::drive::wires::place;
-use twinbench_records::recording::{TIME, Traces};
+use twinbench_records::recording::Traces;
 
 const AT_REST: [Measurand; 2] = [("drift", "%/s"), ("noise", "%")];
 const ERRORS: [Measurand; 2] = [("as_found_error", "%"), ("as_left_error", "%")];
-const COEFFICIENT_UNITS: [&str; 4] = ["V/V", "V/V/N", "V/V/N^2", "V/V/N^3"];
-/// How far standard gravity is from the true value, anywhere that people live.
-const UNKNOWN_GRAVITY: f64 = 0.003;
-/// How far the gravity formula is from it.
-const RECKONED_GRAVITY: f64 = 1e-4;
+const RATING: [Measurand; 2] = [("rated_output", "V/V"), ("zero_balance", "%")];
+const REPRODUCIBILITY: Measurand = ("reproducibility", "%");
+const ISO_CREEP: Measurand = ("creep_30_to_300_s", "%");
+/// ISO 376 compares the readings at these times under load.
+const ISO_CREEP_S: [f64; 2] = [30.0, 300.0];
 /// A gauge whose sensitivity is off by more than this factor is not the one that it is said to be.
 const MOST_OFF_FACTOR: f64 = 2.0;
 
-/// The times and readings of one stage.
-pub(super) type Stretch<'a> = (&'a [f64], &'a [f64]);
-
-/// A trace, sorted by stage.
-#[derive(Default)]
-pub(super) struct Readings<'a> {
-    pub warm_up: Stretch<'a>,
-    pub points: Vec<Point>,
-    /// What each of the points is the mean of.
-    pub dwells: Vec<Stretch<'a>>,
-    /// For creep, one under the largest load of each sign.
-    pub holds: Vec<(&'a Load, Stretch<'a>)>,
-    pub resumed_at_s: &'a [f64],
-}
-
 impl CalibrateGauge {
+    fn units(&self) -> Units<'static> {
+        Units { load: if self.is_torque { "N*m" } else { "N" }, ..Units::BRIDGE }
+    }
+
+    fn counts(&self) -> [Measurand; 2] {
+        [("counts_per_unit", if self.is_torque { "1/(N*m)" } else { "1/N" }), ("zero_counts", "1")]
+    }
+
+    fn creep_s(&self) -> f64 {
+        self.stages.iter().find(|stage| stage.role == Role::Creep).map_or(0.0, |it| it.hold_s)
+    }
+
     pub(super) fn measurable(&self) -> Vec<Measurand> {
         if self.verifying {
             return [&ERRORS[..1], &AT_REST].concat();
         }
-        let coefficients =
-            gauge::COEFFICIENTS.into_iter().zip(COEFFICIENT_UNITS).take(self.degree + 1);
-        let has_creep = self.stages.iter().any(|stage| stage.role == Role::Creep);
-        let figures = gauge::FIGURES.into_iter().filter(|(name, _)| *name != "creep" || has_creep);
+        let units = if self.is_torque {
+            ["V/V", "V/V/(N*m)", "V/V/(N*m)^2", "V/V/(N*m)^3"]
+        } else {
+            ["V/V", "V/V/N", "V/V/N^2", "V/V/N^3"]
+        };
+        let coefficients = gauge::COEFFICIENTS.into_iter().zip(units).take(self.degree + 1);
+        let figures =
+            gauge::FIGURES.into_iter().filter(|(name, _)| *name != "creep" || self.creep_s() > 0.0);
         coefficients
             .chain([(gauge::RESIDUAL, "V/V")])
             .chain(figures)
+            .chain([(gauge::LOWER_LIMIT, self.units().load)])
+            .chain(self.is_turned().then_some(REPRODUCIBILITY))
+            .chain((self.creep_s() >= ISO_CREEP_S[1]).then_some(ISO_CREEP))
             .chain(AT_REST)
             .chain(ERRORS)
+            .chain(RATING)
+            .chain(self.counts())
             .collect()
-    }
-
-    fn read<'a>(
-        &'a self,
-        gauge: &Gauge,
-        traces: &'a Traces,
-        step: &mut Step,
-    ) -> Result<Readings<'a>, Error> {
-        let trace = &traces.samples;
-        let resumed_at_s = traces.events.column(RESUMED_AT);
-        let mut readings = Readings { resumed_at_s, ..Readings::default() };
-        for (part, rows) in trace.parts() {
-            let Some(stage) = self.stages.get(part - 1) else { continue };
-            let stretch = (&trace.column(TIME)[rows.clone()], &trace.column(READING)[rows.clone()]);
-            match stage.role {
-                Role::Point { series, direction } => {
-                    let found = calibration::plateau(stretch.0, stretch.1)?;
-                    step.count("read_glitches", found.glitches.len() as u64);
-                    let point = Point::new(
-                        trace.column(LOAD)[rows.start],
-                        found.mean.value().unwrap_or(f64::NAN),
-                    );
-                    // A steady code may be wrong by up to half a count, however often it is read.
-                    let noise = found.noise.value().unwrap_or(0.0);
-                    let rounding = (gauge.output_per_count / 12_f64.sqrt() - noise).max(0.0);
-                    let standard_error = libm::hypot(found.mean.sd().unwrap_or(0.0), rounding);
-                    readings.points.push(
-                        point
-                            .with_standard_error(standard_error)
-                            .with_direction(direction)
-                            .in_series(series),
-                    );
-                    readings.dwells.push(stretch);
-                }
-                Role::WarmUp => readings.warm_up = stretch,
-                Role::Creep => readings.holds.push((&stage.load, stretch)),
-                Role::Passing => {}
-            }
-        }
-        Ok(readings)
     }
 
     pub(super) fn judge(
@@ -104,46 +70,123 @@ impl CalibrateGauge {
         step: &mut Step,
     ) -> Result<(), Error> {
         let (rig, gauge) = (context.rig, &context.rig.gauges[self.gauge]);
-        let readings = self.read(gauge, traces, step)?;
+        let readings = self.read(rig, traces, step)?;
         let points = &readings.points;
-        let mut options = Options::default();
+        let mut options = self.standard.options;
         options.degree = self.degree;
-        options.weight_tolerance = rig.weights.tolerance;
         options.gain_tolerance = gauge.gain_tolerance;
         options.resolution = gauge.output_per_count;
         let mut found = calibration::calibrate(points, &options)?;
+        for mean in [&mut found.sensitivity, &mut found.end_point_sensitivity] {
+            *mean = mean
+                .clone()
+                .with(readings.mounting(mean.value().unwrap_or(0.0), MOUNTINGS.recip()));
+        }
         let terms = [Some(&mut found.sensitivity), found.quadratic.as_mut(), found.cubic.as_mut()];
         for (power, term) in (1..).zip(terms.into_iter().flatten()) {
-            *term = with_gravity(rig, power, term);
+            *term = self.standard.with_doubts(power, term);
         }
 
         let nominal = vec![points[0].reading, gauge.rated_output / gauge.capacity_n];
         let earlier = &context
             .calibration(self.gauge)
             .map_or(nominal, |earlier| earlier.tared(points[0].reading));
-        let as_found = calibration::indication_error(points, earlier, Zero::Offset, &options)?;
+        let as_found =
+            calibration::indication_error(&readings.as_mounted, earlier, Zero::Offset, &options)?;
         if self.verifying {
             measure(step, [ERRORS[0]], [&as_found]);
-            step.figures.push(indication_figure(points, earlier));
+            step.figures.push(indication_figure(points, earlier, gauge.unit()));
         } else {
-            let creeps = creeps(&readings.holds, &found, step)?;
-            let unheld = Estimate::undetermined("set `creep_time` to hold the largest load");
-            gauge::assess(&found, creeps.first().map_or(&unheld, |it| &it.1), &Units::BRIDGE, step);
-            if creeps.len() > 1 {
-                hold_each(step, "creep", creeps.iter().map(|(name, it)| (name.clone(), it)));
-            }
-            let coefficients = found.coefficients();
-            let as_left =
-                calibration::indication_error(points, &coefficients, Zero::Offset, &options)?;
+            self.measure_curve(&readings, &found, &options, step)?;
+            let as_left = calibration::indication_error(
+                &readings.as_mounted,
+                &found.coefficients(),
+                Zero::Offset,
+                &options,
+            )?;
             measure(step, ERRORS, [&as_found, &as_left]);
-            step.calibration = Some(self.record(context, &step.name, coefficients, points));
+            self.measure_rating(gauge, &points[0], &found, step);
         }
         at_rest(readings.warm_up, found.full_scale, step)?;
         let repeats = calibration::repeats(points, &options)?;
         self.hold_cases(rig, &readings, &found, &repeats, step);
         self.check_rating(context, &found, earlier[1], step);
+        if !self.verifying {
+            self.certify(context, &readings, &found, &options, step)?;
+        }
         self.name_sources(context, step);
         Ok(())
+    }
+
+    fn measure_curve(
+        &self,
+        readings: &Readings<'_>,
+        found: &Calibration,
+        options: &Options,
+        step: &mut Step,
+    ) -> Result<(), Error> {
+        let creeps = creeps(&readings.holds, found, step)?;
+        let unheld = Estimate::undetermined("set `creep_time` to hold the largest load");
+        let mut shown = found.clone();
+        let turned = self
+            .is_turned()
+            .then(|| calibration::calibrate(&readings.as_mounted, options))
+            .transpose()?;
+        if let Some(turned) = &turned {
+            (shown.iso376, shown.points) = (turned.iso376.clone(), turned.points.clone());
+            shown.lower_limit_factor = turned.lower_limit_factor.clone();
+            shown.residual_sd = turned.residual_sd.clone();
+            let points = readings.points.iter().zip(&readings.angles_rad);
+            let unturned = Vec::from_iter(
+                points.filter_map(|(it, angle_rad)| (*angle_rad == 0.0).then_some(*it)),
+            );
+            shown.repeatability = calibration::calibrate(&unturned, options)?.repeatability;
+        }
+        gauge::assess(&shown, creeps.first().map_or(&unheld, |it| &it.1), &self.units(), step);
+        if let Some(turned) = turned {
+            measure(step, [REPRODUCIBILITY], [&turned.repeatability]);
+        }
+        let mut timed = Vec::new();
+        for hold in readings.holds.iter().filter(|_| self.creep_s() >= ISO_CREEP_S[1]) {
+            timed.push((hold.name(), iso_creep(hold, found)?));
+        }
+        if let Some((_, first)) = timed.first() {
+            measure(step, [ISO_CREEP], [first]);
+        }
+        for (name, cases) in
+            [("creep", creeps), (ISO_CREEP.0, timed)].iter().filter(|(_, it)| it.len() > 1)
+        {
+            hold_each(step, name, cases.iter().map(|(name, it)| (name.clone(), it)));
+        }
+        Ok(())
+    }
+
+    /// What a data sheet states, and what firmware needs.
+    fn measure_rating(
+        &self,
+        gauge: &Gauge,
+        unloaded: &Point,
+        found: &Calibration,
+        step: &mut Step,
+    ) {
+        let mut rated =
+            self.standard.with_doubts(1, &found.end_point_sensitivity).scaled(gauge.capacity_n);
+        let reached = self.largest_load() / gauge.capacity_n;
+        if reached < 0.9 {
+            rated =
+                rated.with_note(format!("scaled up from {:.0} % of the capacity", 100.0 * reached));
+        }
+        let scatter =
+            Contribution::normal("scatter", unloaded.standard_error.unwrap_or(0.0), f64::INFINITY);
+        let zero = Estimate::new(unloaded.reading).with(scatter);
+        let balance = zero.scaled(100.0 / rated.value().unwrap_or(f64::NAN).abs());
+        measure(step, RATING, [&rated, &balance]);
+        let per_count = gauge.output_per_count;
+        measure(
+            step,
+            self.counts(),
+            [&in_counts(&found.sensitivity, per_count), &zero.scaled(per_count.recip())],
+        );
     }
 
     /// A curve fits a reversed bridge or the wrong sensor as well as any, so those fail even where
@@ -188,64 +231,14 @@ impl CalibrateGauge {
             }
         }
     }
-
-    fn record(
-        &self,
-        context: &Context<'_>,
-        step: &str,
-        coefficients: Vec<f64>,
-        points: &[Point],
-    ) -> results::Calibration {
-        let (rig, gauge) = (context.rig, &context.rig.gauges[self.gauge]);
-        let mut record = results::Calibration::default();
-        record.format = FORMAT;
-        record.id = format!("{} {step}", context.run.started);
-        (record.gauge, record.serial) = (gauge.name.clone(), gauge.serial.clone());
-        (record.simulated, record.made) = (context.run.simulated, context.run.started.clone());
-        let due = context.today().and_then(|today| today.checked_add(self.valid_days.days()).ok());
-        record.due = due.map(|due| due.to_string()).unwrap_or_default();
-        (record.coefficients, record.zero_reading) = (coefficients, points[0].reading);
-        record.range_n = points
-            .iter()
-            .fold([0.0_f64; 2], |[low, high], at| [low.min(at.load), high.max(at.load)]);
-        (record.gravity_m_s2, record.weights_tolerance) =
-            (gravity_m_s2(rig), rig.weights.tolerance);
-        record.weights_certificate = rig.weights.certificate.clone();
-        record.weights_due = context.weights_due().map(|due| due.to_string());
-        record
-    }
-
-    /// Says what the figures rest on, and warns of what is overdue.
-    fn name_sources(&self, context: &Context<'_>, step: &mut Step) {
-        step.notes.push(match context.rig.gravity {
-            Gravity::Standard => "Loads assume standard gravity, within 0.3 %.".to_owned(),
-            _ => format!(
-                "Loads are reckoned with a local gravity of {:.4} m/s².",
-                gravity_m_s2(context.rig)
-            ),
-        });
-        context.warn_of_weights(step);
-        context.name_calibration(self.gauge, step);
-        step.notes.push(match context.calibration(self.gauge) {
-            Some(_) => "The as-found error is through that calibration.".to_owned(),
-            None => "There is no earlier calibration, so the as-found error is against the rated output.".to_owned(),
-        });
-    }
 }
 
-/// Adds the doubt in local gravity to the factor of a power of the load.
-pub(super) fn with_gravity(rig: &Rig, power: u32, factor: &Estimate) -> Estimate {
-    factor
-        .clone()
-        .with_relative_tolerance("local gravity", f64::from(power) * gravity_tolerance(rig))
-}
-
-pub fn gravity_tolerance(rig: &Rig) -> f64 {
-    match rig.gravity {
-        Gravity::Given { .. } => 0.0,
-        Gravity::AtSite { .. } => RECKONED_GRAVITY,
-        _ => UNKNOWN_GRAVITY,
-    }
+/// Counts are the converter's own, so its gain is not in doubt.
+pub(super) fn in_counts(sensitivity: &Estimate, per_count: f64) -> Estimate {
+    let budget = sensitivity.budget().iter().filter(|line| line.name != "gain").cloned();
+    budget
+        .fold(Estimate::new(sensitivity.value().unwrap_or(f64::NAN)), Estimate::with)
+        .scaled(per_count.recip())
 }
 
 fn trend(title: &str, (time_s, readings): Stretch<'_>, full_scale: f64) -> Figure {
@@ -258,17 +251,34 @@ fn trend(title: &str, (time_s, readings): Stretch<'_>, full_scale: f64) -> Figur
     Figure::new(title, "time (s)", "change (% of full scale)").with("reading", Stroke::Line, points)
 }
 
+impl Hold<'_> {
+    fn name(&self) -> String {
+        format!("under {}", self.load.text)
+    }
+
+    fn deflection(&self, found: &Calibration) -> f64 {
+        found.full_scale.copysign(found.reading_at(self.load.force_n) - found.reading_at(0.0))
+    }
+}
+
+fn iso_creep(hold: &Hold<'_>, found: &Calibration) -> Result<Estimate, Error> {
+    const WINDOW_S: f64 = 2.0;
+    let time_s = hold.read.0;
+    let [from, to] = [ISO_CREEP_S[0] - WINDOW_S / 2.0, ISO_CREEP_S[1] + WINDOW_S / 2.0]
+        .map(|after_s| time_s.partition_point(|at_s| at_s - time_s[0] < after_s));
+    calibration::creep(&time_s[from..to], &hold.steady[from..to], WINDOW_S, hold.deflection(found))
+}
+
 /// The creep in each hold, with the hold's name.
 fn creeps(
-    holds: &[(&Load, Stretch<'_>)],
+    holds: &[Hold<'_>],
     found: &Calibration,
     step: &mut Step,
 ) -> Result<Vec<(String, Estimate)>, Error> {
     let mut creeps = Vec::new();
-    for (load, (time_s, readings)) in holds {
-        let name = format!("under {}", load.text);
-        let deflection =
-            found.full_scale.copysign(found.reading_at(load.force_n) - found.reading_at(0.0));
+    for hold in holds {
+        let (time_s, readings) = (hold.read.0, &hold.steady[..]);
+        let (name, deflection) = (hold.name(), hold.deflection(found));
         let span_s = time_s[time_s.len() - 1] - time_s[0];
         if creeps.is_empty() {
             let signs = if holds.len() > 1 { " of each sign" } else { "" };
@@ -295,13 +305,13 @@ fn at_rest((time_s, readings): Stretch<'_>, full_scale: f64, step: &mut Step) ->
     Ok(())
 }
 
-fn indication_figure(points: &[Point], coefficients: &[f64]) -> Figure {
+fn indication_figure(points: &[Point], coefficients: &[f64], unit: &str) -> Figure {
     let error = |point: &Point| {
         let shown_n =
             calibration::load_from_reading(coefficients, point.reading).unwrap_or(f64::NAN);
         (point.load, shown_n - point.load)
     };
-    Figure::new("Error of indication", "load (N)", "error (N)").with(
+    Figure::new("Error of indication", &format!("load ({unit})"), &format!("error ({unit})")).with(
         "up and down",
         Stroke::JoinedMarks,
         points.iter().map(error),

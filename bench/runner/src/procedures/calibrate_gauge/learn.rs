@@ -7,14 +7,17 @@ use super::{CalibrateGauge, Direction, Role};
 use crate::drive::bench::{LOAD, READING};
 use crate::drive::findings::Findings;
 use crate::drive::procedure::Context;
-use twinbench_records::recording::{TIME, Trace};
+use twinbench_records::recording::{TIME, Traces};
+use twinbench_results::Step;
 
 /// Creep's time constant is sought among these shares of the time for which it was watched.
 const CREEP_TIME_SHARES: [f64; 9] = [0.05, 0.1, 0.2, 0.3, 0.45, 0.65, 1.0, 1.5, 2.5];
 
 impl CalibrateGauge {
-    pub(super) fn find(&self, context: &Context<'_>, trace: &Trace, findings: &mut Findings<'_>) {
+    pub(super) fn find(&self, context: &Context<'_>, traces: &Traces, findings: &mut Findings<'_>) {
+        let trace = &traces.samples;
         let (gauge, readings) = (&context.rig.gauges[self.gauge], trace.column(READING));
+        let Ok(settled) = self.read(context.rig, traces, &mut Step::default()) else { return };
         let key = |name: &str| format!("gauge.{}.{name}", gauge.name);
         let (mut points, mut creeping, mut largest) = (Vec::new(), None, 0.0_f64);
         for (stage, rows) in trace
@@ -33,7 +36,7 @@ impl CalibrateGauge {
                     } else {
                         0.0
                     };
-                    let mean = readings[rows.clone()].iter().sum::<f64>() / rows.len() as f64;
+                    let mean = settled.points[points.len()].reading;
                     points.push(([1.0, load, 4.0 * load * (1.0 - load.abs()), lens], mean));
                 }
                 Role::Creep => creeping = Some(rows),

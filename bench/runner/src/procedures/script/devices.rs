@@ -191,16 +191,25 @@ impl Session<'_> {
             let load_of = |reading| load_from_reading(&coefficients, reading).ok();
             // A fitted curve misses its own zero a little.
             let load_n = load_of(output.value()?)? - zero_reading.and_then(load_of).unwrap_or(0.0);
+            let certified = calibration
+                .measure(output.value()? - zero_reading.unwrap_or(calibration.zero_reading));
             let per_newton = *coefficients.get(1)?;
             let noise =
                 output.budget().iter().chain(zero.map_or(&[][..], Estimate::budget)).cloned();
             let noise = noise.fold(Estimate::new(0.0), Estimate::with).scaled(per_newton.recip());
-            let weights =
-                Contribution::rectangular("weights", load_n * calibration.weights_tolerance);
-            Some(noise.shifted(load_n).with(weights.shared_as("weights", -load_n)))
+            Some(match certified {
+                Some((load_n, within_n)) => noise.shifted(load_n).with(Contribution::normal(
+                    "calibration",
+                    within_n / 1.96,
+                    f64::INFINITY,
+                )),
+                None => noise
+                    .shifted(load_n)
+                    .with_relative_tolerance("weights", calibration.weights_tolerance),
+            })
         });
         Ok(
-            json!({ "output": reading("V/V", &output), "load": load.map(|load| reading("N", &load)) }),
+            json!({ "output": reading("V/V", &output), "load": load.map(|load| reading(self.context.rig.gauges[gauge].unit(), &load)) }),
         )
     }
 }

@@ -4,6 +4,7 @@ pub mod calibration;
 mod error;
 pub mod motion;
 pub mod motor;
+pub mod quality;
 pub mod regression;
 mod stats;
 pub mod success;

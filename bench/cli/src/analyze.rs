@@ -94,6 +94,43 @@ pub enum Analyze {
         #[command(flatten)]
         common: Common,
     },
+    /// Work out Cp, Cpk, Pp and Ppk, with a histogram and a control chart
+    #[command(after_help = COLUMNS)]
+    Capability {
+        /// CSV, TSV, text or xlsx, with the values in the order of their making
+        file: PathBuf,
+        /// The values
+        #[arg(long, value_name = "COL")]
+        value: Option<String>,
+        /// What names each value's group; without it, moving ranges give the spread
+        #[arg(long, value_name = "COL")]
+        group: Option<String>,
+        /// The lower limit
+        #[arg(long, value_name = "X", allow_hyphen_values = true)]
+        min: Option<String>,
+        /// The upper limit
+        #[arg(long, value_name = "X", allow_hyphen_values = true)]
+        max: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// Work out a gauge's repeatability and reproducibility, by analysis of variance
+    #[command(after_help = COLUMNS)]
+    GaugeRr {
+        /// CSV, TSV, text or xlsx, with a row for each reading
+        file: PathBuf,
+        /// What names the part
+        #[arg(long, value_name = "COL")]
+        part: Option<String>,
+        /// What names the operator
+        #[arg(long, value_name = "COL")]
+        operator: Option<String>,
+        /// The readings
+        #[arg(long, value_name = "COL")]
+        value: Option<String>,
+        #[command(flatten)]
+        common: Common,
+    },
 }
 
 #[derive(Args)]
@@ -225,6 +262,16 @@ impl Analyze {
                 (given.input_tolerance, given.current_tolerance) =
                     (columns.input_tolerance, columns.current_tolerance);
                 common.run(files, json, |logs| analyze::motor(logs, &given))
+            }
+            Self::Capability { file, value, group, min, max, common } => {
+                let mut given = analyze::CapabilityColumns::default();
+                (given.value, given.group, given.limits) = (value, group, [min, max]);
+                common.run(vec![file], json, |logs| analyze::capability(logs, &given))
+            }
+            Self::GaugeRr { file, part, operator, value, common } => {
+                let mut given = analyze::GaugeStudyColumns::default();
+                (given.part, given.operator, given.value) = (part, operator, value);
+                common.run(vec![file], json, |logs| analyze::gauge_study(logs, &given))
             }
             Self::Tracking { file, time, target, actual, instrument, common } => {
                 let mut given = TrackingColumns::default();

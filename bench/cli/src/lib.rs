@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod analyze;
+mod batch;
 mod check;
 mod coverage;
 mod demo;
@@ -11,6 +12,7 @@ mod flash;
 mod init;
 mod kinematics;
 mod operator;
+mod production;
 mod progress;
 mod record;
 mod records;
@@ -65,6 +67,10 @@ enum Command {
     Diff(records::Diff),
     /// Find runs by serial number or build, and draw their trends
     History(records::History),
+    /// Write stored runs as CSV, or as OpenHTF records, to standard output
+    Export(production::Export),
+    /// Work out yield, capability and gauge R&R over stored runs
+    Stats(production::Stats),
     /// Analyse logs from any instrument
     #[command(subcommand)]
     Analyze(analyze::Analyze),
@@ -158,6 +164,8 @@ pub fn main_with(procedures: Procedures) -> ExitCode {
         Command::Report(report) => report.run(&procedures, json),
         Command::Diff(diff) => diff.run(json),
         Command::History(history) => history.run(json),
+        Command::Export(export) => export.run(json),
+        Command::Stats(stats) => stats.run(json),
         Command::Completions { shell } => Ok(completions(shell)),
         Command::Show { name } => Ok(show(&name)),
         Command::Schema { file } => Ok(schema(file, &procedures)),

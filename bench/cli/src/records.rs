@@ -111,14 +111,8 @@ impl History {
         let history =
             twinbench_records::History::find(&self.out, &filter).map_err(Failure::usage)?;
         history.unreadable.iter().for_each(|error| terminal::note(&format!("warning: {error}")));
-        let path = self.out.join("history.html");
-        // An archive that cannot be written to can still be searched.
-        let page = std::fs::write(&path, twinbench_report::history_page(&history))
-            .inspect_err(|error| {
-                terminal::note(&format!("warning: cannot write {}: {error}", shown(&path)))
-            })
-            .map(|()| path)
-            .ok();
+        let page =
+            write_page(self.out.join("history.html"), &twinbench_report::history_page(&history));
         if as_json {
             let entry = |run: &Run| {
                 json!({
@@ -141,4 +135,11 @@ impl History {
         }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+/// An archive that cannot be written to can still be searched.
+pub fn write_page(path: PathBuf, page: &str) -> Option<PathBuf> {
+    let warn =
+        |error: &_| terminal::note(&format!("warning: cannot write {}: {error}", shown(&path)));
+    std::fs::write(&path, page).inspect_err(warn).ok().map(|()| path)
 }

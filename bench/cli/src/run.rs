@@ -8,6 +8,7 @@ use clap::Args;
 use twinbench_job::{Error, Job, Procedures, Ready, Target};
 use twinbench_runner::{Operator, Unattended, VirtualOperator};
 
+use crate::batch;
 use crate::details::Details;
 use crate::failure::{Failure, Outcome};
 use crate::operator::TerminalOperator;
@@ -70,6 +71,9 @@ pub struct RunSuite {
     /// The product variant, whose limits replace the general ones
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
+    /// On the twin: test so many units, drawn from its tolerances and named SIM-0001 and so on
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=100_000), conflicts_with_all = ["dut", "serial", "prompt", "speed"])]
+    units: Option<u64>,
     /// A gauge's serial number, in place of the rig file's; may be given again
     #[arg(long, value_name = "GAUGE=SERIAL", value_parser = assignment)]
     serial: Vec<(String, String)>,
@@ -127,6 +131,9 @@ impl RunSuite {
         }
         for (gauge, serial) in self.serial {
             job = job.serial(gauge, serial);
+        }
+        if let Some(units) = self.units {
+            return batch::play(&job, units, json);
         }
         self.place.attendance.attend(|| job.connect(), true, json)
     }

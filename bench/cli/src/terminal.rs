@@ -12,7 +12,8 @@ use crate::failure::Failure;
 /// The first reason why standard output could not be written.
 static WRITE_ERROR: OnceLock<String> = OnceLock::new();
 
-fn remember(written: io::Result<()>) {
+/// Notes how a write to standard output went.
+pub fn remember(written: io::Result<()>) {
     // A reader that has gone away wants no more.
     if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
         WRITE_ERROR.get_or_init(|| error.to_string());

@@ -37,6 +37,11 @@ pub enum Error {
     /// The suite has no such question, or the answer does not fit it.
     #[error("{0}")]
     BadAnswer(String),
+    /// Units were to be drawn, and there is nothing to draw them from.
+    #[error(
+        "units are drawn from a twin's tolerances; run on the twin, and add [tolerances] to its file"
+    )]
+    NoUnitsToDraw,
     /// A gauge's serial number cannot be used.
     #[error("{0}")]
     BadSerial(String),

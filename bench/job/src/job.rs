@@ -28,6 +28,7 @@ pub struct Job {
     /// A twin that is in no file of the user's.
     pub(crate) own_twin: Option<LoadedTwin>,
     pub(crate) speed: Option<f64>,
+    unit: Option<u64>,
     keeping: Keeping,
     calibrations: Option<PathBuf>,
 }
@@ -68,6 +69,7 @@ impl Job {
             twin: TwinChoice::default(),
             own_twin: None,
             speed: None,
+            unit: None,
             keeping: Keeping::default(),
             calibrations: None,
         }
@@ -112,6 +114,13 @@ impl Job {
     pub fn truth(mut self, truth: Truth) -> Self {
         self.twin.file = None;
         self.own_twin = Some(LoadedTwin::new(truth));
+        self
+    }
+
+    /// Tests this unit of the many that the twin file's `[tolerances]` allow. A number always gives
+    /// the same unit, with noise of its own. Its run keeps no twin file, so cannot be resumed.
+    pub fn unit(mut self, number: u64) -> Self {
+        self.unit = Some(number);
         self
     }
 
@@ -210,11 +219,19 @@ impl Job {
         }
         suite.select(&self.only).map_err(Error::UnknownStep)?;
         // On a rig a seed or a twin file does no harm, but a fault that is not injected would mislead.
-        let twin = match on {
+        let mut twin = match on {
             Target::Twin => Some(self.twin.load(&suite.rig, self.own_twin)?),
             _ if self.twin.faults.is_empty() => None,
             _ => return Err(Error::FaultNeedsTwin),
         };
+        if let Some(number) = self.unit {
+            let twin = twin
+                .as_mut()
+                .filter(|twin| twin.truth.has_tolerances())
+                .ok_or(Error::NoUnitsToDraw)?;
+            (twin.truth, twin.document) = (twin.truth.drawn(number), None);
+            twin.seed = twin.seed.wrapping_mul(1_000_003).wrapping_add(number);
+        }
         if let Some(home) = on.home() {
             suite.rig.wiring(home)?;
         }

@@ -20,6 +20,8 @@ pub struct Keeping {
     pub build: Option<String>,
     /// The serial number of the unit under test.
     pub dut: Option<String>,
+    /// The lot that the unit belongs to.
+    pub lot: Option<String>,
     /// Whom certificates are for.
     pub customer: Option<String>,
     /// Who runs it.
@@ -42,6 +44,7 @@ impl Keeping {
         (run.customer, run.operator) = (self.customer.clone(), self.operator.clone());
         (run.ambient_temperature_c, run.ambient_humidity_percent) =
             (self.temperature_c, self.humidity_percent);
+        run.lot = self.lot.clone();
         run.kept_traces = self.traces;
         run
     }

@@ -5,31 +5,11 @@ use std::path::Path;
 
 use twinbench_results::{Measurement, Run};
 
-use crate::disk::RESULT;
-use crate::order;
+use crate::selection::{Filter, Selection};
 use crate::stored::{self, Error};
 
 /// Trends cover this many of the newest runs.
 const MOST_IN_TRENDS: usize = 200;
-
-/// Which runs are wanted. The default is all.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Filter {
-    /// The serial number of the unit under test, or of a gauge.
-    pub dut: Option<String>,
-    /// The build.
-    pub build: Option<String>,
-}
-
-impl Filter {
-    fn admits(&self, run: &Run) -> bool {
-        let has_serial =
-            |wanted| run.dut.iter().chain(run.serials.values()).any(|own| own == wanted);
-        self.dut.as_ref().is_none_or(has_serial)
-            && (self.build.is_none() || self.build == run.build)
-    }
-}
 
 /// The runs that were found.
 #[derive(Debug, Default)]
@@ -60,23 +40,8 @@ pub struct Trend {
 impl History {
     /// Searches `OUT/<build>/<run>/`.
     pub fn find(out: &Path, filter: &Filter) -> Result<Self, Error> {
-        let mut history = Self::default();
-        for build in stored::folders_in(out)? {
-            let folders =
-                stored::folders_in(&build).map_err(|error| history.unreadable.push(error));
-            for folder in folders.unwrap_or_default() {
-                match stored::read_head(&folder) {
-                    Ok(run) => history.runs.extend(Some(run).filter(|run| filter.admits(run))),
-                    Err(error) if folder.join(RESULT).exists() => history.unreadable.push(error),
-                    Err(_) => history.unreadable.push(Error::new(
-                        &folder,
-                        "this run has not finished",
-                        "its samples so far are in traces/",
-                    )),
-                }
-            }
-        }
-        order::sort(&mut history.runs);
+        let Selection { runs, unreadable } = Selection::all(out, filter)?;
+        let mut history = Self { runs, trends: Vec::new(), unreadable };
         history.follow_trends();
         Ok(history)
     }

@@ -36,12 +36,15 @@ fn parse(folder: &Path, text: &str) -> Result<Run, Error> {
     }
     let (path, text) = (folder.join(RESULT), text.trim_start_matches('\u{feff}'));
     let damaged = |error| Error::new(&path, error, "restore the file as the run wrote it");
-    // A later format need not parse as this one, so the version is read first.
-    let Version { format } = serde_json::from_str(text).map_err(damaged)?;
-    if format != FORMAT {
-        return Err(Error::new(&path, format!("it has format {format}"), "update twinbench"));
+    let run = serde_json::from_str::<Run>(text);
+    if !run.as_ref().is_ok_and(|run| run.format == FORMAT) {
+        // A later format need not parse as this one.
+        let Version { format } = serde_json::from_str(text).map_err(damaged)?;
+        if format != FORMAT {
+            return Err(Error::new(&path, format!("it has format {format}"), "update twinbench"));
+        }
     }
-    Ok(found_in(folder, serde_json::from_str(text).map_err(damaged)?))
+    Ok(found_in(folder, run.map_err(damaged)?))
 }
 
 /// The folder may have been moved since the run was stored.

@@ -151,6 +151,7 @@ pub fn history_page(history: &History) -> String {
     let body = html! {
         h1 { "History" }
         p { (tally(history, MOST_ROWS)) }
+        @for error in &history.unreadable { p.trouble.inconclusive { "Left out: " (error) } }
         div.wide { table.steps {
             thead { tr { @for column in COLUMNS { th { (column) } } } }
             tbody { @for (place, run) in newest(history, MOST_ROWS).rev() { tr {

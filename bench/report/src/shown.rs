@@ -23,13 +23,13 @@ impl Shown {
         let size = measurement.value.unwrap_or(0.0).abs();
         let chosen = measurement.shown_in.as_ref().map(|it| (pretty(&it.unit), it.factor));
         let (unit, factor) = chosen.unwrap_or_else(|| match measurement.unit.as_str() {
+            "1" => (String::new(), 1.0),
             own if step.own_units => (safe(own), 1.0),
             "m" => ("mm".to_owned(), 1e3),
             "rad" => ("deg".to_owned(), 1.0_f64.to_degrees()),
             "s" if size < 1.0 => ("ms".to_owned(), 1e3),
             "H" => ("mH".to_owned(), 1e3),
             "%/s" => ("%/min".to_owned(), 60.0),
-            "1" => (String::new(), 1.0),
             bridge if bridge.starts_with("V/V") => (format!("m{}", pretty(bridge)), 1e3),
             other => (pretty(other), 1.0),
         });
@@ -239,6 +239,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
     [
         ("Rig", run.rig.clone()),
         ("Unit under test", run.dut.clone()),
+        ("Lot", run.lot.clone()),
         ("Customer", run.customer.clone()),
         ("Operator", run.operator.clone()),
         ("Ambient", ambient(run)),

@@ -40,6 +40,9 @@ pub struct Run {
     /// The serial number of each gauge that it reads and that has one of its own, by the gauge's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub serials: BTreeMap<String, String>,
+    /// The lot that the unit belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lot: Option<String>,
     /// Whom its certificates are for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub customer: Option<String>,

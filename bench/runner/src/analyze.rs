@@ -5,6 +5,8 @@ mod certificate;
 mod columns;
 mod motion;
 mod motor;
+mod production;
+mod quality;
 
 use std::path::PathBuf;
 
@@ -12,6 +14,8 @@ pub use calibration::{CalibrationColumns, calibration};
 pub use certificate::CertificateOrder;
 pub use motion::{PositioningColumns, TrackingColumns, positioning, tracking};
 pub use motor::{MotorColumns, motor};
+pub use production::production;
+pub use quality::{CapabilityColumns, GaugeStudyColumns, capability, gauge_study};
 use twinbench_logs::Options;
 
 /// The files of one experiment, in order.

@@ -5,6 +5,7 @@ pub mod certificate;
 pub mod gauge;
 pub mod motion;
 pub mod motor;
+pub mod quality;
 
 pub use cases::{compare_repeats, doubt_outliers, hold_departures, hold_each};
 use twinbench_analysis::success::success_rate;

@@ -40,19 +40,33 @@ export async function offerCutOffRun() {
   part("cut-off").hidden = part("order").hidden;
 }
 
+/** Points the links at what the form holds now, and gives that as a query. */
+function takeSearch() {
+  const typed = ["dut", "build", "lot", "since", "until"].map((name) => [name, field(form, name).value.trim()]);
+  const { dut, ...others } = Object.fromEntries(typed);
+  remember("search", { dut, ...others });
+  const query = new URLSearchParams({ search: dut, ...others });
+  const links = {
+    trends: "#file/history.html",
+    statistics: "#file/stats.html",
+    "export-csv": "/results/export.csv",
+    "export-openhtf": "/results/export.jsonl",
+  };
+  for (const [id, address] of Object.entries(links)) find(id, HTMLAnchorElement).href = `${address}?${query}`;
+  return query;
+}
+
 export async function listRuns() {
-  const filter = { dut: field(form, "dut").value.trim(), build: field(form, "build").value.trim() };
-  remember("search", filter);
-  const query = new URLSearchParams(filter);
-  find("trends", HTMLAnchorElement).href = `#file/history.html?${query}`;
-  /** @type {{count: number, runs: Entry[]}} */
-  const { count, runs } = await ask(`/api/runs?${query}`);
+  /** @type {{count: number, runs: Entry[], unreadable: string[]}} */
+  const { count, runs, unreadable } = await ask(`/api/runs?${takeSearch()}`);
+  part("unreadable").replaceChildren(...unreadable.map((reason) => make("li", "", `Left out: ${reason}`)));
   const cut = count > runs.length ? `; the newest ${runs.length} are listed` : "";
   part("count").textContent = `${count} ${count === 1 ? "run" : "runs"}${cut}.`;
   part("runs").replaceChildren(...runs.map(row));
 }
 
 for (const [name, value] of Object.entries(recall("search") ?? {})) field(form, name).value = String(value);
+form.addEventListener("input", takeSearch);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   listRuns().catch(notify);

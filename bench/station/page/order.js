@@ -5,7 +5,7 @@ import { ask, command, field, find, part, recall, remember } from "./common.js";
 /** @typedef {{id: string, title: string, steps: string[], variants: string[],
  *   gauges: [string, string | null][], error: string | null}} Offer */
 
-const TEXTS = ["suite", "only", "variant", "dut", "customer", "operator", "temperature", "humidity"];
+const TEXTS = ["suite", "only", "variant", "dut", "customer", "lot", "operator", "temperature", "humidity"];
 const form = find("order", HTMLFormElement);
 /** @type {Offer[]} */
 let offers = [];

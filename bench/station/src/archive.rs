@@ -1,7 +1,7 @@
 //! The stored runs, and the files in their folders.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use hyper::body::Bytes;
 use hyper::http::request::Parts;
 use percent_encoding::percent_decode_str;
 use serde_json::json;
-use twinbench_records::{Filter, History};
+use twinbench_records::{Filter, History, Selection};
 use twinbench_results::Run;
 
 use crate::answers::{
@@ -21,10 +21,21 @@ const MOST_LISTED: usize = 200;
 const CHUNK_BYTES: u64 = 64 * 1024;
 const SEND_PATIENCE: Duration = Duration::from_secs(60);
 
-pub fn filter(request: &Parts) -> Filter {
+pub fn filter(request: &Parts) -> Result<Filter, Refusal> {
     let mut filter = Filter::default();
     (filter.dut, filter.build) = (query(request, "dut"), query(request, "build"));
-    filter
+    (filter.suite, filter.lot) = (query(request, "suite"), query(request, "lot"));
+    if let Some(part) = query(request, "search") {
+        (filter.dut, filter.is_search) = (Some(part), true);
+    }
+    let day = |key| {
+        query(request, key)
+            .map(|day| day.parse())
+            .transpose()
+            .map_err(|_| Refusal::bad(format!("write `{key}` as 2026-03-31")))
+    };
+    filter.days = [day("since")?, day("until")?];
+    Ok(filter)
 }
 
 /// `<build>/<run>`.
@@ -50,11 +61,42 @@ pub fn list(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
             "simulated": run.simulated, "title": run.title, "dut": run.dut, "build": run.build })
     };
     let runs: Vec<_> = history.runs.iter().rev().take(MOST_LISTED).map(entry).collect();
-    Ok(answers::json(&json!({ "count": history.runs.len(), "runs": runs })))
+    let unreadable =
+        Vec::from_iter(history.unreadable.iter().take(MOST_LISTED).map(ToString::to_string));
+    Ok(answers::json(
+        &json!({ "count": history.runs.len(), "runs": runs, "unreadable": unreadable }),
+    ))
 }
 
 pub fn trends(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
     Ok(stored(whole(HTML, twinbench_report::history_page(&find(results, filter)?))))
+}
+
+fn select(results: &Path, filter: &Filter) -> Result<Selection, Refusal> {
+    if results.exists() {
+        Selection::find(results, filter).map_err(Refusal::bad)
+    } else {
+        Ok(Selection::default())
+    }
+}
+
+pub fn statistics(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
+    let mut selection = select(results, filter)?;
+    let suites = twinbench_runner::analyze::production(&mut selection);
+    Ok(stored(whole(HTML, twinbench_report::production_page(&suites, &selection.unreadable))))
+}
+
+/// It goes through a file, since a year's runs may be larger than a Pi's memory.
+pub fn export(results: &Path, filter: &Filter, name: &Path) -> Result<Response, Refusal> {
+    let (mut selection, mut file) =
+        (select(results, filter)?, tempfile::tempfile().map_err(Refusal::bad)?);
+    let written = if name.extension().is_some_and(|it| it == "csv") {
+        selection.write_csv(&file)
+    } else {
+        selection.write_openhtf(&file)
+    };
+    written.and_then(|()| file.rewind()).map_err(Refusal::bad)?;
+    Ok(in_chunks(file, name))
 }
 
 /// The path of something in the results' folder. No `..` and no link leads out of it.
@@ -84,9 +126,13 @@ pub fn file(results: &Path, address: &str) -> Result<Response, Refusal> {
     let path = within(results, &percent_decode_str(address).decode_utf8_lossy())?;
     // Opening a pipe would wait for ever.
     let file = Some(&path).filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
+    Ok(in_chunks(file.ok_or_else(Refusal::not_found)?, &path))
+}
+
+fn in_chunks(file: File, name: &Path) -> Response {
     let (sender, body) = Channel::new(2);
-    tokio::spawn(send(file.ok_or_else(Refusal::not_found)?, sender));
-    Ok(stored(streamed(media_type(&path), body)))
+    tokio::spawn(send(file, sender));
+    stored(streamed(media_type(name), body))
 }
 
 /// A trace may be larger than a Pi's memory.

@@ -120,7 +120,7 @@ impl Workshop for Jobs {
         let humidity = filled(&order.humidity).map(|it| humidity_percent(&it)).transpose()?;
         let mut ready = job.connect().map_err(reason)?;
         let result = ready.result_mut();
-        result.operator = filled(&order.operator);
+        (result.operator, result.lot) = (filled(&order.operator), filled(&order.lot));
         result.ambient_temperature_c = temperature;
         result.ambient_humidity_percent = humidity;
         attend(ready, order.virtual_operator, console).map_err(reason)

@@ -69,7 +69,7 @@ impl Station {
         if let Some((_, kind, text)) = PAGE.iter().find(|(own, ..)| *own == path) {
             return Ok(self.admit(request).unwrap_or_else(|| whole(kind, *text)));
         }
-        let filter = archive::filter(request);
+        let filter = archive::filter(request)?;
         match path {
             "/api/state" => Ok(json(&*self.hub.view.borrow())),
             "/api/live" => Ok(live::news(&self.hub, request, self.access.stop_key())),
@@ -84,6 +84,13 @@ impl Station {
             "/api/suites" => aside(move || Ok(json(&workshop.offers()))).await,
             "/api/runs" => aside(move || archive::list(workshop.results(), &filter)).await,
             "/api/explorer" => aside(move || explorer::first(workshop.five_bar())).await,
+            "/results/stats.html" => {
+                aside(move || archive::statistics(workshop.results(), &filter)).await
+            }
+            "/results/export.csv" | "/results/export.jsonl" => {
+                let name = std::path::PathBuf::from(path);
+                aside(move || archive::export(workshop.results(), &filter, &name)).await
+            }
             "/results/history.html" => {
                 aside(move || archive::trends(workshop.results(), &filter)).await
             }

@@ -74,6 +74,8 @@ pub struct Order {
     pub dut: String,
     /// Gauges' serial numbers, by their names.
     pub serials: BTreeMap<String, String>,
+    /// The lot that the unit belongs to.
+    pub lot: String,
     /// Whom certificates are for.
     pub customer: String,
     /// Who runs it.

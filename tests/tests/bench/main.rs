@@ -31,6 +31,7 @@ mod no_current;
 mod noise;
 mod own_procedure;
 mod plans;
+mod production;
 mod real_motors;
 mod records;
 mod reference;

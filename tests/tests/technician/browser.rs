@@ -156,3 +156,28 @@ fn the_five_bar_is_dragged_changed_and_played() {
     page.expect("#posture", &goal).reload();
     page.expect("#posture", &goal).assert_clean();
 }
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn history_finds_part_of_a_number_names_what_it_cannot_read_and_leads_to_the_figures() {
+    let desk = desk("gauge-stand");
+    desk.suite(&SHORT.replace("2 %", "1 %"));
+    let runs = ["SN-1041", "SN-1042 ", "SN-1043"]
+        .map(|unit| desk.result(&["run", "suite.toml", "--dut", unit], 1));
+    desk.write(&format!("{}/result.json", runs[2]["folder"].as_str().unwrap()), "");
+    let station = Station::start(&desk, &[]);
+    let page = Browser::open(&station.url);
+    page.click("a[href='#history']");
+    page.expect("#count", "2 runs").expect("#unreadable", "result.json").click("#statistics");
+    page.expect_framed("0.0 %, 0 of 2 units")
+        .expect_framed("link1: hysteresis")
+        .click("a[href='#history']");
+    page.type_in("#search [name=dut]", "sn-1042\n");
+    page.expect("#count", "1 run.").type_in("#search [name=dut]", "1041");
+    let table = page
+        .evaluate("fetch(document.querySelector('#export-csv').href).then((it) => it.text())")
+        .to_string();
+    assert!(table.contains("SN-1041") && !table.contains("SN-1042"), "{table}");
+    page.click("#trends");
+    page.expect_framed("SN-1041").assert_clean();
+}

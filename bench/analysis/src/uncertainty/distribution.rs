@@ -9,7 +9,7 @@ const NORMAL_DOF: f64 = 1e6;
 /// Cells in the table of the convolved distribution.
 const CELLS: usize = 1024;
 
-pub(super) fn normal_cdf(x: f64) -> f64 {
+pub(crate) fn normal_cdf(x: f64) -> f64 {
     0.5 * libm::erfc(-x * std::f64::consts::FRAC_1_SQRT_2)
 }
 
@@ -36,6 +36,11 @@ pub fn chance_of_gap(gap: f64, results: [[f64; 2]; 2]) -> f64 {
     };
     let per_dof: f64 = results.into_iter().filter(|[sd, _]| *sd > 0.0).map(share_per_dof).sum();
     2.0 * student_cdf(-gap.abs() / variance.sqrt(), 1.0 / per_dof)
+}
+
+/// The chance of a ratio of two variances as large as this, if both are estimates of one.
+pub(crate) fn chance_of_ratio(ratio: f64, [above, below]: [f64; 2]) -> f64 {
+    incomplete_beta(0.5 * below, 0.5 * above, below / (below + above * ratio))
 }
 
 /// The regularised incomplete beta function, by its continued fraction (DLMF 8.17.22).

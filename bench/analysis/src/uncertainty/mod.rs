@@ -13,6 +13,7 @@ mod largest;
 
 pub use distribution::chance_of_gap;
 
+pub(crate) use distribution::{chance_of_ratio, normal_cdf};
 pub(crate) use largest::{Candidate, largest, largest_magnitude, lift_sd};
 
 use crate::stats::{mean, square, variance};

@@ -1,0 +1,142 @@
+//! Chooses stored runs, and reads them in order.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::thread;
+
+use twinbench_results::Run;
+
+use crate::disk::RESULT;
+use crate::order;
+use crate::stored::{self, Error};
+
+/// Each thread reads so many runs at a time, which bounds the memory.
+const RUNS_AT_A_TIME: usize = 32;
+const MOST_THREADS: usize = 4;
+
+/// Which runs are wanted. The default is all.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Filter {
+    /// The serial number of the unit under test, or of a gauge.
+    pub dut: Option<String>,
+    /// Whether any part of that number will do, in any letter case.
+    pub is_search: bool,
+    /// The build.
+    pub build: Option<String>,
+    /// The suite's title.
+    pub suite: Option<String>,
+    /// The lot.
+    pub lot: Option<String>,
+    /// The first and the last day, in UTC.
+    pub days: [Option<jiff::civil::Date>; 2],
+}
+
+impl Filter {
+    fn admits(&self, run: &Run) -> bool {
+        let is_serial = |wanted: &str, own: &str| {
+            let (wanted, own) = (wanted.trim(), own.trim());
+            if self.is_search {
+                own.to_lowercase().contains(&wanted.to_lowercase())
+            } else {
+                own == wanted
+            }
+        };
+        let has_serial = |wanted: &String| {
+            run.dut.iter().chain(run.serials.values()).any(|own| is_serial(wanted, own))
+        };
+        let day = || run.started.split('T').next()?.parse().ok();
+        let [since, until] = self.days;
+        self.dut.as_ref().is_none_or(has_serial)
+            && [(&self.build, &run.build), (&self.lot, &run.lot)]
+                .iter()
+                .all(|(wanted, own)| wanted.is_none() || wanted == own)
+            && self.suite.as_ref().is_none_or(|title| *title == run.title)
+            && (since.is_none() || day() >= since)
+            && (until.is_none() || day() <= until)
+    }
+}
+
+/// The runs that a filter admits.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Selection {
+    /// Oldest first, and without their steps.
+    pub runs: Vec<Run>,
+    /// The folders that hold no readable result.
+    pub unreadable: Vec<Error>,
+}
+
+/// A run's build, and the last part of a path to its folder. Either system's separator may end the rest.
+fn place(run: &Run, folder: &str) -> (Option<String>, String) {
+    (run.build.clone(), folder.rsplit(['/', '\\']).next().unwrap_or_default().to_owned())
+}
+
+impl Selection {
+    /// Searches `OUT/<build>/<run>/`. A run that was judged again is there once, as it was judged last.
+    pub fn find(out: &Path, filter: &Filter) -> Result<Self, Error> {
+        let mut found = Self::all(out, filter)?;
+        let (mut origins, mut seen) = (HashMap::new(), HashSet::new());
+        let mut origin_of = |run: &Run| {
+            let own = place(run, run.folder.as_deref().unwrap_or_default());
+            let source =
+                run.judged_from.as_deref().map_or(own.clone(), |folder| place(run, folder));
+            let origin = origins.get(&source).cloned().unwrap_or(source);
+            origins.insert(own, origin.clone());
+            (run.started.clone(), origin)
+        };
+        let origins = Vec::from_iter(found.runs.iter().map(&mut origin_of));
+        let mut is_last =
+            Vec::from_iter(origins.into_iter().rev().map(|origin| seen.insert(origin)));
+        found.runs.retain(|_| is_last.pop().unwrap_or(true));
+        Ok(found)
+    }
+
+    pub(crate) fn all(out: &Path, filter: &Filter) -> Result<Self, Error> {
+        let mut found = Self::default();
+        for build in stored::folders_in(out)? {
+            let folders = stored::folders_in(&build).map_err(|error| found.unreadable.push(error));
+            for folder in folders.unwrap_or_default() {
+                match stored::read_head(&folder) {
+                    Ok(run) => found.runs.extend(Some(run).filter(|run| filter.admits(run))),
+                    Err(error) if folder.join(RESULT).exists() => found.unreadable.push(error),
+                    Err(_) => found.unreadable.push(Error::new(
+                        &folder,
+                        "this run has not finished",
+                        "its samples so far are in traces/",
+                    )),
+                }
+            }
+        }
+        order::sort(&mut found.runs);
+        Ok(found)
+    }
+
+    /// Hands over each run with its steps, oldest first, until `take` fails. One that cannot be read
+    /// is added to [`unreadable`](Self::unreadable).
+    pub fn read_each<E>(&mut self, mut take: impl FnMut(Run) -> Result<(), E>) -> Result<(), E> {
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
+        let read = |heads: &[Run]| {
+            Vec::from_iter(heads.iter().map(|head| {
+                stored::read_run(Path::new(head.folder.as_deref().unwrap_or_default()))
+            }))
+        };
+        for heads in self.runs.chunks(threads * RUNS_AT_A_TIME) {
+            let runs = thread::scope(|scope| {
+                let readers = Vec::from_iter(
+                    heads.chunks(RUNS_AT_A_TIME).map(|heads| scope.spawn(|| read(heads))),
+                );
+                Vec::from_iter(readers.into_iter().flat_map(|it| {
+                    it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }))
+            });
+            for run in runs {
+                match run {
+                    Ok(run) => take(run)?,
+                    Err(error) => self.unreadable.push(error),
+                }
+            }
+        }
+        Ok(())
+    }
+}

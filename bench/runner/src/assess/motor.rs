@@ -1,5 +1,7 @@
 //! A motor fit's measurements, warnings, plots and proposed gains.
 
+pub mod bridge;
+
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::{Identification, Model, Trace};
 use twinbench_analysis::tuning;

@@ -13,6 +13,7 @@ use twinbench_results::{Diagnosis, Figure, Step, Stroke, Table, significant};
 use super::Dynamometer;
 use super::curves::{Curves, MEASURANDS, Point};
 use crate::assess::measure;
+use crate::assess::motor::bridge::fixed_loss_v;
 use crate::drive::bench::{CURRENT, POSITION, READING, SUPPLY, VOLTAGE};
 use crate::drive::procedure::Context;
 use crate::procedures::calibrate_gauge::gravity_tolerance;
@@ -37,7 +38,7 @@ struct Level {
 
 /// The voltage that the bridge takes: through its resistance, and otherwise.
 fn lost_v(bridge: &BridgeLosses, amps: f64, supply_v: f64) -> [f64; 2] {
-    [bridge.resistance_ohm * amps, bridge.drop_v + bridge.dead_share * supply_v]
+    [bridge.resistance_ohm * amps, fixed_loss_v(bridge, supply_v)]
 }
 
 impl Dynamometer {

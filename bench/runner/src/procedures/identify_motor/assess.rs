@@ -51,18 +51,19 @@ impl IdentifyMotor {
         let (axis, volts) = (&context.rig.axes[self.axis], &drives.volts);
         let peak_v = volts.iter().fold(0.0, |most, v| v.abs().max(most));
         allowances::for_sag(found, drives.supply_v);
-        if self.has_monitor(context) {
+        let ripple_nm = if self.has_monitor(context) {
             // The winding's equation of a sweep has no lag of its own for the current.
             let is_lag_fitted =
                 found.current_lag.is_some() && !matches!(self.drive, Drive::Sweep(_));
             allowances::for_monitor(found, is_lag_fitted, peak_v);
+            0.0
         } else {
             allowances::for_ripple(
                 found,
                 inductances_h(found, SAMPLING_BLUR_S),
                 context.rig.supply_v,
-            );
-        }
+            )
+        };
         allowances::for_filter(found, context.wiring.current_filters_s[self.axis]);
         match &self.drive {
             Drive::Sweep(_) => {
@@ -80,7 +81,7 @@ impl IdentifyMotor {
                 let at_rest_a =
                     Vec::from_iter(waits.filter_map(|row| drives.amps.get(row).copied()));
                 allowances::for_lone_directions(found, &free.voltages_v);
-                allowances::for_zero(found, &at_rest_a, &free.voltages_v);
+                allowances::for_zero(found, &at_rest_a, &free.voltages_v, ripple_nm);
             }
             Drive::Shuttle(_) => allowances::for_unfitted_drop(
                 found,

@@ -10,12 +10,11 @@ use twinbench_files::rig::Axis;
 use twinbench_protocol::PWM_HZ;
 use twinbench_records::recording::{TIME, Trace};
 
+use crate::assess::motor::bridge::dead_time_v;
 use crate::drive::bench::{CURRENT, POSITION, SUPPLY, VOLTAGE};
 
 /// Above this share of the supply, a bridge has stopped switching.
 const FULL_DUTY: f64 = 0.999;
-/// While every switch is open, two diodes carry the current.
-const DIODES_V: f64 = 1.4;
 /// Of the supply.
 const JUMP_SHARE: f64 = 0.1;
 /// The true L / R may be this many times the fitted one, and is at least so long.
@@ -133,7 +132,7 @@ impl<'a> Drives<'a> {
                     trace.fitted_current_a.get(place + 1).or(trace.fitted_current_a.last());
                 let amps = fitted_a.map_or(volts[row], |amps| amps - zero_a);
                 if duty > dead_share && duty < FULL_DUTY && amps.abs() > ripple_a / 2.0 {
-                    volts[row] -= (dead_share * (supply_v + DIODES_V)).copysign(amps);
+                    volts[row] -= dead_time_v(&self.axis.bridge, supply_v).copysign(amps);
                 }
             }
         }

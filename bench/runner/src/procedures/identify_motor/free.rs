@@ -10,6 +10,7 @@ use twinbench_files::rig::BridgeLosses;
 use twinbench_protocol::{MAX_SEGMENTS, Segment};
 use twinbench_results::{Step, Table, significant};
 
+use crate::assess::motor::bridge::of_winding;
 use crate::assess::{Measurand, counted, measure};
 use crate::drive::bench::{Bench, Halt, length_s, ramp};
 
@@ -192,7 +193,7 @@ fn solve(states: &[SteadyState], tolerances: &Tolerances, bridge: &BridgeLosses,
     match two_voltage(&states[0], &states[states.len() - 1], tolerances) {
         Ok(found) => {
             let values = [
-                &super::sheet::of_winding(&found.resistance, bridge),
+                &of_winding(&found.resistance, bridge),
                 &found.torque_constant,
                 &found.viscous_friction,
                 &found.coulomb_friction,

@@ -9,6 +9,7 @@ use twinbench_files::rig::{Axis, BridgeLosses};
 use twinbench_results::{Figure, Step, Stroke, significant};
 
 use super::allowances::RIPPLE;
+use crate::assess::motor::bridge::of_winding;
 use crate::assess::{Measurand, measure};
 
 pub const MEASURANDS: [Measurand; 5] = [
@@ -29,18 +30,6 @@ pub fn rating(axis: &Axis, voltage_v: f64) -> Rating {
     rating.bridge_drop_v = axis.bridge.drop_v;
     rating.bridge_tolerance = axis.bridge.tolerance;
     rating
-}
-
-/// A resistance that was measured through the bridge, without it.
-pub fn of_winding(whole: &Estimate, bridge: &BridgeLosses) -> Estimate {
-    let line =
-        Contribution::rectangular("bridge resistance", bridge.tolerance * bridge.resistance_ohm);
-    match whole.value() {
-        Some(ohm) if ohm <= bridge.resistance_ohm => Estimate::undetermined(
-            "the axis's `bridge.resistance` is more than all that was measured; check it in the rig file",
-        ),
-        _ => whole.shifted(-bridge.resistance_ohm).with(line),
-    }
 }
 
 /// Takes the bridge's losses off the figures of the winding and the brushes.

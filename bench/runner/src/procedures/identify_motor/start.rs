@@ -12,6 +12,7 @@ use twinbench_files::rig::Axis;
 use twinbench_records::recording::Trace;
 use twinbench_results::Step;
 
+use crate::assess::motor::bridge::fixed_loss_v;
 use crate::assess::{Measurand, hold_each, measure};
 use crate::drive::bench::{Bench, Halt, POSITION, VOLTAGE, ramp};
 use crate::drive::procedure::Context;
@@ -102,7 +103,7 @@ fn bracket(
 
 fn at_terminals(whole: &Estimate, axis: &Axis, supply_v: f64, found: &Identification) -> Estimate {
     let (bridge, whole_v) = (&axis.bridge, whole.value().unwrap_or(0.0));
-    let fixed_v = bridge.drop_v + bridge.dead_share * supply_v;
+    let fixed_v = fixed_loss_v(bridge, supply_v);
     let ohmic_v = |drop_v: f64, ohm: f64| bridge.resistance_ohm * (whole_v - drop_v).max(0.0) / ohm;
     let (ohmic_v, unknown_v) = match found.resistance.value() {
         Some(ohm) => (ohmic_v(found.voltage_drop.value().unwrap_or(fixed_v), ohm), 0.0),

@@ -27,14 +27,13 @@ const MONITOR_SHORTEST_RISE_S: f64 = 0.8e-3;
 /// pull the fitted zero away from what the sensor read at rest.
 /// With voltages of both signs, the zero also tilts the line through their currents. If each has its
 /// opposite, it acts only as a difference between the directions.
-pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64]) {
+/// The ripple moves the fitted zero too, by `ripple_nm`, for which [`for_ripple`] has allowed.
+pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64], ripple_nm: f64) {
     let at_rest = Estimate::mean_of(at_rest_a);
     if let [Some(read_a), Some(fitted_a), Some(constant)] =
         [&at_rest, &found.current_offset, &found.torque_constant].map(Estimate::value)
     {
-        // The ripple moves the fitted zero too, and has its own line.
-        let ripple = found.coulomb_friction.budget().iter().find(|line| line.name == RIPPLE);
-        let apart = (constant * (fitted_a - read_a)).abs() - ripple.map_or(0.0, |line| line.sd);
+        let apart = (constant * (fitted_a - read_a)).abs() - ripple_nm;
         let line = Contribution::normal("current zero", apart.max(0.0), f64::INFINITY);
         if voltages_v.iter().all(|volts| voltages_v.contains(&-volts)) {
             if let Some(sheet) = &mut found.sheet {
@@ -100,10 +99,12 @@ pub fn for_filter(found: &mut Identification, filter_s: f64) {
 }
 
 /// A sample that misses the middle of the ripple is off by an amount that falls to none at full duty.
-pub fn for_ripple(found: &mut Identification, [least_h, most_h]: [f64; 2], supply_v: f64) {
-    let Some(per_amp) = found.torque_constant.value() else { return };
+/// Returns the standard deviation of the torque that this stands for.
+pub fn for_ripple(found: &mut Identification, [least_h, most_h]: [f64; 2], supply_v: f64) -> f64 {
+    let Some(per_amp) = found.torque_constant.value() else { return 0.0 };
     let torque = per_amp * supply_v * SAMPLING_ERROR_S / ((least_h + most_h) / 2.0);
     let line = |tolerance| Contribution::rectangular(RIPPLE, tolerance);
     found.coulomb_friction = found.coulomb_friction.clone().with(line(torque));
     found.viscous_friction = found.viscous_friction.clone().with(line(torque * per_amp / supply_v));
+    line(torque).sd
 }

@@ -14,6 +14,8 @@ use crate::{Board, EdgeQueue, Pull};
 
 /// More edges than this in one tick mean that the decoder cannot keep up.
 const MAX_EDGES_PER_TICK: usize = 2048;
+/// A current monitor's configuration is read back once in this many driven ticks.
+const MONITOR_CHECK_TICKS: u8 = 250;
 
 pub fn driver_stop(stop: Stop) -> bridge::Stop {
     match stop {
@@ -141,7 +143,7 @@ fn open_monitor<B: Board>(
 
 pub enum AnyCurrent<B: Board> {
     Analog(AnalogCurrent<B::Analog>),
-    Monitor(Ina2xx<B::I2c>),
+    Monitor { chip: Ina2xx<B::I2c>, ticks_to_check: u8 },
     Absent,
 }
 
@@ -151,9 +153,11 @@ impl<B: Board> AnyCurrent<B> {
             CurrentConfig::Analog { pin, zero_v, volts_per_amp } => {
                 Self::Analog(AnalogCurrent::new(board.analog(pin)?, zero_v, volts_per_amp))
             }
-            CurrentConfig::Monitor { monitor, shunt_ohm } => {
-                Self::Monitor(open_monitor(board, monitor, shunt_ohm)?)
-            }
+            CurrentConfig::Monitor { monitor, shunt_ohm } => Self::Monitor {
+                chip: open_monitor(board, monitor, shunt_ohm)?,
+                // By the address, so that the checks of axes that move together fall in different ticks.
+                ticks_to_check: monitor.address,
+            },
             CurrentConfig::Absent => Self::Absent,
             _ => return Err(PortError::NoSuchPort),
         })
@@ -163,12 +167,23 @@ impl<B: Board> AnyCurrent<B> {
         let failed = FaultKind::DeviceFailed(Signal::Current);
         match self {
             Self::Analog(sensor) => sensor.read_amps().or(Err(failed)),
-            Self::Monitor(monitor) => monitor.read_amps().map_err(|error| match error {
+            Self::Monitor { chip, .. } => chip.read_amps().map_err(|error| match error {
                 InaError::Saturated => FaultKind::OverCurrent,
                 _ => failed,
             }),
             Self::Absent => Ok(f32::NAN),
         }
+    }
+
+    /// Call it in each driven tick. A swing of the motor's lead can reset a monitor, which then lags.
+    #[inline]
+    pub fn check_now_and_then(&mut self) -> Result<(), FaultKind> {
+        let Self::Monitor { chip, ticks_to_check } = self else { return Ok(()) };
+        *ticks_to_check = ticks_to_check.checked_sub(1).unwrap_or(MONITOR_CHECK_TICKS - 1);
+        if *ticks_to_check > 0 {
+            return Ok(());
+        }
+        chip.check_configuration().or(Err(FaultKind::DeviceFailed(Signal::Current)))
     }
 }
 

@@ -62,6 +62,17 @@ pub enum InaModel {
     Ina226,
 }
 
+impl InaModel {
+    fn configuration(self) -> u16 {
+        match self {
+            // 32 V, ±320 mV, 12 bits, which is also what a reset leaves.
+            Self::Ina219 => 0x399F,
+            // 588 µs on the shunt and 140 µs on the bus: a fresh pair every millisecond.
+            Self::Ina226 => 0x401F,
+        }
+    }
+}
+
 /// Why a current monitor gave no reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -72,6 +83,9 @@ pub enum InaError<E> {
     /// The shunt voltage is at the end of the range, so the current is at least that large.
     #[error("the current is beyond the monitor's range")]
     Saturated,
+    /// The chip has lost its configuration, so its last readings may have been stale.
+    #[error("the current monitor has been reset")]
+    Reset,
 }
 
 /// An INA219 or INA226 that converts without pause. A read returns its newest result.
@@ -116,6 +130,13 @@ impl<I: I2c> Ina2xx<I> {
         })
     }
 
+    /// Reads the configuration back, in one transfer. After a reset an INA226 goes on answering, but
+    /// converts only every 2.2 ms. The next read then configures it again.
+    pub fn check_configuration(&mut self) -> Result<(), InaError<I::Error>> {
+        self.configured = self.read_register(CONFIG_REGISTER)? == self.model.configuration();
+        if self.configured { Ok(()) } else { Err(InaError::Reset) }
+    }
+
     /// Gives back the bus.
     pub fn release(self) -> I {
         self.i2c
@@ -123,13 +144,7 @@ impl<I: I2c> Ina2xx<I> {
 
     fn read_register(&mut self, register: u8) -> Result<u16, InaError<I::Error>> {
         if !core::mem::take(&mut self.configured) {
-            let [high, low] = match self.model {
-                // 32 V, ±320 mV, 12 bits.
-                InaModel::Ina219 => 0x399F_u16,
-                // 588 µs on the shunt and 140 µs on the bus: a fresh pair every millisecond.
-                InaModel::Ina226 => 0x401F,
-            }
-            .to_be_bytes();
+            let [high, low] = self.model.configuration().to_be_bytes();
             self.i2c.write(self.address, &[CONFIG_REGISTER, high, low]).map_err(InaError::Bus)?;
         }
         // The pointer is sent every time, because a chip reset moves it to the configuration.

@@ -66,3 +66,20 @@ fn ina219_drops_its_flag_bits_and_is_configured_again_after_an_error() {
     assert_eq!(monitor.read_amps(), Err(InaError::Saturated));
     monitor.release().done();
 }
+
+#[test]
+fn an_ina226_that_shows_its_power_on_configuration_has_been_reset() {
+    let configure = Transaction::write(0x40, vec![0, 0x40, 0x1F]);
+    let traffic = [
+        configure.clone(),
+        register(0, 0x401F),
+        register(0, 0x4127),
+        configure,
+        register(1, 0x1F40),
+    ];
+    let mut monitor = Ina2xx::new(Mock::new(&traffic), 0x40, InaModel::Ina226, 0.002);
+    assert_eq!(monitor.check_configuration(), Ok(()));
+    assert_eq!(monitor.check_configuration(), Err(InaError::Reset));
+    assert_near(monitor.read_amps().unwrap(), 10.0);
+    monitor.release().done();
+}

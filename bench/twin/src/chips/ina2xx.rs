@@ -236,3 +236,37 @@ impl Ina2xx {
         (f64::from(shunt_steps) * f64::from(self.settings.calibration) / divisor) as i16
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use twinbench_controller::Device;
+    use twinbench_files::Document;
+    use twinbench_files::rig::Rig;
+    use twinbench_protocol::{Command, FaultKind, Home, Request, Set, Signal};
+
+    use crate::{Truth, Twin};
+
+    #[test]
+    fn a_monitor_that_resets_in_silence_stops_its_axis_within_a_quarter_of_a_second() {
+        let files = twinbench_fixtures::find("motor-stand").unwrap();
+        let rig = Rig::parse(Document::new("rig.toml", files.rig)).unwrap();
+        let on_pi = Document::new("twin.toml", &files.twin.replace("nucleo", "pi"));
+        let mut twin = Twin::new(&Truth::parse(&on_pi, &rig).unwrap(), 1);
+        let wiring = rig.wiring(Home::Pi).unwrap();
+        let mut sequences = 0..;
+        let mut send = |twin: &mut Twin, command| {
+            twin.handle(&Request { sequence: sequences.next().unwrap(), command });
+            twin.tick(&mut drop);
+            twin.status().fault.map(|fault| (fault.kind, fault.axis))
+        };
+        send(&mut twin, Command::Hello { session: 1 });
+        send(&mut twin, Command::Configure(wiring.bench));
+        wiring.axes.iter().for_each(|axis| _ = send(&mut twin, Command::AddAxis(*axis)));
+        send(&mut twin, Command::Hold { axes: Set(0b111) });
+        assert_eq!((0..1000).find_map(|_| send(&mut twin, Command::Poll)), None);
+
+        twin.world.monitors[1].borrow_mut().chip.reset(twin.world.now_ns());
+        let fault = (0..250).find_map(|_| send(&mut twin, Command::Poll));
+        assert_eq!(fault, Some((FaultKind::DeviceFailed(Signal::Current), Some(1))));
+    }
+}

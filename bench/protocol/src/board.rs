@@ -93,6 +93,8 @@ pub struct Models {
     pub newest: u32,
     /// The pins that share a channel before that.
     pub shared_pwm: &'static [[Port; 2]],
+    /// What the system may add to an I2C transfer on the newest model, in place of the board's figure.
+    pub newest_i2c_call_us: f64,
 }
 
 impl Board {

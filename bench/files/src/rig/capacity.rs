@@ -31,10 +31,28 @@ const REPLIES_PER_S: f64 = 150.0;
 pub struct Load {
     /// The bus time of the busiest tick that cannot be put off.
     pub tick_us: f64,
+    /// What that may come to on the wiring's model of the board, if that is slower on I2C.
+    pub slow_tick_us: Option<f64>,
     /// The share of the serial line that recording everything takes, on a home that has one.
     pub line_share: Option<f64>,
     /// The edges a second that software must decode at top speed.
     pub edges_per_s: f64,
+    /// The I2C transfers of a tick that drives nothing, unless gauges make them vary.
+    idle_i2c_transfers: usize,
+    /// The time of its other reads.
+    idle_rest_us: f64,
+}
+
+impl Load {
+    /// The bits of an I2C transfer take this long at the bus's full speed.
+    pub const I2C_WIRE_US: f64 = I2C_READ_US;
+
+    /// What an I2C transfer took, if a tick that drove nothing took `tick_us`. There is no telling
+    /// without such transfers, or beside gauges.
+    pub fn i2c_transfer_us(&self, tick_us: f64) -> Option<f64> {
+        (self.idle_i2c_transfers > 0)
+            .then(|| (tick_us - self.idle_rest_us) / self.idle_i2c_transfers as f64)
+    }
 }
 
 pub fn check(
@@ -49,8 +67,12 @@ pub fn check(
     let family = board.models.as_ref().map_or(name, |models| models.family);
 
     check_counters(rig, &wiring, table.span())?;
-    let (axes_us, gauges_us) = bus_time_us(rig, &wiring);
+    let (axes_us, gauges_us) = bus_time_us(rig, &wiring, board.i2c_call_us);
     wiring.load.tick_us = axes_us + gauges_us;
+    wiring.load.slow_tick_us = slow_tick_us(rig, table, &wiring);
+    if wiring.gauges.is_empty() {
+        (wiring.load.idle_i2c_transfers, wiring.load.idle_rest_us) = reads(&wiring);
+    }
     if wiring.load.tick_us > BUS_BUDGET_US.into() {
         let message = format!(
             "the {name}'s buses would be busy for {:.0} µs of each tick ({axes_us:.0} for motors, {gauges_us:.0} for gauges), and {BUS_BUDGET_US} are allowed",
@@ -107,7 +129,7 @@ fn check_model(
     wiring: &Wiring,
 ) -> Result<(), FileError> {
     let (board, given) = (wiring.home.board(), table.get_ref().model.as_ref());
-    let Some(Models { family, newest, shared_pwm }) = &board.models else {
+    let Some(Models { family, newest, shared_pwm, .. }) = &board.models else {
         let message = format!("the {} has no `model`", board.name);
         return given.map_or(Ok(()), |model| {
             Err(rig.document.error(model.span(), &message, "remove this line"))
@@ -178,30 +200,42 @@ fn pwm_pins(bridge: BridgeConfig) -> Vec<Port> {
     }
 }
 
-/// The motors' time in every tick, and the gauges': their mean, or their longest single poll.
-fn bus_time_us(rig: &Rig, wiring: &Wiring) -> (f64, f64) {
-    let board = wiring.home.board();
-    let (i2c_us, call_us) = (I2C_READ_US + board.i2c_call_us, board.other_call_us);
-    let mut axes_us = match wiring.bench.supply {
-        SupplyConfig::Monitor(_) => i2c_us,
-        SupplyConfig::Analog { .. } => ANALOG_READ_US,
-        _ => 0.0,
-    };
-    axes_us += wiring.bench.auxiliary.map_or(0.0, |_| ANALOG_READ_US);
-    for axis in &wiring.axes {
-        axes_us += match axis.current {
-            CurrentConfig::Monitor { .. } => i2c_us,
-            CurrentConfig::Absent => 0.0,
-            _ => ANALOG_READ_US,
-        };
-        axes_us += call_us * pwm_pins(axis.bridge).len() as f64;
-        let on_spi = axis
-            .reference
-            .iter()
-            .chain([&axis.encoder])
-            .filter(|encoder| matches!(encoder, EncoderConfig::Ls7366r { .. }));
-        axes_us += (SPI_READ_US + call_us) * on_spi.count() as f64;
+/// It rests on a guess, so no wiring is refused for it.
+fn slow_tick_us(rig: &Rig, table: &Spanned<schema::Wiring>, wiring: &Wiring) -> Option<f64> {
+    let models = wiring.home.board().models.as_ref()?;
+    let is_newest = table.get_ref().model.as_ref().is_none_or(|it| *it.get_ref() >= models.newest);
+    let (axes_us, gauges_us) = bus_time_us(rig, wiring, models.newest_i2c_call_us);
+    Some(axes_us + gauges_us).filter(|slow_us| is_newest && *slow_us > wiring.load.tick_us)
+}
+
+/// The motors' sensors in every tick: how many are read over I2C, and the time of the others.
+fn reads(wiring: &Wiring) -> (usize, f64) {
+    let (mut on_i2c, mut analog, mut on_spi) =
+        (0, usize::from(wiring.bench.auxiliary.is_some()), 0);
+    match wiring.bench.supply {
+        SupplyConfig::Monitor(_) => on_i2c += 1,
+        SupplyConfig::Analog { .. } => analog += 1,
+        _ => {}
     }
+    for axis in &wiring.axes {
+        match axis.current {
+            CurrentConfig::Monitor { .. } => on_i2c += 1,
+            CurrentConfig::Absent => {}
+            _ => analog += 1,
+        }
+        let encoders = axis.reference.iter().chain([&axis.encoder]);
+        on_spi += encoders.filter(|it| matches!(it, EncoderConfig::Ls7366r { .. })).count();
+    }
+    let spi_us = SPI_READ_US + wiring.home.board().other_call_us;
+    (on_i2c, ANALOG_READ_US * analog as f64 + spi_us * on_spi as f64)
+}
+
+/// The motors' time in every tick, and the gauges': their mean, or their longest single poll.
+fn bus_time_us(rig: &Rig, wiring: &Wiring, i2c_call_us: f64) -> (f64, f64) {
+    let (i2c_us, (on_i2c, other_reads_us)) = (I2C_READ_US + i2c_call_us, reads(wiring));
+    let duties = wiring.axes.iter().flat_map(|axis| pwm_pins(axis.bridge)).count();
+    let axes_us =
+        i2c_us * on_i2c as f64 + other_reads_us + wiring.home.board().other_call_us * duties as f64;
     let (mut mean_us, mut longest_us) = (0.0, 0.0_f64);
     for (gauge, config) in rig.gauges.iter().zip(&wiring.gauges) {
         let chip = config.describe();

@@ -19,5 +19,11 @@ pub static BOARD: Board = Board {
     other_call_us: 15.0,
     has_serial_line: false,
     needs_watchdog: true,
-    models: Some(Models { family: "Pi", newest: 5, shared_pwm: &[[12, 18], [13, 19]] }),
+    models: Some(Models {
+        family: "Pi",
+        newest: 5,
+        shared_pwm: &[[12, 18], [13, 19]],
+        // Its I2C controller is behind PCIe, where each register's read takes 1.6 µs. Not measured.
+        newest_i2c_call_us: 80.0,
+    }),
 };

@@ -5,7 +5,7 @@ mod inputs;
 use twinbench_analysis::calibration::plateau;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
-use twinbench_files::rig::Rig;
+use twinbench_files::rig::{Load, Rig};
 use twinbench_protocol::config::{End, SupplyConfig};
 use twinbench_protocol::{Answer, Command, Signal, TICK_US};
 use twinbench_results::{Diagnosis, Step, significant};
@@ -29,6 +29,8 @@ const NOISY_PERCENT: f64 = 0.5;
 const TICK_S: f64 = TICK_US as f64 * 1e-6;
 /// A time between samples that is this many times the usual one has a lost sample in it.
 const LOST_SAMPLE_FACTOR: f64 = 1.75;
+/// An I2C transfer that takes this many times as long as its bits suggests a clock at half speed.
+const SLOW_I2C_TIMES: f64 = 1.8;
 const EVENT: &str = "value";
 
 #[derive(Clone, Copy)]
@@ -140,6 +142,7 @@ impl Procedure for Check {
                     );
                     step.diagnoses.push(Diagnosis::new("loop-late", message));
                 }
+                tick.value().into_iter().for_each(|tick_s| time_i2c(&wiring.load, tick_s, step));
             }
             Self::Supply => {
                 let found = steady(trace.column(SUPPLY))?;
@@ -206,6 +209,20 @@ impl Procedure for Check {
             }
         }
         Ok(())
+    }
+}
+
+/// From the longest tick while nothing was driven, so it is the most that a transfer usually takes.
+fn time_i2c(load: &Load, longest_tick_s: f64, step: &mut Step) {
+    let Some(transfer_us) = load.i2c_transfer_us(longest_tick_s * 1e6) else { return };
+    let transfer = Estimate::new(transfer_us / 1e6).with(Contribution::rectangular("clock", 1e-6));
+    measure(step, [("i2c_transfer", "s")], [&transfer]);
+    if transfer_us > SLOW_I2C_TIMES * Load::I2C_WIRE_US {
+        let message = format!(
+            "an I2C transfer took up to {transfer_us:.0} µs, and its bits need {:.0} at 400 kHz; on a Pi, set `i2c_arm_baudrate=400000`, before the Pi 5 also `core_freq_min`, and allow the loop real-time priority",
+            Load::I2C_WIRE_US
+        );
+        step.warnings.push(Diagnosis::new("i2c-slow", message));
     }
 }
 

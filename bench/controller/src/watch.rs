@@ -135,7 +135,11 @@ impl Watch {
             return Err(Fault::new(kind, self.applied_v.abs(), self.check.least_v));
         }
         self.block.is_asked_for |= asked_v != 0.0;
-        let mut volts = self.count.hold_back(&self.check, asked_v.clamp(-limit_v, limit_v));
+        let mut volts = self.count.hold_back(
+            &self.check,
+            asked_v.clamp(-limit_v, limit_v),
+            self.probe.is_some(),
+        );
         if let Some(probe) = &mut self.probe {
             volts = (volts + probe.next_share() * self.check.least_v).clamp(-limit_v, limit_v);
         }

@@ -41,6 +41,8 @@ struct Stillness {
     is_sudden: bool,
     sure: Evidence,
     doubtful: Evidence,
+    /// The sign of the back-EMF against which the servo is being held back.
+    held_way: Option<f32>,
 }
 
 /// For how many ticks or blocks a back-EMF has lasted, and the counts that it amounts to.
@@ -149,14 +151,17 @@ impl CountWatch {
 
     /// Keeps a servo from speeding a shaft up that may be turning unseen. It sees only its error grow.
     #[inline]
-    pub fn hold_back(&self, check: &FeedbackCheck, volts: f32) -> f32 {
-        let still = &self.still;
+    pub fn hold_back(&mut self, check: &FeedbackCheck, volts: f32, is_probed: bool) -> f32 {
+        let still = &mut self.still;
         // At the start of a move, the winding's inductance looks like a back-EMF.
         let is_early = !still.is_sudden && still.ticks < BLOCK_TICKS;
-        if is_early || still.sure.unseen_counts < UNSEEN_COUNTS / 2.0 {
-            return volts;
+        let is_evident = !is_early && still.sure.unseen_counts >= UNSEEN_COUNTS / 2.0;
+        // A probe's troughs let the evidence fade, and the servo would then give all that it has wound up.
+        still.held_way = still.held_way.filter(|_| is_probed);
+        if is_evident {
+            still.held_way = Some(self.emf_v.signum());
         }
-        let way = self.emf_v.signum();
+        let Some(way) = still.held_way else { return volts };
         let room_v = ROOM_TIMES * check.least_v;
         let most_v = way * still.from_drop_v + (way * still.from_emf_v).max(room_v);
         // If the count stopped under braking, no voltage would be left to gather evidence with.

@@ -10,6 +10,12 @@ const LEAST_SIGNAL: f32 = 20.0;
 const COUNT_NOISE: f32 = 1.0 / 6.0;
 /// A stalled current is this many deviations of its noise before it shows the resistance.
 const STALLED_SDS: f32 = 10.0;
+/// A current must be this many of them before it bounds the resistance, since the least bound counts.
+const BOUNDING_SDS: f32 = 30.0;
+/// That bound rises by this factor in each block, or by a fifth in a minute, since a winding warms.
+const BOUND_GROWTH: f32 = 1.000_05;
+/// A shaft that gave no count in this many blocks has no back-EMF to speak of.
+const STILL_BLOCKS: f32 = 4.0;
 
 const AMPS: usize = 0;
 const COUNTS: usize = 1;
@@ -52,6 +58,9 @@ pub struct Winding {
     /// The least V / i while the count stood still, which serves until the shaft has moved.
     stalled_ohm: Option<f32>,
     learnt_ohm: Option<f32>,
+    /// The least V / i while inductance and back-EMF both opposed the current. In slow moves, least
+    /// squares take the brushes' drop for resistance, and may find twice the true one.
+    most_ohm: f32,
     /// The counts in a tick, for each volt of back-EMF.
     counts_per_volt: Option<f32>,
 }
@@ -64,13 +73,17 @@ impl Winding {
             assumed_ohm,
             stalled_ohm: None,
             learnt_ohm: None,
+            most_ohm: f32::INFINITY,
             counts_per_volt: None,
         }
     }
 
     #[inline]
     pub fn resistance_ohm(&self) -> f32 {
-        self.learnt_ohm.or(self.stalled_ohm).unwrap_or(self.assumed_ohm)
+        self.learnt_ohm
+            .map(|ohm| ohm.min(self.most_ohm))
+            .or(self.stalled_ohm)
+            .unwrap_or(self.assumed_ohm)
     }
 
     pub fn knows_speed(&self) -> bool {
@@ -90,6 +103,7 @@ impl Winding {
             return;
         }
         self.pending.add(&Sums::of(terms));
+        self.bound(terms, sum_noise_a);
         if block.has_moved {
             self.proven.add(&core::mem::take(&mut self.pending));
             self.solve(sum_noise_a * sum_noise_a);
@@ -97,6 +111,20 @@ impl Winding {
         {
             let ohm = terms.volts / terms.amps;
             self.stalled_ohm = Some(self.stalled_ohm.map_or(ohm, |least| least.min(ohm)));
+        }
+    }
+
+    fn bound(&mut self, terms: &Terms, sum_noise_a: f32) {
+        let way = terms.volts.signum();
+        self.most_ohm *= BOUND_GROWTH;
+        // Between two counts of a coarse encoder, the shaft may be turning either way.
+        let is_not_braking =
+            way * terms.counts > 0.0 || (terms.counts == 0.0 && self.pending.blocks > STILL_BLOCKS);
+        if is_not_braking
+            && way * terms.rise_a > 0.0
+            && way * terms.amps > BOUNDING_SDS * sum_noise_a
+        {
+            self.most_ohm = self.most_ohm.min(terms.volts / terms.amps);
         }
     }
 

@@ -138,7 +138,10 @@ fn open_monitor<B: Board>(
         MonitorChip::Ina226 => InaModel::Ina226,
         _ => return Err(PortError::NoSuchPort),
     };
-    Ok(Ina2xx::new(board.i2c(monitor.bus)?, monitor.address, model, shunt_ohm))
+    let mut chip = Ina2xx::new(board.i2c(monitor.bus)?, monitor.address, model, shunt_ohm);
+    // This configures it, which would nearly double the first tick. That tick reports a chip that is absent.
+    _ = chip.check_configuration();
+    Ok(chip)
 }
 
 pub enum AnyCurrent<B: Board> {

@@ -7,17 +7,20 @@
 //! Names are those of a shaft. For an axis that slides, read metres, newtons and kilograms.
 
 mod changes;
+mod cogging;
 mod flaws;
 mod gauge;
 mod gear;
 pub mod linkage;
 mod motor;
 mod pulses;
+mod rounding;
 mod turning;
 
 pub use gauge::Gauge;
 pub use linkage::Linkage;
 pub use motor::Motor;
+pub use rounding::nearest_step;
 
 use crate::bounded::Bounded;
 use crate::schema;

@@ -1,10 +1,10 @@
 //! What a real axis has beyond the linear motor and its dry friction.
 
-use std::f64::consts::{PI, TAU};
-
 use super::Axis;
+use super::cogging::Cogging;
 use super::pulses::Pulses;
-use crate::schema::{self, Cogging, Warming};
+use crate::bounded::Bounded;
+use crate::schema;
 
 /// The motor's steps are worked out again when its resistance has changed by this share.
 const NOTICED_WARMTH: f64 = 2e-4;
@@ -21,11 +21,16 @@ pub struct Flaws {
     /// That torque, in the last step.
     entering_nm: f64,
     warming: Option<Warming>,
-    /// The current's square, filtered over the winding's thermal time.
-    heat_a2: f64,
     filter: Option<Filter>,
     ripple_a: f64,
-    step_s: f64,
+}
+
+struct Warming {
+    /// The current's square, filtered over the winding's thermal time.
+    heat_a2: f64,
+    /// The share of a new step that enters it.
+    step_share: f64,
+    rise_per_a2: f64,
 }
 
 /// A low-pass filter, for a current that changes evenly within a step.
@@ -50,14 +55,16 @@ impl Flaws {
         let flaws = Self {
             pulses: Pulses::new(truth),
             bias_share: truth.friction_asymmetry.si() / 2.0,
-            cogging: truth.cogging,
+            cogging: truth.cogging.map(|cogging| Cogging::new(cogging, step_s)),
             lost_share: truth.gear_efficiency.map_or(0.0, |share| 1.0 - share.si()),
             entering_nm: 0.0,
-            warming: truth.warming,
-            heat_a2: 0.0,
+            warming: truth.warming.map(|schema::Warming { rise, current, time }| Warming {
+                heat_a2: 0.0,
+                step_share: step_s / (time.si() + step_s),
+                rise_per_a2: rise.si() / (current.si() * current.si()),
+            }),
             filter,
             ripple_a: 0.0,
-            step_s,
         };
         let has_any = flaws.pulses.is_some()
             || flaws.cogging.is_some()
@@ -68,8 +75,12 @@ impl Flaws {
     }
 
     /// Once the supply is known, and before the speeds are found.
+    #[inline]
     pub fn begin_step(&mut self, axis: &mut Axis, supply_v: f64) {
-        let cogging_nm = self.cogging.map_or(0.0, |cogging| self.cogging_nm(cogging, axis));
+        let cogging_nm = self
+            .cogging
+            .as_ref()
+            .map_or(0.0, |it| it.torque_nm(axis.motor.angle_rad(), axis.motor.speed_rad_s()));
         axis.motor.add_torque(cogging_nm - self.bias_share * axis.gear.sliding_nm);
         self.ripple_a = 0.0;
         if let Some((pulses, winding)) = self.pulses.as_ref().zip(axis.motor.winding()) {
@@ -77,17 +88,6 @@ impl Flaws {
             self.ripple_a = pulses.ripple_a(&winding, supply_v);
         }
         axis.gear.teeth_nm = self.lost_share * self.entering_nm;
-    }
-
-    /// Its mean over the step, which is none once a whole pitch passes in one.
-    fn cogging_nm(&self, cogging: Cogging, axis: &Axis) -> f64 {
-        let per_rad = TAU / cogging.pitch.si();
-        let half_step = per_rad * axis.motor.speed_rad_s() * self.step_s / 2.0;
-        if half_step.abs() >= PI {
-            return 0.0;
-        }
-        let averaged = if half_step == 0.0 { 1.0 } else { libm::sin(half_step) / half_step };
-        -cogging.amplitude.si() * averaged * libm::sin(per_rad * axis.motor.angle_rad() + half_step)
     }
 
     /// The teeth rub in proportion to the torque that enters the gear, from whichever side drives.
@@ -102,6 +102,7 @@ impl Flaws {
         given_nm.max(axis.gear.teeth_nm - given_nm)
     }
 
+    #[inline]
     pub fn finish_step(&mut self, axis: &mut Axis) {
         if self.lost_share > 0.0 {
             self.entering_nm = Self::entering_nm(axis);
@@ -115,11 +116,9 @@ impl Flaws {
             filter.behind_a = if behind_a.abs() < 1e-12 { 0.0 } else { behind_a };
             axis.sensor_error_a -= filter.behind_a;
         }
-        if let Some(Warming { rise, current, time }) = self.warming {
-            self.heat_a2 +=
-                (current_a * current_a - self.heat_a2) * self.step_s / (time.si() + self.step_s);
-            let warmth =
-                (1.0 + rise.si() * self.heat_a2 / (current.si() * current.si())).min(MOST_WARMTH);
+        if let Some(warming) = &mut self.warming {
+            warming.heat_a2 += (current_a * current_a - warming.heat_a2) * warming.step_share;
+            let warmth = (1.0 + warming.rise_per_a2 * warming.heat_a2).at_most(MOST_WARMTH);
             if (warmth - axis.motor.warmth()).abs() > NOTICED_WARMTH {
                 axis.motor.warm_to(warmth);
             }

@@ -13,7 +13,9 @@ const ROTOR_KG_M2: f64 = 0.15;
 fn frictionless(name: &str) -> Machine {
     let files = twinbench_fixtures::find(name).unwrap();
     let kept = files.twin.lines().filter(|line| {
-        !["backlash", "load_friction", "stops"].iter().any(|key| line.starts_with(key))
+        !["backlash", "load_friction", "stops", "cogging", "brush_drop"]
+            .iter()
+            .any(|key| line.starts_with(key))
     });
     let zeroed = kept.map(|line| match line.split(' ').next() {
         Some("viscous_friction") => "viscous_friction = '0 N*m*s/rad'",

@@ -2,7 +2,7 @@
 //! with noise of 0.5 % of each signal's peak.
 //!
 //! `TWINBENCH_PEER_FIT` may name a Python script that prints the baseline's CPU milliseconds. The
-//! benchmark then fails unless the fit is three times faster.
+//! benchmark then fails unless the fit is five times faster.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
@@ -14,7 +14,7 @@ use common::{JOINT, Log, Motor, Random, assert_within, even_times};
 use cpu_time::ProcessTime;
 use twinbench_analysis::motor::{Options, Recording, identify};
 
-const LEAST_SPEED_UP: f64 = 3.0;
+const LEAST_SPEED_UP: f64 = 5.0;
 
 /// CPU milliseconds for one fit, as the best of three batches.
 fn milliseconds(recordings: &[Recording<'_>], motor: &Motor, batch: u32) -> f64 {

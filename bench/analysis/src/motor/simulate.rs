@@ -260,7 +260,32 @@ impl<'a> Run<'a> {
         let flow = if self.drop_v == 0.0 || is_dead { 0.0 } else { current.signum() };
         let lost_v = self.drop_v * flow;
         let mut done = 0;
-        for (speed_out, current_out) in speeds.iter_mut().zip(currents) {
+        let is_plain =
+            direction != 0.0 && self.log.heading.is_empty() && self.log.attitude.is_empty();
+        // Nearly every row is of this kind, and its loop is the larger part of the fit's time.
+        if let Some(first) = self.row.checked_sub(self.delay_rows + 2).filter(|_| is_plain) {
+            let resisted = step.whole.load.map(|share| share * (self.load[0] + friction));
+            let inputs = self.log.input[first..].array_windows();
+            for ((speed_out, current_out), [older, newer]) in
+                speeds.iter_mut().zip(currents.iter_mut()).zip(inputs)
+            {
+                let (older, newer) = (older - lost_v, newer - lost_v);
+                let after = |k: usize| {
+                    let driven = step.older[k] * older + step.newer[k] * newer;
+                    (driven + resisted[k] + step.whole.current[k] * current)
+                        + step.whole.speed[k] * speed
+                };
+                let (next_current, next_speed) = (after(0), after(1));
+                if !(next_speed * direction > 0.0 && next_current * flow >= 0.0) {
+                    break;
+                }
+                *speed_out = if self.from_position { after(2) * rate_hz } else { next_speed };
+                *current_out = next_current + self.current_offset;
+                (current, speed) = (next_current, next_speed);
+                done += 1;
+            }
+        }
+        for (speed_out, current_out) in speeds.iter_mut().zip(currents).skip(done) {
             let (older, newer, load) = self.causes(self.row + done);
             if is_dead && (older != 0.0 || newer != 0.0) {
                 break;

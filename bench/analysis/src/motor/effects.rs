@@ -1,8 +1,10 @@
 //! Fits the plain model, and then adds each effect that the data clearly shows.
 
+use nalgebra::DVector;
+
 use super::model::{
     BIAS, COULOMB, CURRENT_DELAY, DELAY, DROP, FILTER, Free, LN_INDUCTANCE, LN_RESISTANCE, Layout,
-    STICTION, positives,
+    STICTION, VISCOUS, positives,
 };
 use super::prepare::Data;
 use super::solve::{Outcome, minimise, step};
@@ -24,9 +26,43 @@ type Extended = Option<(Layout, Vec<f64>)>;
 
 pub(super) struct Fitted {
     pub converged: bool,
-    /// How large a drop and a bias may be that were looked for, and not found.
-    pub unseen_drop: Option<f64>,
-    pub unseen_bias: Option<f64>,
+    pub unseen_drop: Option<Unseen>,
+    pub unseen_bias: Option<Unseen>,
+}
+
+/// An effect that was looked for, and not found.
+pub(super) struct Unseen {
+    /// How large it may be.
+    pub size: f64,
+    /// How far each value would move, if it were as large as the data allows.
+    pub shifts: Vec<f64>,
+}
+
+/// The model with one more free value, and what one step makes of that and promises.
+struct Trial {
+    wider: Layout,
+    normal: Normal,
+    found: f64,
+    promised: f64,
+}
+
+impl Trial {
+    fn unseen(mut self, least: f64, places: usize) -> Option<Unseen> {
+        let last = self.wider.free.len() - 1;
+        let mut own = DVector::zeros(last + 1);
+        own[last] = 1.0;
+        self.normal.curvature.fill_upper_triangle_with_lower_triangle();
+        let covariances = self.normal.curvature.cholesky()?.solve(&own);
+        let allowed = self.found.abs() + 2.0 * covariances[last].sqrt();
+        let mut shifts = vec![0.0; places];
+        // Below `least`, what the fit finds is another flaw's, which has its own line.
+        for (free, covariance) in
+            self.wider.free.iter().zip(&covariances).filter(|_| allowed > least)
+        {
+            shifts[free.place] = allowed * covariance / covariances[last];
+        }
+        Some(Unseen { size: allowed.max(least), shifts })
+    }
 }
 
 struct Fit<'a, 'b> {
@@ -49,8 +85,12 @@ pub(super) fn fit(
     }
     let mut fit = Fit { data, layout, values, best };
     fit.extend(with_lag);
-    let unseen_drop = drop_of(data).and_then(|(free, least)| fit.look_for(free, least));
+    let mut unseen_drop = drop_of(data).and_then(|(free, least)| fit.look_for(free, least));
     let unseen_bias = bias_of(data, fit.values).and_then(|(free, least)| fit.look_for(free, least));
+    if unseen_drop.is_some() && fit.layout.has(BIAS) {
+        // What the bias left over may have hidden it.
+        unseen_drop = drop_of(data).and_then(|(free, least)| fit.look_for(free, least));
+    }
     if !options.unfiltered {
         fit.look_for_filter();
     }
@@ -83,30 +123,30 @@ impl Fit<'_, '_> {
         is_better
     }
 
-    /// The model with one more free value, and what one step makes of that and promises.
-    fn try_with(&self, free: Free, start: &[f64]) -> Option<(Layout, f64, f64)> {
+    fn try_with(&self, free: Free, start: &[f64]) -> Option<Trial> {
         let mut wider = self.layout.clone();
         wider.free.push(free);
         let normal = Normal::of(self.data, &wider, start, self.best.misfit.weights(self.data));
         let (moved, promised) = step(&normal, &wider, start, 0.0)?;
-        Some((wider, moved[free.place], promised))
+        Some(Trial { wider, normal, found: moved[free.place], promised })
     }
 
-    /// Frees a value that is zero so far, if it is over `least`. If not, returns how large it may be.
-    fn look_for(&mut self, free: Free, least: f64) -> Option<f64> {
-        let (wider, found, promised) = self.try_with(free, self.values)?;
+    /// Frees a value that is zero so far, if it is over `least`. If not, says how large it may be.
+    fn look_for(&mut self, free: Free, least: f64) -> Option<Unseen> {
+        let (trial, peak_speed) = (self.try_with(free, self.values)?, self.data.peaks[0]);
         let counts = |value: f64| value > least || (free.place == BIAS && value < -least);
-        if promised > 0.5 * SIGNIFICANT
-            && counts(2.0 * found)
-            && self.adopt(wider, self.values.clone(), |values| {
+        if trial.promised > 0.5 * SIGNIFICANT
+            && counts(2.0 * trial.found)
+            && self.adopt(trial.wider.clone(), self.values.clone(), |values| {
+                // A viscous friction below zero only cancels a dry friction that is too large.
+                let friction = values[COULOMB] + values[VISCOUS].min(0.0) * peak_speed;
                 counts(values[free.place])
-                    && values[BIAS].abs() <= MOST_BIAS_SHARE * values[COULOMB]
+                    && values[BIAS].abs() <= MOST_BIAS_SHARE * friction.max(0.0)
             })
         {
             return None;
         }
-        let sd = found.abs() / promised.max(1e-12).sqrt();
-        Some(least.max(found.abs() + 2.0 * sd))
+        trial.unseen(least, self.values.len())
     }
 
     /// A filter delays the current, so it is sought only where that is late or rises slowly.
@@ -124,9 +164,7 @@ impl Fit<'_, '_> {
         slight[FILTER] = 0.01 * step_s;
         let trial = self.try_with(Free::new(FILTER, slight[FILTER], 10.0 * step_s), &slight);
         if !is_late
-            && trial.is_none_or(|(_, filter_s, promised)| {
-                filter_s < slight[FILTER] || promised < 0.5 * SIGNIFICANT
-            })
+            && trial.is_none_or(|it| it.found < slight[FILTER] || it.promised < 0.5 * SIGNIFICANT)
         {
             return;
         }

@@ -124,6 +124,8 @@ pub struct Options {
     pub temperature_tolerance_k: f64,
     /// The current is known to have passed no low-pass filter, so none is looked for.
     pub unfiltered: bool,
+    /// The motor is known to have brushes or a bridge, so a drop too small to fit enters each budget.
+    pub has_drop: bool,
     /// Also give the figures of a data sheet, under these conditions.
     pub rating: Option<Rating>,
 }

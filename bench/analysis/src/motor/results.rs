@@ -3,7 +3,7 @@
 use nalgebra::DVector;
 
 use super::covariance::Covariance;
-use super::effects::Fitted;
+use super::effects::{Fitted, Unseen};
 use super::model::{
     BIAS, COULOMB, CURRENT_DELAY, DELAY, DROP, FILTER, GRAVITY_COS, GRAVITY_SIN, Layout, OFFSET,
     VISCOUS, positives,
@@ -83,6 +83,7 @@ struct Solution<'a> {
     fitted: &'a Fitted,
     covariance: Covariance,
     tolerances: Tolerances,
+    has_drop: bool,
 }
 
 impl Solution<'_> {
@@ -117,6 +118,15 @@ impl Solution<'_> {
             let open = variance.open.sqrt();
             estimate = estimate.with(Contribution::normal("excitation", open, f64::INFINITY));
         }
+        if let Some(Unseen { shifts, .. }) =
+            self.fitted.unseen_drop.as_ref().filter(|_| self.has_drop)
+        {
+            // To first order, since a vague drop would take the values out of their range.
+            const SHARE: f64 = 1e-4;
+            moved.iter_mut().zip(shifts).for_each(|(value, shift)| *value += SHARE * shift);
+            let apart = (of(&moved) - value) / SHARE;
+            estimate = estimate.with(Contribution::rectangular("a drop too small to fit", apart));
+        }
         estimate
     }
 
@@ -124,13 +134,13 @@ impl Solution<'_> {
     fn optional(
         &self,
         place: usize,
-        unseen: Option<f64>,
+        unseen: Option<&Unseen>,
         dimension: Dimension,
         advice: &str,
     ) -> Estimate {
         match unseen {
             _ if self.layout.has(place) => self.estimate(dimension, advice, |values| values[place]),
-            Some(size) => Estimate::new(0.0).with(Contribution::rectangular(TOO_SMALL, size)),
+            Some(it) => Estimate::new(0.0).with(Contribution::rectangular(TOO_SMALL, it.size)),
             None => Estimate::undetermined(advice),
         }
     }
@@ -157,7 +167,7 @@ impl Solution<'_> {
             Model::Electrical => rated(figure),
             Model::FirstOrder | Model::Mechanical => Estimate::undetermined(NEEDS_CURRENT),
         };
-        let direction_difference = match self.fitted.unseen_bias {
+        let direction_difference = match self.fitted.unseen_bias.as_ref().map(|it| it.size) {
             _ if self.layout.has(BIAS) => of(Constants::direction_difference),
             Some(bias) => {
                 let size =
@@ -264,12 +274,13 @@ impl Solution<'_> {
             },
             voltage_drop: electrical(self.optional(
                 DROP,
-                self.fitted.unseen_drop,
+                self.fitted.unseen_drop.as_ref(),
                 Dimension::INPUT,
                 NEEDS_VOLTAGES,
             )),
             friction_difference: electrical(
-                self.optional(BIAS, self.fitted.unseen_bias, torque, NEEDS_BOTH_WAYS).scaled(2.0),
+                self.optional(BIAS, self.fitted.unseen_bias.as_ref(), torque, NEEDS_BOTH_WAYS)
+                    .scaled(2.0),
             ),
             current_filter: (self.layout.has(FILTER))
                 .then(|| self.estimate(Dimension::TIME, NEEDS_STEP, |v| v[FILTER])),
@@ -340,6 +351,7 @@ pub(super) fn assemble(
         fitted: outcome,
         covariance,
         tolerances: options.tolerances,
+        has_drop: options.has_drop,
     };
     let mut result = solution.identification(options, fit);
 

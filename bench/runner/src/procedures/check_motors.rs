@@ -2,10 +2,12 @@
 //!
 //! It needs no axis to move alone, so it also serves closed chains.
 
+mod pulses;
+mod winding;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::regression::regress;
-use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Motion, Positive, Time};
@@ -13,8 +15,11 @@ use twinbench_files::rig::Motor;
 use twinbench_mechanics::path::{QUINTIC_PEAK_SPEED, quintic};
 use twinbench_results::{Diagnosis, Step, Table};
 
+use winding::{Loss, Signals};
+
 use super::track::passes;
 use super::{Context, Planned, Planner, Procedure};
+use crate::assess::motor::bridge::of_winding;
 use crate::assess::{Measurand, doubt_outliers, hold_each, measure};
 use crate::drive::bench::{Bench, CURRENT, Halt, PATH_TIME, POSITION, VOLTAGE};
 use crate::drive::diagnose;
@@ -31,7 +36,7 @@ const MEASURANDS: [Measurand; 3] =
 const HARMLESS_PERCENT: [f64; 3] = [5.0, 2.0, 15.0];
 /// The stroke that gives half the speed limit is tried first, and then shorter ones.
 const SPEED_SHARES: [f64; 5] = [0.5, 0.3, 0.15, 0.07, 0.03];
-/// Means over this many samples leave little of the current's noise, and of the inductance's voltage.
+/// Means over this many samples leave little of the current's noise.
 const BLOCK: usize = 40;
 /// Below this share of its top speed an axis may be sticking.
 const MOVING_SHARE: f64 = 0.2;
@@ -47,6 +52,27 @@ struct CheckMotors {
     trajectory: Trajectory,
     motors: Vec<Motor>,
     repeats: usize,
+}
+
+/// Some of a step's parts, each as its rows.
+#[derive(Clone, Copy)]
+struct Parts<'a> {
+    passes: &'a [Vec<usize>],
+    bursts: &'a [Vec<usize>],
+}
+
+impl<'a> Parts<'a> {
+    /// Each pass with the burst before it, and the last one with the burst after it too.
+    fn each(self) -> impl Iterator<Item = (String, Parts<'a>)> {
+        (0..self.passes.len().max(self.bursts.len())).map(move |k| {
+            let pass = k.min(self.passes.len().saturating_sub(1));
+            let name =
+                if pass < k { "after the last pass".to_owned() } else { format!("pass {}", k + 1) };
+            let [passes, bursts] = [self.passes.get(pass..=pass), self.bursts.get(k..=k)]
+                .map(Option::unwrap_or_default);
+            (name, Parts { passes, bursts })
+        })
+    }
 }
 
 pub fn plan(planner: &Planner<'_>) -> Planned {
@@ -94,55 +120,46 @@ pub fn plan(planner: &Planner<'_>) -> Planned {
 }
 
 impl CheckMotors {
+    /// The rows of each pass, and of each burst of pulses.
+    fn rows(&self, trace: &Trace) -> [Vec<Vec<usize>>; 2] {
+        let bursts = trace.parts().into_iter().filter(|(part, _)| *part > self.repeats);
+        let passes = passes(trace).into_iter().filter(|rows| !rows.is_empty());
+        [passes.collect(), bursts.map(|(_, rows)| rows.collect()).collect()]
+    }
+
     /// Resistance, torque constant and friction, each in % above its nominal value.
     fn errors(
         &self,
         context: &Context<'_>,
         trace: &Trace,
-        passes: &[Vec<usize>],
+        Parts { passes, bursts }: Parts<'_>,
         place: usize,
     ) -> Result<[Estimate; 3], Error> {
         let (index, motor) = (self.trajectory.axes[place], self.motors[place]);
         let [volts, amps, positions] = [VOLTAGE, CURRENT, POSITION]
             .map(|signal| trace.signal(&context.rig.axes[index].name, signal));
-        let (time_s, speeds) = (trace.column(TIME), &self.trajectory.speeds);
+        let (path_time_s, speeds) = (trace.column(PATH_TIME), &self.trajectory.speeds);
         let model_a = self.trajectory.currents_a(context.rig, place).unwrap_or_default();
         let top_speed = speeds.iter().fold(0.0, |top, speeds| speeds[place].abs().max(top));
-        let rows = |length: usize| {
-            let (mut electrical, mut mechanical) = (Vec::new(), Vec::new());
-            for block in passes.iter().flat_map(|rows| rows.windows(length + 1).step_by(length)) {
-                let mean = |column: &[f64]| {
-                    block[..length].iter().map(|row| column[*row]).sum::<f64>() / length as f64
-                };
-                let speed = (positions[block[length]] - positions[block[0]])
-                    / (time_s[block[length]] - time_s[block[0]]);
-                let knot = (mean(trace.column(PATH_TIME)) / KNOT_S).round() as usize;
-                let knot = knot.min(model_a.len() - 1);
-                if speeds[knot][place].abs() > MOVING_SHARE * top_speed {
-                    // The constants take up the current sensor's zero.
-                    electrical.push(([mean(amps), speed, 1.0], mean(volts)));
-                    let friction_a = motor.current_a(0.0, speeds[knot][place], 0.0);
-                    mechanical.push(([friction_a, 1.0], mean(amps) - model_a[knot] + friction_a));
-                }
-            }
-            (electrical, mechanical)
-        };
-        let (electrical, mechanical) = rows(BLOCK);
-        let [mut resistance, mut constant, _] = regress(&electrical)?;
-        // A coarse encoder's steps bend the regression, and less so in longer means.
-        if let Ok([longer_resistance, longer_constant, _]) = regress(&rows(2 * BLOCK).0) {
-            for (own, longer) in
-                [(&mut resistance, longer_resistance), (&mut constant, longer_constant)]
-            {
-                let apart =
-                    own.value().zip(longer.value()).map_or(0.0, |(own, longer)| own - longer);
-                *own = own.clone().with(Contribution::normal(
-                    "the encoder's steps",
-                    apart,
-                    f64::INFINITY,
-                ));
-            }
-        }
+        let knot_at =
+            |row: usize| ((path_time_s[row] / KNOT_S).round() as usize).min(model_a.len() - 1);
+        let is_moving = |row: usize| speeds[knot_at(row)][place].abs() > MOVING_SHARE * top_speed;
+        let signals = Signals { time_s: trace.column(TIME), volts, amps, positions };
+        // A run that was stored without pulses has only its passes.
+        let pulsed = (!bursts.is_empty()).then(|| signals.pulsed(bursts)).transpose()?;
+        let drop = pulsed.as_ref().map_or(Loss::Unseen { most_v: 0.0 }, |it| it.drop);
+        let [constant, resistance] = signals.rocked(passes, &is_moving, drop)?;
+        let resistance = pulsed.map_or(resistance, |it| it.resistance);
+        let resistance = of_winding(&resistance, &context.rig.axes[index].bridge);
+        let blocks = passes.iter().flat_map(|rows| rows.chunks_exact(BLOCK));
+        let mechanical = blocks.filter(|block| is_moving(block[BLOCK / 2])).map(|block| {
+            let mean_a = block.iter().map(|row| amps[*row]).sum::<f64>() / BLOCK as f64;
+            let knot = knot_at(block[BLOCK / 2]);
+            let friction_a = motor.current_a(0.0, speeds[knot][place], 0.0);
+            // The constant takes up the current sensor's zero.
+            ([friction_a, 1.0], mean_a - model_a[knot] + friction_a)
+        });
+        let mechanical = Vec::from_iter(mechanical);
         // A weak magnet raises every current, which is no fault of the gears.
         let strength = constant.value().map_or(1.0, |constant| constant / motor.torque_constant);
         let friction = regress(&mechanical).map_or_else(
@@ -181,7 +198,8 @@ impl Procedure for CheckMotors {
     }
 
     fn outline(&self) -> Outline {
-        let duration_s = (self.repeats + 1) as f64 * self.trajectory.duration_s();
+        let duration_s =
+            (self.repeats + 1) as f64 * (self.trajectory.duration_s() + pulses::BURST_S);
         Outline { axes: self.trajectory.axes.clone(), duration_s, ..Outline::default() }
     }
 
@@ -190,15 +208,24 @@ impl Procedure for CheckMotors {
         bench.prepare(axes[0])?;
         bench.record_axes(axes);
         bench.move_to(axes, self.trajectory.start())?;
-        (1..=self.repeats)
-            .try_for_each(|part| bench.in_part(part, |bench| bench.follow(&self.trajectory)))
+        // Before and after each pass, so that the motor of any whole pass has been pulsed too.
+        let pulse = |bench: &mut Bench<'_, '_>, after: usize| {
+            let start = self.trajectory.start();
+            bench.in_part(self.repeats + 1 + after, |bench| pulses::burst(bench, axes, start))
+        };
+        pulse(bench, 0)?;
+        (1..=self.repeats).try_for_each(|part| {
+            bench.in_part(part, |bench| bench.follow(&self.trajectory))?;
+            pulse(bench, part)
+        })
     }
 
     fn learn(&self, context: &Context<'_>, traces: &Traces, findings: &mut Findings<'_>) {
+        let [passes, bursts] = &self.rows(&traces.samples);
         for (place, motor) in self.motors.iter().enumerate() {
             let axis = &context.rig.axes[self.trajectory.axes[place]];
             let key = |name: &str| format!("axis.{}.{name}", axis.name);
-            let errors = self.errors(context, &traces.samples, &passes(&traces.samples), place);
+            let errors = self.errors(context, &traces.samples, Parts { passes, bursts }, place);
             // `identify-motor` knows better.
             let Some(errors) = errors.ok().filter(|_| !findings.has(&key("inductance"))) else {
                 continue;
@@ -220,16 +247,20 @@ impl Procedure for CheckMotors {
                     findings.estimate(key(name), &share.clone().scaled(nominal), unit);
                 }
             }
+            if axis.bridge.resistance_ohm > 0.0 {
+                findings.add(key("bridge.resistance"), axis.bridge.resistance_ohm, None, "ohm");
+            }
             findings.add(key("current.gain_error"), 0.0, None, "%");
         }
     }
 
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
-        let (trace, passes) = (&traces.samples, passes(&traces.samples));
+        let (trace, [passes, bursts]) = (&traces.samples, &self.rows(&traces.samples));
+        let parts = Parts { passes, bursts };
         let names = self.trajectory.axes.iter().map(|axis| &context.rig.axes[*axis].name);
         let mut each = Vec::new();
         for (place, name) in names.enumerate() {
-            match self.errors(context, trace, &passes, place) {
+            match self.errors(context, trace, parts, place) {
                 Ok(errors) => each.push((name, errors)),
                 Err(error) => {
                     let found =
@@ -251,15 +282,17 @@ impl Procedure for CheckMotors {
             }
         }
         for (place, (axis, errors)) in each.iter().enumerate() {
-            let alone = |(k, pass): (usize, &[Vec<usize>])| {
-                Some((format!("{axis}, pass {k}"), self.errors(context, trace, pass, place).ok()?))
+            let alone = |(name, part)| {
+                Some((format!("{axis}, {name}"), self.errors(context, trace, part, place).ok()?))
             };
-            let by_pass: Vec<_> = (1..).zip(passes.chunks(1)).filter_map(alone).collect();
+            let by_part: Vec<_> = parts.each().filter_map(alone).collect();
             for (which, (name, _)) in MEASURANDS.into_iter().enumerate() {
                 hold_each(step, name, [((*axis).clone(), &errors[which])]);
-                let by_pass = by_pass.iter().map(|(pass, it)| (pass.clone(), it[which].clone()));
-                let by_pass: Vec<_> = by_pass.filter(|_| passes.len() > 1).collect();
-                if by_pass.iter().any(|(_, pass)| stands_out(pass, &errors[which], passes.len())) {
+                // Only the resistance is measured once more after the last pass.
+                let count = if which == 0 { by_part.len() } else { passes.len() };
+                let by_pass = by_part.iter().map(|(pass, it)| (pass.clone(), it[which].clone()));
+                let by_pass: Vec<_> = by_pass.take(count).filter(|_| count > 1).collect();
+                if by_pass.iter().any(|(_, pass)| stands_out(pass, &errors[which], count)) {
                     hold_each(
                         step,
                         name,

@@ -18,8 +18,8 @@ const ERRORS_ALLOWED: [(&str, f64); 5] = [
     ("coulomb_friction", 0.05),
 ];
 
-/// The budgets were sized on seeds below 200.
-const FIRST_FRESH_SEED: u64 = 100_000;
+/// The budgets were sized on seeds below 1000.
+const FIRST_FRESH_SEED: u64 = 200_000;
 
 /// Prints their table, and returns how many of its cells miss the target.
 fn real_motors(twins: u64) -> usize {
@@ -47,7 +47,11 @@ fn main() -> ExitCode {
     for trial in [motor_trial, gauge_trial] {
         let [tolerated, ideal] = std::thread::scope(|scope| {
             [Gains::Tolerated, Gains::Ideal]
-                .map(|gains| scope.spawn(move || study(trial, gains, 0..twins)))
+                .map(|gains| {
+                    scope.spawn(move || {
+                        study(trial, gains, FIRST_FRESH_SEED..FIRST_FRESH_SEED + twins)
+                    })
+                })
                 .map(|job| job.join().unwrap())
         });
         println!(

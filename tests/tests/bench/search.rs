@@ -25,9 +25,40 @@ fn no_promise_is_broken_in_ten_drawn_cases() {
 fn the_rarest_cases_hold() {
     // Knocks as friction, a ramp's inertia, a twig in a wound bud, a change within one of four repeats,
     // a drop in a sweep, an encoder that dies under braking, and a stall current from a vague resistance.
-    for seed in [11_360, 11_416, 11_600, 13_609, 2507, 3878, 13_390] {
-        holds(seed..seed + 1);
-    }
+    each_holds(&[11_360, 11_416, 11_600, 13_609, 2507, 3878, 13_390]);
+}
+
+fn each_holds(seeds: &[u64]) {
+    seeds.iter().for_each(|seed| holds(*seed..seed + 1));
+}
+
+#[test]
+fn a_blind_servo_stays_held_back_under_a_probe_and_behind_a_drop() {
+    each_holds(&[22_800, 13_343, 10_335]);
+}
+
+#[test]
+fn a_motor_that_rings_is_not_started_beyond_its_speed() {
+    each_holds(&[3417]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_torque_constant_allows_for_a_drop_that_the_fit_cannot_tell() {
+    // Too small to adopt, hidden by a bias, a dead time in the ripple, and a change between two voltages.
+    each_holds(&[22_998, 23_338, 23_222, 3349]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_change_of_friction_in_one_repeat_holds_for_the_no_load_figures() {
+    each_holds(&[22_498]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn check_motors_holds_behind_coarse_encoders_in_a_closed_chain() {
+    each_holds(&[22_012, 23_501]);
 }
 
 #[test]

@@ -8,6 +8,8 @@ use twinbench_results::{Case, Diagnosis, Step, significant};
 const DISAGREEING_SDS: f64 = 6.0;
 /// From this many on, a limit holds for a noisy repeat by itself, though the step is not doubted.
 const STANDING_OUT_SDS: f64 = 3.0;
+/// Repeats are also compared with those up to this many before them.
+const MOST_TURNS: usize = 2;
 /// The median absolute deviation of normal values, in standard deviations.
 const MEDIAN_DEVIATION: f64 = 0.6745;
 
@@ -91,8 +93,11 @@ impl Spread {
     fn of(repeats: &[(String, Estimate)]) -> Option<Self> {
         let values: Vec<f64> = repeats.iter().filter_map(|(_, it)| it.value()).collect();
         // From neighbours, so that a change in the middle of the step does not pass for scatter.
-        let jumps = values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
-        let usual_jump = median(jumps).filter(|_| values.len() > 3).unwrap_or(0.0);
+        let jump =
+            |apart: usize| median(values.iter().zip(&values[apart..]).map(|(a, b)| (b - a).abs()));
+        // Drives take turns, and the fit's errors differ from one drive to the next.
+        let aparts = (1..=MOST_TURNS).filter(|apart| values.len() > 3 * apart);
+        let usual_jump = aparts.filter_map(jump).reduce(f64::min).unwrap_or(0.0);
         Some(Self {
             usual: median(values.iter().copied())?,
             scatter_sd: usual_jump / (MEDIAN_DEVIATION * std::f64::consts::SQRT_2),

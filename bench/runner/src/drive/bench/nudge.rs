@@ -1,9 +1,9 @@
 //! Checks a motor's wiring with a gentle pulse each way, before any loop closes on it.
 
-use twinbench_protocol::{AxisSample, Signal};
+use twinbench_protocol::{AxisSample, MAX_SEGMENTS, Segment, Signal};
 use twinbench_results::{Diagnosis, significant};
 
-use super::winding::Winding;
+use super::winding::{Ringing, Winding};
 use super::{Bench, Halt, ramp};
 use crate::drive::diagnose;
 use crate::drive::stops::Stop;
@@ -20,6 +20,10 @@ const LEAST_CURRENT_SHARE: f64 = 0.001;
 const TURNING_CURRENT_SHARE: f64 = 0.8;
 /// The current's peak is that of its mean over this many samples.
 const SMOOTHING: usize = 4;
+/// A waveform's jump may carry the back-EMF to this many times the axis's voltage limit.
+const MOST_OVERSHOT_TIMES: f64 = 1.05;
+/// A ramp over this many periods of the ringing leaves a tenth of the overshoot at most.
+const EDGE_PERIODS: u32 = 3;
 
 /// What the forward pulse did, less what the backward one did, so that gravity and offsets cancel.
 struct Response {
@@ -63,6 +67,26 @@ impl Bench<'_, '_> {
     /// A rough resistance, which is zero until the axis has been nudged.
     pub(crate) fn nudged_ohm(&self, axis: usize) -> f64 {
         self.windings[axis].map_or(0.0, |winding| winding.resistance_ohm)
+    }
+
+    /// Turns each jump into a short ramp, where the nudge has shown that the motor would overshoot
+    /// the speed of its voltage limit. A waveform has room for only so many segments.
+    pub(crate) fn without_overshoot(&self, axis: usize, segments: &[Segment]) -> Vec<Segment> {
+        let Some(ringing) = self.windings[axis].and_then(|winding| winding.ringing) else {
+            return segments.to_vec();
+        };
+        let most_v = MOST_OVERSHOT_TIMES * self.rig.axes[axis].max_voltage_v;
+        let (mut gentle, mut from_v) = (Vec::new(), 0.0);
+        for (done, segment) in segments.iter().enumerate() {
+            let to_v = f64::from(segment.ramp_v[0]);
+            let has_room = gentle.len() + segments.len() - done < MAX_SEGMENTS;
+            if has_room && (to_v + ringing.overshoot * (to_v - from_v)).abs() > most_v {
+                gentle.push(ramp([from_v, to_v], EDGE_PERIODS * ringing.period_ticks));
+            }
+            gentle.push(*segment);
+            from_v = segment.ramp_v[1].into();
+        }
+        gentle
     }
 
     /// Returns how far the axis turned, and the current that it drew.
@@ -217,7 +241,10 @@ impl Bench<'_, '_> {
             reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
             current_a: mean(&swing_a),
             winding: match self.wiring.senses_current(axis) {
-                true => Winding::of_nudge(self.rig, axis, &since, own.nudge_v / peak_a),
+                true => Winding {
+                    ringing: Ringing::of(&swing_a, noise_a),
+                    ..Winding::of_nudge(self.rig, axis, &since, own.nudge_v / peak_a)
+                },
                 false => Winding::of_resistance(own.assumed_ohm()),
             },
             least_current_a,

@@ -6,6 +6,8 @@ use twinbench_protocol::{AxisSample, MotionSample};
 
 /// The ticks in a stretch. They leave little of the current's noise and the encoder's steps.
 pub const STRETCH_TICKS: usize = 12;
+/// A current has swung back if it is this many deviations of its noise below zero.
+const RINGING_SDS: f64 = 4.0;
 
 /// One axis's means over some ticks.
 #[derive(Clone, Copy)]
@@ -50,10 +52,32 @@ impl Stretch {
 #[derive(Clone, Copy)]
 pub struct Winding {
     pub resistance_ohm: f64,
-    inductance_h: f64,
+    pub inductance_h: f64,
     pub volts_per_speed: f64,
     /// What the sensor reads with no current.
     pub zero_a: f64,
+    pub ringing: Option<Ringing>,
+}
+
+/// A light rotor behind a slow winding overshoots the speed that its voltage gives.
+#[derive(Clone, Copy)]
+pub struct Ringing {
+    /// As a share of the change in speed.
+    pub overshoot: f64,
+    pub period_ticks: u32,
+}
+
+impl Ringing {
+    /// From the current after a step from rest. It swings back by the share by which the speed overshoots.
+    pub fn of(amps: &[f64], noise_a: f64) -> Option<Self> {
+        let (trough, lowest_a) = amps.iter().enumerate().min_by(|a, b| a.1.total_cmp(b.1))?;
+        let (peak, highest_a) =
+            amps[..trough].iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1))?;
+        (*highest_a > 0.0 && -lowest_a > RINGING_SDS * noise_a).then(|| Self {
+            overshoot: (amps[amps.len() - 1] - lowest_a) / highest_a,
+            period_ticks: 2 * (trough - peak) as u32,
+        })
+    }
 }
 
 impl Winding {
@@ -76,6 +100,7 @@ impl Winding {
                     inductance_h: henry.max(0.0),
                     volts_per_speed,
                     zero_a: -rest_v / ohm,
+                    ringing: None,
                 }
             }
             // A shaft that barely moved has no back-EMF to speak of.
@@ -84,7 +109,7 @@ impl Winding {
     }
 
     pub fn of_resistance(resistance_ohm: f64) -> Self {
-        Self { resistance_ohm, inductance_h: 0.0, volts_per_speed: 0.0, zero_a: 0.0 }
+        Self { resistance_ohm, inductance_h: 0.0, volts_per_speed: 0.0, zero_a: 0.0, ringing: None }
     }
 
     /// The voltage that the current accounts for.

@@ -2,7 +2,9 @@
 
 mod sensor;
 
-pub use sensor::{RIPPLE, for_filter, for_monitor, for_quick_winding, for_ripple, for_zero};
+pub use sensor::{
+    RIPPLE, for_filter, for_monitor, for_quick_winding, for_ripple, for_zero, monitor_age_s,
+};
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::{Identification, Motion, Recording};
 use twinbench_analysis::regression::regress;
@@ -84,7 +86,37 @@ pub fn for_brushes(found: &mut Identification, bridge_drop_v: f64, peak_v: f64) 
     let Identification { resistance, resistance_at_20c, inductance, .. } = found;
     widen(&mut [resistance, resistance_at_20c, inductance], source, 2.0 * share);
     widen(&mut [&mut found.torque_constant, &mut found.inertia], source, share);
+    // It sets in with the current, and so bends the first samples as a sag does.
+    let rise = found
+        .resistance
+        .value()
+        .zip(found.inductance.value())
+        .map_or(0.0, |(ohm, henry)| (TICK_S * ohm / henry).min(2.0));
+    widen(&mut [&mut found.inductance], "the drop between samples", drop_v / peak_v * rise / 6.0);
     found.sheet.iter_mut().for_each(|sheet| widen(&mut [&mut sheet.no_load_speed], source, share));
+}
+
+/// With one repeat, a change in the motor between two voltages passes for a drop. It leaves only
+/// inrushes that disagree on the resistance, by about the share that changed: `disagreement`.
+pub fn for_single_repeats(found: &mut Identification, disagreement: f64) {
+    if found.voltage_drop.value().is_none_or(|volts| volts == 0.0) {
+        return;
+    }
+    let source = "a change between voltages";
+    let Identification { resistance, resistance_at_20c, torque_constant, inertia, gain, .. } =
+        found;
+    widen(
+        &mut [resistance, resistance_at_20c, torque_constant, inertia, gain],
+        source,
+        disagreement,
+    );
+    found.sheet.iter_mut().for_each(|it| widen(&mut [&mut it.no_load_speed], source, disagreement));
+}
+
+/// A shaft that is ahead of the fit by a share of its time constant has put R high by that share.
+pub fn for_lead(found: &mut Identification, share: f64) {
+    let Identification { resistance, resistance_at_20c, time_constant, .. } = found;
+    widen(&mut [resistance, resistance_at_20c, time_constant], "the shaft's lead", share);
 }
 
 /// Under a weight the fit has no drop, and takes a usual one for resistance and back-EMF.

@@ -26,6 +26,7 @@ impl IdentifyMotor {
             context.rig.clock_tolerance,
         );
         let is_assembled = !matches!(self.drive, Drive::Free(_));
+        options.has_drop = true;
         options.backlash = matches!(self.drive, Drive::Sweep(_));
         options.gravity = is_assembled && !self.slides;
         options.weight = is_assembled && self.slides;
@@ -38,24 +39,32 @@ impl IdentifyMotor {
         options
     }
 
-    fn has_monitor(&self, context: &Context<'_>) -> bool {
-        matches!(context.wiring.axes[self.axis].current, CurrentConfig::Monitor { .. })
+    fn monitor_age_s(&self, context: &Context<'_>) -> Option<f64> {
+        match context.wiring.axes[self.axis].current {
+            CurrentConfig::Monitor { monitor, .. } => Some(allowances::monitor_age_s(monitor.chip)),
+            _ => None,
+        }
     }
 
+    fn has_monitor(&self, context: &Context<'_>) -> bool {
+        self.monitor_age_s(context).is_some()
+    }
+
+    /// Returns the largest error that the ripple gives the current, as a torque.
     fn widen_budgets(
         &self,
         context: &Context<'_>,
         drives: &Drives<'_>,
         found: &mut Identification,
-    ) {
+    ) -> f64 {
         let (axis, volts) = (&context.rig.axes[self.axis], &drives.volts);
         let peak_v = volts.iter().fold(0.0, |most, v| v.abs().max(most));
         allowances::for_sag(found, drives.supply_v);
-        let ripple_nm = if self.has_monitor(context) {
+        let ripple_nm = if let Some(age_s) = self.monitor_age_s(context) {
             // The winding's equation of a sweep has no lag of its own for the current.
             let is_lag_fitted =
                 found.current_lag.is_some() && !matches!(self.drive, Drive::Sweep(_));
-            allowances::for_monitor(found, is_lag_fitted, peak_v);
+            allowances::for_monitor(found, age_s, is_lag_fitted, peak_v);
             0.0
         } else {
             allowances::for_ripple(
@@ -90,6 +99,16 @@ impl IdentifyMotor {
                 peak_v,
             ),
         }
+        ripple_nm
+    }
+
+    /// What a declared filter or a monitor explains has its own lines in the budgets.
+    fn lead(&self, context: &Context<'_>, found: &Identification) -> Option<residuals::Lead> {
+        let Drive::Free(Free { waveform: Waveform::Step, .. }) = self.drive else { return None };
+        let known_s = self
+            .monitor_age_s(context)
+            .unwrap_or(context.wiring.current_filters_s[self.axis] / 2.0);
+        residuals::Lead::of(found, context.rig.axes[self.axis].per_count.abs(), known_s)
     }
 
     fn name_part(&self, part: usize) -> String {
@@ -113,12 +132,17 @@ impl IdentifyMotor {
         let mut found = drives
             .fit(&options, if options.unfiltered { SLOW_SENSOR_BLUR_S } else { SAMPLING_BLUR_S })?;
         let (parts, recordings) = (&drives.parts, drives.recordings());
-        self.widen_budgets(context, &drives, &mut found);
+        let ripple_nm = self.widen_budgets(context, &drives, &mut found);
         if drives.amps.is_empty() {
             let is_steady = matches!(&self.drive, Drive::Free(free) if matches!(free.waveform, Waveform::Step | Waveform::Staircase));
             without_current::complete(&mut found, &recordings, is_steady, axis, &options);
         }
+        let lead = self.lead(context, &found);
+        lead.iter().for_each(|lead| allowances::for_lead(&mut found, lead.share));
         let repeats = repeats::Repeats::of(&found, &|recording| self.name_part(parts[recording].0));
+        if matches!(self.drive, Drive::Free(Free { repeats: 1, .. })) {
+            allowances::for_single_repeats(&mut found, repeats.span_of_resistance());
+        }
 
         // The traces and the servo have the bridge in them, and a winding as warm as it was.
         let traces = std::mem::take(&mut found.traces);
@@ -149,12 +173,18 @@ impl IdentifyMotor {
             let volts_of =
                 |recording: usize| free.voltages_v[(parts[recording].0 - 1) / free.repeats];
             residuals::warn_of_bent_line(&found, &volts_of, step);
+            lead.iter().for_each(|lead| lead.warn(step));
         }
         let shown = match &self.drive {
             Drive::Free(free) => {
                 let settling =
                     found.time_constant.value().filter(|_| !self.slides && !drives.amps.is_empty());
-                let losses = Losses { bridge: &axis.bridge, drop_v: &found.voltage_drop };
+                let losses = Losses {
+                    bridge: &axis.bridge,
+                    drop_v: &found.voltage_drop,
+                    ripple_a: found.torque_constant.value().map_or(0.0, |it| ripple_nm / it),
+                    supply_v: context.rig.supply_v,
+                };
                 free.assess(parts, &recordings, (&options.tolerances, losses), settling, step)
             }
             Drive::Sweep(sweep) => sweep.describe(axis.motion, step),

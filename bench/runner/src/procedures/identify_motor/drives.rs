@@ -20,6 +20,8 @@ const JUMP_SHARE: f64 = 0.1;
 /// The true L / R may be this many times the fitted one, and is at least so long.
 const MOST_RISE_TIMES: f64 = 1.3;
 const LEAST_RISE_S: f64 = 0.07e-3;
+/// The fit finds any L / R that is longer than this.
+const LONGEST_UNSEEN_RISE_S: f64 = 0.5e-3;
 
 pub struct Drives<'a> {
     /// Each drive's number and rows.
@@ -94,8 +96,9 @@ impl<'a> Drives<'a> {
         if self.axis.bridge.dead_share == 0.0 {
             return Ok(plain);
         }
-        let [most_v, least_v] =
-            inductances_h(&plain, blur_s).map(|henry| self.less_dead_time(&plain, henry));
+        let [least_h, most_h] = inductances_h(&plain, blur_s);
+        let [most_v, least_v] = [least_h, most_h.max(vaguest_inductance_h(&plain))]
+            .map(|henry| self.less_dead_time(&plain, henry));
         let mut at_least_lost = None;
         let differing = most_v.iter().zip(&least_v).filter(|(most, least)| most != least).count();
         let between_v =
@@ -147,6 +150,14 @@ pub fn inductances_h(found: &Identification, blur_s: f64) -> [f64; 2] {
     let rise_s = found.inductance.value().map_or(blur_s, |henry| henry / ohm).max(LEAST_RISE_S);
     [(rise_s / MOST_RISE_TIMES - blur_s).max(LEAST_RISE_S), rise_s * MOST_RISE_TIMES]
         .map(|rise_s| rise_s * ohm)
+}
+
+/// The top of the fit's own interval, which is far up where the current rises within a sample.
+fn vaguest_inductance_h(found: &Identification) -> f64 {
+    match found.inductance.value().zip(found.inductance.sd()) {
+        Some((henry, sd)) => henry + 2.0 * sd,
+        None => LONGEST_UNSEEN_RISE_S * found.resistance.value().unwrap_or(0.0),
+    }
 }
 
 /// Gives each figure a line for how far another fit's is from it.

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::{Input, Motion, Recording, SteadyState, Tolerances, two_voltage};
+use twinbench_analysis::uncertainty::Contribution;
 use twinbench_files::rig::BridgeLosses;
 use twinbench_protocol::{MAX_SEGMENTS, Segment};
 use twinbench_results::{Step, Table, significant};
@@ -45,6 +46,9 @@ pub struct Losses<'a> {
     pub bridge: &'a BridgeLosses,
     /// As the fit found it.
     pub drop_v: &'a Estimate,
+    /// The largest error that the ripple gives the current at no duty. It falls to none at `supply_v`.
+    pub ripple_a: f64,
+    pub supply_v: f64,
 }
 
 pub struct Free {
@@ -110,8 +114,9 @@ impl Free {
             for (index, (_, segments)) in drives.iter().enumerate() {
                 bench.come_to_rest(axis)?;
                 let part = index * self.repeats + repeat + 1;
+                let segments = bench.without_overshoot(axis, segments);
                 bench.in_part(part, |bench| {
-                    bench.excite(axis, segments, most_speed * length_s(segments))
+                    bench.excite(axis, &segments, most_speed * length_s(&segments))
                 })?;
                 bench.recheck(axis)?;
             }
@@ -153,6 +158,14 @@ impl Free {
             let steady = |drive| steady_state(of_drive(drive).map(|index| &recordings[index]));
             let mut states: Vec<_> = (0..drives.len()).map(steady).collect();
             let size_v = |state: &SteadyState| state.voltage_v.value().unwrap_or(0.0).abs();
+            for state in &mut states {
+                let most_a = losses.ripple_a * (1.0 - size_v(state) / losses.supply_v).max(0.0);
+                state.current_a = state.current_a.clone().with(Contribution::normal(
+                    "ripple",
+                    most_a / 3_f64.sqrt(),
+                    f64::INFINITY,
+                ));
+            }
             states.sort_by(|a, b| size_v(a).total_cmp(&size_v(b)));
             solve(&states, tolerances, losses.bridge, step);
         }

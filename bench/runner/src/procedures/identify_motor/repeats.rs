@@ -10,9 +10,12 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_results::{Step, significant};
 
 use crate::assess::hold_departures;
+use crate::machine::span;
 
 /// The rows in a mean. A coreless motor's inrush is over in a few of these.
 const BLOCK: usize = 4;
+/// A repeat's friction is found from this many sums of those means.
+const FRICTION_SUMS: usize = 16;
 /// Below this share of its top speed a shaft may be sticking, and its friction is unknown.
 const MOVING_SHARE: f64 = 0.1;
 /// What a sound motor's constants may change by in a step, as it warms, and as shares.
@@ -108,10 +111,24 @@ impl Constants {
             ([self.inertia * speeds[k].rate, friction], left)
         });
         let unknown = || Estimate::undetermined("the repeat does not show it");
-        let [inertia, friction] =
-            regress(&Vec::from_iter(mechanical)).unwrap_or_else(|_| [unknown(), unknown()]);
+        let mechanical = Vec::from_iter(mechanical);
+        let [inertia, friction] = regress(&mechanical).unwrap_or_else(|_| [unknown(), unknown()]);
+        let friction = friction_of_sums(&mechanical).unwrap_or(friction);
         Some(Departure { resistance, constant, inertia, friction })
     }
+}
+
+/// The encoder's steps make most of each row's scatter, and cancel in a sum of neighbours. The rows
+/// one by one would put the friction's noise many times too high.
+fn friction_of_sums(rows: &[([f64; 2], f64)]) -> Option<Estimate> {
+    let sum = |rows: &[([f64; 2], f64)]| {
+        let add = |([a, b], sum): ([f64; 2], f64), ([c, d], value): &([f64; 2], f64)| {
+            ([a + c, b + d], sum + value)
+        };
+        rows.iter().fold(([0.0; 2], 0.0), add)
+    };
+    let sums = rows.chunks((rows.len() / FRICTION_SUMS).max(1)).map(sum);
+    regress(&Vec::from_iter(sums)).ok().map(|[_, friction]| friction)
 }
 
 /// Without current: a repeat's gain and time constant, each as its share above the fit's.
@@ -186,6 +203,13 @@ impl Repeats {
         }
     }
 
+    /// From the lowest repeat's to the highest's, as a share.
+    pub fn span_of_resistance(&self) -> f64 {
+        let [lowest, highest] =
+            span(self.departures.iter().filter_map(|(_, it)| it.resistance.value()));
+        (highest - lowest).max(0.0)
+    }
+
     /// A rise that is more than harmless is no warming, and is doubted instead.
     pub fn warming(&self) -> Option<Warming> {
         let last = self.departures.len().checked_sub(1)? as f64;
@@ -213,6 +237,10 @@ impl Repeats {
         let at_first = warming.and_then(|it| it.at_first.value()).unwrap_or(0.0);
         let of_winding =
             |it: &Departure| it.resistance.shifted(-at_first).scaled(self.ohm / own_ohm);
+        let amps = |name| step.measurement(name).and_then(|it| it.value);
+        // What the friction takes from the speed, as a share of what it leaves.
+        let braked = (amps("no_load_current").zip(amps("stall_current")))
+            .map_or(0.0, |(free_a, stall_a)| free_a / (stall_a - free_a));
         let mut hold = |names: &[&str], harmless: f64, share: &dyn Fn(&Departure) -> Estimate| {
             let shares: Vec<_> =
                 self.departures.iter().map(|(name, it)| (name.clone(), share(it))).collect();
@@ -235,6 +263,7 @@ impl Repeats {
             "two_voltage_viscous_friction",
         ];
         hold(&frictions, HARMLESS_MECHANICS, &|it| it.friction.clone());
+        hold(&["no_load_speed"], f64::INFINITY, &|it| it.friction.scaled(-braked));
         // To first order, the gain is 1 / K and the time constant R·J / K². Their parts raise the doubt.
         hold(&["gain", "no_load_speed"], f64::INFINITY, &|it| it.constant.scaled(-1.0));
         hold(&["time_constant"], f64::INFINITY, &|it| {

@@ -12,7 +12,7 @@ use twinbench_files::rig::Axis;
 use twinbench_records::recording::Trace;
 use twinbench_results::Step;
 
-use crate::assess::motor::bridge::fixed_loss_v;
+use crate::assess::motor::bridge::{dead_time_v, fixed_loss_v};
 use crate::assess::{Measurand, hold_each, measure};
 use crate::drive::bench::{Bench, Halt, POSITION, VOLTAGE, ramp};
 use crate::drive::procedure::Context;
@@ -110,10 +110,13 @@ fn at_terminals(whole: &Estimate, axis: &Axis, supply_v: f64, found: &Identifica
         // The current is between none and the most that the limits allow.
         None => [ohmic_v(fixed_v, axis.assumed_ohm().max(bridge.resistance_ohm)) / 2.0; 2].into(),
     };
-    let lost_v = fixed_v + ohmic_v;
-    let line =
-        Contribution::rectangular("the bridge's losses", bridge.tolerance * lost_v + unknown_v);
-    whole.shifted(-lost_v).with(line)
+    let doubts_v = [
+        ("bridge drop", bridge.tolerance * bridge.drop_v),
+        ("dead time", bridge.tolerance * dead_time_v(bridge, supply_v)),
+        ("bridge resistance", bridge.tolerance * ohmic_v + unknown_v),
+    ];
+    let lines = doubts_v.into_iter().map(|(name, volts)| Contribution::rectangular(name, volts));
+    lines.fold(whole.shifted(-fixed_v - ohmic_v), Estimate::with)
 }
 
 /// The measurement is the higher direction's, and its limits hold for both.

@@ -3,19 +3,25 @@
 use twinbench_analysis::Estimate;
 use twinbench_analysis::motor::Identification;
 use twinbench_analysis::uncertainty::Contribution;
+use twinbench_protocol::config::MonitorChip;
 
 use super::widen;
 use crate::machine::span;
 
-/// On average, a monitor's reading is of a current this long ago.
-const MONITOR_AGE_S: f64 = 0.75e-3;
+/// On average, an INA219's reading is of a current this long ago. An INA226 converts more often.
+const INA219_AGE_S: f64 = 0.8e-3;
+const INA226_AGE_S: f64 = 0.6e-3;
 /// The share of that age, over the time constant, by which K is off beside a drop.
-const MONITOR_DROP_SHARE: f64 = 0.06;
-/// It makes L / R seem longer by about this.
-const MONITOR_RISE_S: f64 = 0.1e-3;
+const MONITOR_DROP_SHARE: f64 = 0.075;
+/// A drop that the fit did not find there may be hidden by this many times as much.
+const HIDDEN_DROP_TIMES: f64 = 2.5;
+/// It makes L / R seem longer by about this share of the age.
+const MONITOR_RISE_SHARE: f64 = 0.18;
+/// The inertia rests on the current's area, which a lag leaves, so it is off by less than R.
+const MONITOR_INERTIA_SHARE: f64 = 0.6;
 /// How far a declared filter's time constant is off, as a share.
 const FILTER_SHARE: f64 = 0.06;
-const BENT_RISE_S: f64 = 0.2e-3;
+const BENT_RISE_S: f64 = 0.28e-3;
 /// How far the mean of the firmware's two samples is taken to be from the middle of the ripple.
 const SAMPLING_ERROR_S: f64 = 0.2e-6;
 pub const RIPPLE: &str = "the current's ripple";
@@ -27,7 +33,7 @@ const MONITOR_SHORTEST_RISE_S: f64 = 0.8e-3;
 /// pull the fitted zero away from what the sensor read at rest.
 /// With voltages of both signs, the zero also tilts the line through their currents. If each has its
 /// opposite, it acts only as a difference between the directions.
-/// The ripple moves the fitted zero too, by `ripple_nm`, for which [`for_ripple`] has allowed.
+/// The ripple moves the fitted zero too, by up to `ripple_nm`, for which [`for_ripple`] has allowed.
 pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64], ripple_nm: f64) {
     let at_rest = Estimate::mean_of(at_rest_a);
     if let [Some(read_a), Some(fitted_a), Some(constant)] =
@@ -56,20 +62,25 @@ pub fn for_zero(found: &mut Identification, at_rest_a: &[f64], voltages_v: &[f64
     }
 }
 
+pub fn monitor_age_s(chip: MonitorChip) -> f64 {
+    if chip == MonitorChip::Ina226 { INA226_AGE_S } else { INA219_AGE_S }
+}
+
 /// A current that is read late seems to lead the back-EMF by less, as a lower resistance would make it.
-pub fn for_monitor(found: &mut Identification, is_lag_fitted: bool, peak_v: f64) {
+pub fn for_monitor(found: &mut Identification, age_s: f64, is_lag_fitted: bool, peak_v: f64) {
     let Some(time_constant_s) = found.time_constant.value() else { return };
     // A fitted lag leaves the part of the age that changes from reading to reading.
-    let share = MONITOR_AGE_S / time_constant_s / if is_lag_fitted { 6.0 } else { 2.0 };
+    let share = age_s / time_constant_s / if is_lag_fitted { 6.0 } else { 2.0 };
     let source = "the monitor's conversion time";
-    let Identification { resistance, resistance_at_20c, inertia, .. } = found;
-    widen(&mut [resistance, resistance_at_20c, inertia], source, share);
+    widen(&mut [&mut found.resistance, &mut found.resistance_at_20c], source, share);
+    widen(&mut [&mut found.inertia], source, MONITOR_INERTIA_SHARE * share);
     let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
-    let sd = MONITOR_RISE_S * found.resistance.value().unwrap_or(0.0);
+    let sd = MONITOR_RISE_SHARE * age_s * found.resistance.value().unwrap_or(0.0);
     found.inductance = found.inductance.clone().with(line(sd));
     // A drop is told from the back-EMF by the first few samples of each start.
-    if found.voltage_drop.value().is_some_and(|volts| volts != 0.0) {
-        let share = MONITOR_AGE_S / time_constant_s * MONITOR_DROP_SHARE;
+    if let Some(drop_v) = found.voltage_drop.value() {
+        let times = if drop_v == 0.0 { HIDDEN_DROP_TIMES } else { 1.0 };
+        let share = times * MONITOR_DROP_SHARE * age_s / time_constant_s;
         widen(&mut [&mut found.torque_constant], source, share);
         found.voltage_drop = found.voltage_drop.clone().with(line(share * peak_v));
     }
@@ -99,12 +110,12 @@ pub fn for_filter(found: &mut Identification, filter_s: f64) {
 }
 
 /// A sample that misses the middle of the ripple is off by an amount that falls to none at full duty.
-/// Returns the standard deviation of the torque that this stands for.
+/// Returns the largest torque that this stands for.
 pub fn for_ripple(found: &mut Identification, [least_h, most_h]: [f64; 2], supply_v: f64) -> f64 {
     let Some(per_amp) = found.torque_constant.value() else { return 0.0 };
     let torque = per_amp * supply_v * SAMPLING_ERROR_S / ((least_h + most_h) / 2.0);
     let line = |tolerance| Contribution::rectangular(RIPPLE, tolerance);
     found.coulomb_friction = found.coulomb_friction.clone().with(line(torque));
     found.viscous_friction = found.viscous_friction.clone().with(line(torque * per_amp / supply_v));
-    line(torque).sd
+    torque
 }

@@ -100,7 +100,7 @@ impl Case {
 
     fn wire(seed: u64, mut design: Design, dice: &mut Dice) -> Self {
         let mut wiring = wiring::draw(&design, dice);
-        if seed % 4 >= 2 && design.nominal_mechanism.is_empty() && !design.axes.is_empty() {
+        if seed % 4 >= 2 && !design.axes.is_empty() {
             super::real::add(&mut design, &mut wiring, dice);
         }
         let supply_share = match dice.chance(0.06) {

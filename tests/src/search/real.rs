@@ -1,4 +1,4 @@
-//! Gives lone axes the flaws of real motors and bridges, and the parts that people have.
+//! Gives axes the flaws of real motors and bridges, and lone ones the parts that people have.
 
 use super::axis::Axis;
 use super::case::Design;
@@ -10,6 +10,9 @@ const SPARE_PINS: [&str; 3] = ["PB0", "PB1", "PB10"];
 
 pub fn add(design: &mut Design, wiring: &mut Wiring, dice: &mut Dice) {
     design.axes.iter_mut().for_each(|axis| add_flaws(axis, dice));
+    if !design.nominal_mechanism.is_empty() {
+        return;
+    }
     let is_nucleo = wiring.tables.contains("nucleo");
     if is_nucleo && dice.chance(0.3) {
         let (from, to) = ("pwm-dir = {", format!("pwm-in1-in2 = {{ in2 = \"{}\",", SPARE_PINS[2]));

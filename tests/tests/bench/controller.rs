@@ -5,6 +5,8 @@ use twinbench_protocol::{Action, Command, FaultKind, Knot, KnotPoint, Refusal, S
 
 use crate::harness::{Rigged, edited};
 
+/// Of the built-in twins.
+const BRIDGE_OHM: f64 = 0.022;
 /// The first motor of the published stand: R, K, B and Tc.
 const MOTOR: [f64; 4] = [2.24725, 3.37849, 0.18831, 0.38822];
 
@@ -128,7 +130,7 @@ fn a_braked_and_a_coasting_motor_run_on_as_far_as_their_equations_say() {
         ("stop = \"brake\"", "stop = \"coast\""),
         ("zero_duty = \"brake\"", "zero_duty = \"coast\""),
     ];
-    for (edits, damping) in [(&[][..], b + k * k / r), (&coasts[..], b)] {
+    for (edits, damping) in [(&[][..], b + k * k / (r + BRIDGE_OHM)), (&coasts[..], b)] {
         let mut rig = stand(edits);
         rig.drive(0, 12.0, 2000);
         rig.poll_for(1.0);
@@ -177,11 +179,12 @@ fn the_braked_arm_sags_at_the_speed_where_braking_balances_gravity() {
         .collect();
     // The shoulder lifts half of three rods, 490 g, and all of 500 g at the elbow, at about 26.5°.
     let gravity_nm = 9.80665 * 0.25 * (0.49 / 2.0 + 0.5) * 26.5_f64.to_radians().cos();
-    let expected_deg =
-        ((gravity_nm - 0.39617 - 0.02) / (0.19973 + 3.35108_f64.powi(2) / 1.2755)).to_degrees();
+    let expected_deg = ((gravity_nm - 0.39617 - 0.02)
+        / (0.19973 + 3.35108_f64.powi(2) / (1.2755 + BRIDGE_OHM)))
+        .to_degrees();
     assert!((sag_deg[1] / expected_deg - 1.0).abs() < 0.04, "{sag_deg:?} {expected_deg}");
     assert_eq!(
         format!("{:.1} {:.1} {:.1}", sag_deg[0].abs(), sag_deg[1], sag_deg[2]),
-        "0.0 7.6 1.5"
+        "0.0 7.7 1.5"
     );
 }

@@ -175,6 +175,8 @@ fn a_runs_own_trace_gives_the_same_motor_to_analyze_and_stays_marked_as_simulate
         &["analyze", "motor", &format!("{}/traces/joint1.csv", run["folder"].as_str().unwrap())],
         0,
     );
-    assert_within(&again["steps"][0], "resistance", value(&run["steps"][0], "resistance"), 0.001);
+    // A log does not say that the rig file declares a bridge of 20 mΩ.
+    let whole_ohm = value(&run["steps"][0], "resistance") + 0.02;
+    assert_within(&again["steps"][0], "resistance", whole_ohm, 0.001);
     assert_eq!(again["simulated"], true);
 }

@@ -242,3 +242,32 @@ fn a_largest_duty_that_nobody_declared_is_named_from_the_residuals() {
         "{warnings}"
     );
 }
+
+#[test]
+fn an_undeclared_filter_and_a_load_behind_play_are_named_from_the_residuals() {
+    for (flaw, inductance, cause) in [
+        ("current.filter = '1.5 ms'", "0.5 mH", "most likely the current sensor has a filter"),
+        (
+            "load_inertia = '0.003 kg*m^2'\nbacklash = '5 deg'",
+            "2.3 mH",
+            "most likely a load behind",
+        ),
+    ] {
+        let desk = gear_motor("", &format!("brush_drop = '0.6 V'\n{flaw}"));
+        desk.edit("twin.toml", "2.3 mH", inductance);
+        let step = &identify(&desk, "repeats = 2\nduration = '1 s'")["steps"][0];
+        let warnings = step["warnings"].to_string();
+        assert!(warnings.contains("shaft-leads-fit") && warnings.contains(cause), "{warnings}");
+        assert_covers(step, "resistance", OHM);
+    }
+}
+
+#[test]
+fn check_motors_finds_the_winding_behind_brushes_and_a_bridge() {
+    let desk = desk().with_rig("five-bar");
+    desk.edit("twin.toml", "\"0.3 V\"", "'1 V'").edit("twin.toml", "2.24 ohm", "2.42 ohm");
+    let step = &desk.result(&["run", "suite.toml", "--only", "five-bar-motors"], 0)["steps"][0];
+    // Against the rig file's 2.2 Ω.
+    assert_covers(step, "resistance_error", 10.0);
+    assert_within(step, "resistance_error", 10.0, 0.2);
+}

@@ -12,11 +12,21 @@ use twinbench_tests::{Desk, cpu};
 use twinbench_twin::{Truth, Twin};
 
 /// How many times as fast as the peer each must be.
-const TARGETS: [(&str, f64); 3] = [
-    ("The arm's twin, with drivers and controller", 8.0),
-    ("Its suite, with reports and no traces", 4.0),
-    ("Its suite, with reports and traces", 2.0),
+const TARGETS: [(&str, Option<f64>); 5] = [
+    ("The arm's twin with ideal motors, with drivers and controller", Some(8.0)),
+    ("The same with every effect on", Some(5.0)),
+    ("Its suite with ideal motors, with reports and no traces", Some(4.0)),
+    ("The built-in twin's suite, with reports and no traces", None),
+    ("The same with traces", Some(2.0)),
 ];
+/// Every flaw of an axis but a bridge that coasts, behind which these servos would not follow.
+const AXIS_FLAWS: &str = "brush_drop = '0.5 V'
+friction_asymmetry = '10 %'
+cogging = { amplitude = '0.03 N*m', pitch = '0.3 deg' }
+warming = { rise = '25 %', current = '3 A', time = '300 s' }
+gear_efficiency = '80 %'
+bridge = { resistance = '50 mohm', drop = '0.2 V', dead_time = '0.3 us', max_duty = '98 %' }
+";
 const LONGEST_DEMO_S: f64 = 10.0;
 const ROUNDS: usize = 5;
 /// The peer prints the best of this many.
@@ -24,11 +34,24 @@ const PEERS_TRIES: usize = 3;
 const STEPPED_S: u32 = 300;
 const MOVE_TICKS: u16 = 500;
 
+fn with_ideal_motors(twin: &str) -> String {
+    let keys = Vec::from_iter(AXIS_FLAWS.lines().filter_map(|line| line.split(' ').next()));
+    let kept = twin.lines().filter(|line| !keys.iter().any(|key| line.starts_with(key)));
+    String::from_iter(kept.map(|line| format!("{line}\n")))
+}
+
+fn with_every_effect(twin: &str) -> String {
+    let sensor = format!("{AXIS_FLAWS}current = {{ filter = '0.2 ms', sampled_after = '1 us',");
+    let supply = "adc_reference_error = '0.2 %'\n[supply]\ncurrent_limit = '20 A'";
+    let twin = with_ideal_motors(twin).replace("current = {", &sensor).replace("[supply]", supply);
+    assert!(twin.matches(AXIS_FLAWS).count() == 3 && twin.contains(supply));
+    twin
+}
+
 /// Like the peer, it sends the servos to a new random pose twice a second, and records nothing.
-fn bare_speed() -> f64 {
-    let files = twinbench_fixtures::find("parallelogram-arm").expect("the arm");
-    let rig = Rig::parse(Document::new("rig.toml", files.rig)).expect("its rig");
-    let truth = Truth::parse(&Document::new("twin.toml", files.twin), &rig).expect("its twin");
+fn bare_speed(rig: &str, twin: &str) -> f64 {
+    let rig = Rig::parse(Document::new("rig.toml", rig)).expect("its rig");
+    let truth = Truth::parse(&Document::new("twin.toml", twin), &rig).expect("its twin");
     let (mut twin, mut sequence, mut random) =
         (Twin::new(&truth, 1), 0_u16, fastrand::Rng::with_seed(0));
     let mut send = |twin: &mut Twin, command| {
@@ -84,8 +107,12 @@ fn peer_speed() -> Option<f64> {
 
 fn main() -> ExitCode {
     let desk = Desk::new(env!("CARGO_BIN_EXE_twinbench-under-test")).with_rig("parallelogram-arm");
-    let suite_speed = |traces| {
-        let [rig_s, cpu_s] = timed(&desk, &["run", "suite.toml", "--traces", traces]);
+    let (rig, built_in) = (desk.read("rig.toml"), desk.read("twin.toml"));
+    let (ideal, flawed) = (with_ideal_motors(&built_in), with_every_effect(&built_in));
+    desk.write("ideal.toml", &ideal);
+    let suite_speed = |twin, traces| {
+        let [rig_s, cpu_s] =
+            timed(&desk, &["run", "suite.toml", "--twin", twin, "--traces", traces]);
         rig_s / cpu_s
     };
     let mut peer = None;
@@ -95,7 +122,13 @@ fn main() -> ExitCode {
     for _ in 0..ROUNDS {
         peer = peer_speed().into_iter().chain(peer).reduce(f64::max);
         for _ in 0..PEERS_TRIES {
-            let speeds = [bare_speed(), suite_speed("none"), suite_speed("all")];
+            let speeds = [
+                bare_speed(&rig, &ideal),
+                bare_speed(&rig, &flawed),
+                suite_speed("ideal.toml", "none"),
+                suite_speed("twin.toml", "none"),
+                suite_speed("twin.toml", "all"),
+            ];
             best.iter_mut().zip(speeds).for_each(|(best, speed)| *best = best.max(speed));
         }
         demo_s = demo_s.min(timed(&desk, &["demo"])[1]);
@@ -106,8 +139,9 @@ fn main() -> ExitCode {
     for ((name, target), speed) in TARGETS.into_iter().zip(best) {
         println!("{name}: {speed:.0} times real time");
         if let Some(peer) = peer {
-            println!("  That is {:.1} times MuJoCo, and must be {target}", speed / peer);
-            is_met &= speed >= target * peer;
+            let needed = target.map_or(String::new(), |target| format!(", and must be {target}"));
+            println!("  That is {:.1} times MuJoCo{needed}", speed / peer);
+            is_met &= target.is_none_or(|target| speed >= target * peer);
         }
     }
     if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -384,7 +384,7 @@ impl<B: Board> Axis<B> {
         let duty = self.duty;
         self.sample.duty =
             (duty * f32::from(AxisSample::FULL_DUTY) + 0.5_f32.copysign(duty)) as i16;
-        self.bridge.as_bridge().drive(duty).map_err(bridge_failed)?;
+        self.bridge.drive(duty).map_err(bridge_failed)?;
         // Last, so that the transfer does not delay the voltage.
         Ok(self.current.check_now_and_then()?)
     }

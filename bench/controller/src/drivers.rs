@@ -57,6 +57,15 @@ impl<B: Board> AnyBridge<B> {
         })
     }
 
+    /// The usual kind is called directly, which lets it be inlined into the tick.
+    #[inline]
+    pub fn drive(&mut self, duty: f32) -> Result<(), bridge::Error> {
+        match self {
+            Self::PwmDir(bridge) => bridge.drive(duty),
+            other => other.as_bridge().drive(duty),
+        }
+    }
+
     pub fn as_bridge(&mut self) -> &mut dyn Bridge {
         match self {
             Self::PwmDir(bridge) => bridge,

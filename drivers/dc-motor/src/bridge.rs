@@ -61,6 +61,7 @@ impl<P: SetDutyCycle, O: OutputPin> PwmDir<P, O> {
 }
 
 impl<P: SetDutyCycle, O: OutputPin> Bridge for PwmDir<P, O> {
+    #[inline]
     fn drive(&mut self, duty: f32) -> Result<(), Error> {
         if duty != 0.0 && !duty.is_nan() && self.direction.level != Some(duty > 0.0) {
             // The old duty must not reach the motor with the new sign.

@@ -74,8 +74,9 @@ impl SpeedEstimator {
         if elapsed_s > 0.0 {
             // Backward Euler on τ·v' + v = x', which is stable for any step.
             let moved = position_counts.wrapping_sub(last) as i32 as f32;
-            self.counts_per_s = (self.time_constant_s * self.counts_per_s + moved)
-                / (self.time_constant_s + elapsed_s);
+            // The division need not wait for the count.
+            let per_s = (self.time_constant_s + elapsed_s).recip();
+            self.counts_per_s = (self.time_constant_s * self.counts_per_s + moved) * per_s;
             // Decaying for ever would end in subnormal numbers, which are slow.
             if self.counts_per_s.abs() < 1e-9 {
                 self.counts_per_s = 0.0;

@@ -79,12 +79,9 @@ impl Servo {
         let error = wanted.position - position;
         let friction_v =
             if wanted.speed == 0.0 { 0.0 } else { gains.friction_v.copysign(wanted.speed) };
-        let direct_v = gains.kp * error
-            + gains.kd * (wanted.speed - speed)
-            + gains.kv * wanted.speed
-            + gains.ka * wanted.acceleration
-            + friction_v
-            + wanted.feed_forward_v;
+        let planned_v = (gains.kv * wanted.speed + gains.ka * wanted.acceleration)
+            + (friction_v + wanted.feed_forward_v);
+        let direct_v = planned_v + gains.kp * error + gains.kd * (wanted.speed - speed);
 
         // Anti-windup: do not integrate further into a limit. NaN fails both tests and is left out.
         let integral_v = self.integral_v + gains.ki * error * period_s;

@@ -41,6 +41,7 @@ impl<P: InputPin> Switch<P> {
     }
 
     /// Whether the target is near, without debouncing.
+    #[inline]
     pub fn is_tripped(&mut self) -> Result<bool, P::Error> {
         Ok(self.pin.is_high()? == self.high_when_tripped)
     }

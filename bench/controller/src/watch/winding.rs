@@ -54,7 +54,8 @@ pub struct Winding {
     proven: Sums,
     /// Of the time since the count last changed. They hold only if it changes again.
     pending: Sums,
-    assumed_ohm: f32,
+    /// The best of those below, or else the assumed one.
+    resistance_ohm: f32,
     /// The least V / i while the count stood still, which serves until the shaft has moved.
     stalled_ohm: Option<f32>,
     learnt_ohm: Option<f32>,
@@ -70,7 +71,7 @@ impl Winding {
         Self {
             proven: Sums::default(),
             pending: Sums::default(),
-            assumed_ohm,
+            resistance_ohm: assumed_ohm,
             stalled_ohm: None,
             learnt_ohm: None,
             most_ohm: f32::INFINITY,
@@ -80,10 +81,7 @@ impl Winding {
 
     #[inline]
     pub fn resistance_ohm(&self) -> f32 {
-        self.learnt_ohm
-            .map(|ohm| ohm.min(self.most_ohm))
-            .or(self.stalled_ohm)
-            .unwrap_or(self.assumed_ohm)
+        self.resistance_ohm
     }
 
     pub fn knows_speed(&self) -> bool {
@@ -112,6 +110,12 @@ impl Winding {
             let ohm = terms.volts / terms.amps;
             self.stalled_ohm = Some(self.stalled_ohm.map_or(ohm, |least| least.min(ohm)));
         }
+        self.choose_resistance();
+    }
+
+    fn choose_resistance(&mut self) {
+        let learnt_ohm = self.learnt_ohm.map(|ohm| ohm.min(self.most_ohm));
+        self.resistance_ohm = learnt_ohm.or(self.stalled_ohm).unwrap_or(self.resistance_ohm);
     }
 
     fn bound(&mut self, terms: &Terms, sum_noise_a: f32) {
@@ -138,8 +142,10 @@ impl Winding {
             let ohm = (sum(AMPS, VOLTS) - sum(COUNTS, VOLTS) * both / counts2) / own_amps2;
             self.learnt_ohm = Some(ohm).filter(|ohm| *ohm > 0.0).or(self.learnt_ohm);
         }
+        let counts_volts = sum(COUNTS, VOLTS);
+        self.choose_resistance();
         if counts2 > least * COUNT_NOISE {
-            let counts = counts2 / (sum(COUNTS, VOLTS) - self.resistance_ohm() * both);
+            let counts = counts2 / (counts_volts - self.resistance_ohm * both);
             self.counts_per_volt = Some(counts.abs()).filter(|counts| counts.is_normal());
         }
     }

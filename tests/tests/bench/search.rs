@@ -38,6 +38,12 @@ fn a_blind_servo_stays_held_back_under_a_probe_and_behind_a_drop() {
 }
 
 #[test]
+#[ignore = "slow"]
+fn neither_a_hunting_servo_nor_a_probe_in_the_nudge_is_taken_for_a_dead_encoder() {
+    each_holds(&[23_426, 14_366]);
+}
+
+#[test]
 fn a_motor_that_rings_is_not_started_beyond_its_speed() {
     each_holds(&[3417]);
 }

@@ -22,6 +22,9 @@ pub struct CountOnly {
     jitter_counts: i32,
     still_ticks: u32,
     doubtful_ticks: u32,
+    /// The voltage of the last of those, and whether the count has jittered since.
+    doubted_v: f32,
+    has_jittered: bool,
     /// Since the last tick, without the probe's share.
     asked_v: f32,
     /// What the axis has been shown to rest under, as it does when it bears a weight.
@@ -38,6 +41,8 @@ impl CountOnly {
             jitter_counts: 0,
             still_ticks: 0,
             doubtful_ticks: 0,
+            doubted_v: 0.0,
+            has_jittered: false,
             asked_v: 0.0,
             proven_v: 0.0,
             probe: None,
@@ -55,6 +60,7 @@ impl CountOnly {
             }
             return 0.0;
         }
+        self.has_jittered |= moved_counts != 0;
         self.still_ticks = self.still_ticks.saturating_add(1);
         match &mut self.probe {
             Some(probe) => {
@@ -71,7 +77,10 @@ impl CountOnly {
         if self.asked_v.abs() > DOUBTFUL_SHARE * least_v
             && (self.asked_v - self.proven_v).abs() > PROVEN_SHARE * least_v
         {
-            self.doubtful_ticks += 1;
+            // A servo that hunts across one edge kicks each way in turn, which drives the shaft nowhere.
+            let is_hunting = self.has_jittered && self.asked_v * self.doubted_v < 0.0;
+            self.doubtful_ticks = if is_hunting { 0 } else { self.doubtful_ticks + 1 };
+            (self.doubted_v, self.has_jittered) = (self.asked_v, false);
         } else {
             // A sine dips under the threshold twice in each period.
             self.doubtful_ticks = self.doubtful_ticks.saturating_sub(1);

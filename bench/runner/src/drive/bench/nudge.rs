@@ -1,6 +1,6 @@
 //! Checks a motor's wiring with a gentle pulse each way, before any loop closes on it.
 
-use twinbench_protocol::{AxisSample, MAX_SEGMENTS, Segment, Signal};
+use twinbench_protocol::{AxisSample, MAX_SEGMENTS, Segment, Signal, TICK_US};
 use twinbench_results::{Diagnosis, significant};
 
 use super::winding::{Ringing, Winding};
@@ -198,13 +198,14 @@ impl Bench<'_, '_> {
 
         let since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
         let since: Vec<_> = since.map(|(_, sample)| sample).collect();
-        let samples: Vec<AxisSample> = since.iter().map(|sample| sample.axes[axis]).collect();
-        let [forward, backward] = [1, -1].map(|sign| {
-            samples
-                .iter()
-                .filter(|sample| sample.duty.signum() == sign)
-                .copied()
-                .collect::<Vec<_>>()
+        // A probe may add either sign to a pulse's end, so the middle of the pause parts the two.
+        let first = since.iter().find(|sample| sample.axes[axis].duty != 0);
+        let middle_us = first.map_or(began_us, |it| it.time_us)
+            + u64::from((ticks + PAUSE_TICKS / 2) * TICK_US);
+        let (before, after) = since.split_at(since.partition_point(|it| it.time_us < middle_us));
+        let [forward, backward] = [(before, 1), (after, -1)].map(|(samples, sign)| {
+            let own = samples.iter().map(|sample| sample.axes[axis]);
+            Vec::from_iter(own.filter(|sample| sample.duty.signum() == sign))
         });
         let turned = |position: &dyn Fn(&AxisSample) -> f64| {
             let change = |pulse: &[AxisSample]| {

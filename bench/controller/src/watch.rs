@@ -137,6 +137,7 @@ impl Watch {
         self.block.is_asked_for |= asked_v != 0.0;
         let mut volts = self.count.hold_back(
             &self.check,
+            &self.winding,
             asked_v.clamp(-limit_v, limit_v),
             self.probe.is_some(),
         );

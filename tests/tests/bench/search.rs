@@ -44,6 +44,22 @@ fn neither_a_hunting_servo_nor_a_probe_in_the_nudge_is_taken_for_a_dead_encoder(
 }
 
 #[test]
+fn a_blind_servo_is_held_back_before_its_speed_has_been_learnt() {
+    each_holds(&[32_690]);
+}
+
+#[test]
+fn a_current_sensor_that_dies_on_a_slide_leaves_no_pass() {
+    each_holds(&[31_461]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn the_inertia_and_the_no_load_speed_allow_for_one_voltage_each_way_and_for_a_ramp() {
+    each_holds(&[33_142, 32_782, 32_774]);
+}
+
+#[test]
 fn a_motor_that_rings_is_not_started_beyond_its_speed() {
     each_holds(&[3417]);
 }

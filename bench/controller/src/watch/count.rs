@@ -151,11 +151,21 @@ impl CountWatch {
 
     /// Keeps a servo from speeding a shaft up that may be turning unseen. It sees only its error grow.
     #[inline]
-    pub fn hold_back(&mut self, check: &FeedbackCheck, volts: f32, is_probed: bool) -> f32 {
+    pub fn hold_back(
+        &mut self,
+        check: &FeedbackCheck,
+        winding: &Winding,
+        volts: f32,
+        is_probed: bool,
+    ) -> f32 {
         let still = &mut self.still;
         // At the start of a move, the winding's inductance looks like a back-EMF.
         let is_early = !still.is_sudden && still.ticks < BLOCK_TICKS;
-        let is_evident = !is_early && still.sure.unseen_counts >= UNSEEN_COUNTS / 2.0;
+        let is_evident = !is_early
+            && match winding.knows_speed() {
+                true => still.sure.unseen_counts >= UNSEEN_COUNTS / 2.0,
+                false => still.sure.lasted >= SURE_TICKS / 2,
+            };
         // A probe's troughs let the evidence fade, and the servo would then give all that it has wound up.
         still.held_way = still.held_way.filter(|_| is_probed);
         if is_evident {

@@ -214,7 +214,12 @@ impl Procedure for IdentifyMotor {
         match &self.drive {
             Drive::Free(free) => {
                 free.acquire(bench, self.axis)?;
-                self.rated_v.map_or(Ok(()), |_| start::acquire(bench, self.axis, free.parts()))
+                if self.rated_v.is_some() {
+                    start::acquire(bench, self.axis, free.parts())?;
+                }
+                // A wire that broke meanwhile would pass for a stiff shaft, or for one with no friction.
+                bench.nudge(self.axis)?;
+                bench.come_to_rest(self.axis)
             }
             Drive::Sweep(sweep) => sweep.acquire(bench, self.axis),
             Drive::Shuttle(shuttle) => shuttle.acquire(bench, self.axis),

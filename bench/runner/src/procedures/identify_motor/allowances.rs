@@ -21,6 +21,8 @@ const UNEVEN_DROP_SHARE: f64 = 0.04;
 const COARSE_SHARE: f64 = 0.01;
 /// What knocks put R off by, for a motor whose time constant is one tick.
 const KNOCK_SHARE: f64 = 0.2;
+/// With a larger deviation, an interval is too lopsided to state as a ±.
+pub const VAGUE_SHARE: f64 = 0.2;
 const TICK_S: f64 = TICK_US as f64 * 1e-6;
 const OVERLAP_TIMES: f64 = 3.0;
 /// Over this many samples, a chirp leaves little and the load moves with its motor.
@@ -51,7 +53,7 @@ pub fn for_sag(found: &mut Identification, supply_v: &[f64]) {
 }
 
 /// One voltage each way cannot tell friction that differs by direction from viscous friction.
-pub fn for_lone_directions(found: &mut Identification, voltages_v: &[f64]) {
+pub fn for_lone_directions(found: &mut Identification, voltages_v: &[f64], rated_v: Option<f64>) {
     let (&[first_v, second_v], Some(per_amp), Some(coulomb)) =
         (voltages_v, found.torque_constant.value(), found.coulomb_friction.value())
     else {
@@ -61,11 +63,21 @@ pub fn for_lone_directions(found: &mut Identification, voltages_v: &[f64]) {
         return;
     }
     let fitted = found.friction_difference.value().unwrap_or(0.0);
-    let per_volt = libm::hypot(fitted, USUAL_ASYMMETRY * coulomb) / (first_v + second_v).abs();
-    let line = |sd| Contribution::normal("friction by direction", sd, f64::INFINITY);
+    let (source, mean_v) = ("friction by direction", (first_v - second_v).abs() / 2.0);
+    // The difference may have moved much of the dry friction into the viscous one.
+    let viscous = found.viscous_friction.value().unwrap_or(0.0).max(0.0) * mean_v / per_amp;
+    let most_dry = coulomb + viscous / 2.0;
+    let per_volt = libm::hypot(fitted, USUAL_ASYMMETRY * most_dry) / (first_v + second_v).abs();
+    let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
     found.viscous_friction = found.viscous_friction.clone().with(line(per_volt * per_amp));
-    found.coulomb_friction =
-        found.coulomb_friction.clone().with(line(per_volt * (first_v - second_v) / 2.0));
+    found.coulomb_friction = found.coulomb_friction.clone().with(line(per_volt * mean_v));
+    // The friction is right only at those two speeds, and so wrong during a start and at the rated voltage.
+    let Some(ohm) = found.resistance.value() else { return };
+    let stall_share = per_volt * ohm / per_amp;
+    widen(&mut [&mut found.inertia], source, stall_share);
+    if let Some((sheet, rated_v)) = found.sheet.as_mut().zip(rated_v) {
+        widen(&mut [&mut sheet.no_load_speed], source, stall_share * (1.0 - mean_v / rated_v));
+    }
 }
 
 fn widen(estimates: &mut [&mut Estimate], source: &str, share: f64) {
@@ -198,6 +210,14 @@ pub fn for_ramp(found: &mut Identification, duration_s: f64) {
     let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
     found.coulomb_friction = found.coulomb_friction.clone().with(line(share * inertia * rate));
     found.delay = found.delay.clone().with(line(delay_s));
+}
+
+/// Where a ramp leaves the inertia vague, the truth may be several times the fitted value.
+pub fn for_vague_ramp(found: &mut Identification) {
+    if found.inertia.sd().zip(found.inertia.value()).is_some_and(|(sd, it)| sd > VAGUE_SHARE * it) {
+        found.inertia = Estimate::undetermined("a ramp this slow does not show it; use steps");
+        found.time_constant = found.inertia.clone();
+    }
 }
 
 /// A chirp may shake the motor within the gear's play, and so leave the load out of the inertia, or

@@ -89,7 +89,7 @@ impl IdentifyMotor {
                     .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
                 let at_rest_a =
                     Vec::from_iter(waits.filter_map(|row| drives.amps.get(row).copied()));
-                allowances::for_lone_directions(found, &free.voltages_v);
+                allowances::for_lone_directions(found, &free.voltages_v, self.rated_v);
                 allowances::for_zero(found, &at_rest_a, &free.voltages_v, ripple_nm);
             }
             Drive::Shuttle(_) => allowances::for_unfitted_drop(
@@ -153,6 +153,9 @@ impl IdentifyMotor {
             self.has_monitor(context),
             context.wiring.current_filters_s[self.axis],
         );
+        if let Drive::Free(Free { waveform: Waveform::Ramp, .. }) = self.drive {
+            allowances::for_vague_ramp(&mut own);
+        }
         let warming = repeats.warming().filter(|_| matches!(self.drive, Drive::Free(_)));
         warming.iter().for_each(|warming| warming.take_off(&mut own, step));
         sheet::take_bridge_off(&mut own, &axis.bridge);

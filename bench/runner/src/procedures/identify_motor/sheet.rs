@@ -8,7 +8,7 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_files::rig::{Axis, BridgeLosses};
 use twinbench_results::{Figure, Step, Stroke, significant};
 
-use super::allowances::RIPPLE;
+use super::allowances::{RIPPLE, VAGUE_SHARE};
 use crate::assess::motor::bridge::of_winding;
 use crate::assess::{Measurand, measure};
 
@@ -19,8 +19,6 @@ pub const MEASURANDS: [Measurand; 5] = [
     ("stall_torque", "N*m"),
     ("direction_difference", "%"),
 ];
-/// With a larger deviation, the interval of 1 / R is too lopsided to state as a ±.
-const VAGUE_SHARE: f64 = 0.2;
 const CURVE_POINTS: u32 = 100;
 
 pub fn rating(axis: &Axis, voltage_v: f64) -> Rating {

@@ -64,9 +64,7 @@ pub fn acquire(bench: &mut Bench<'_, '_>, axis: usize, last_part: usize) -> Resu
             bench.come_to_rest(axis)?;
         }
     }
-    // A wire that broke meanwhile would pass for a stiff shaft.
-    bench.nudge(axis)?;
-    bench.come_to_rest(axis)
+    Ok(())
 }
 
 /// How far a pulse may be above the start voltage, and still end before the counts have come.

@@ -74,7 +74,7 @@ fn the_torque_constant_allows_for_a_drop_that_the_fit_cannot_tell() {
 #[test]
 #[ignore = "slow"]
 fn a_change_of_friction_in_one_repeat_holds_for_the_no_load_figures() {
-    each_holds(&[22_498]);
+    each_holds(&[22_498, 41_592]);
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl Spread {
         let jump =
             |apart: usize| median(values.iter().zip(&values[apart..]).map(|(a, b)| (b - a).abs()));
         // Drives take turns, and the fit's errors differ from one drive to the next.
-        let aparts = (1..=MOST_TURNS).filter(|apart| values.len() > 3 * apart);
+        let aparts = (1..=MOST_TURNS).filter(|apart| values.len() >= 2 * apart + 2);
         let usual_jump = aparts.filter_map(jump).reduce(f64::min).unwrap_or(0.0);
         Some(Self {
             usual: median(values.iter().copied())?,

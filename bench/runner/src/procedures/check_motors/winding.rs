@@ -8,7 +8,7 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 
 /// From a triangle's foot to its peak, in samples. A second width shows how far the first matters.
-const PULSED_WIDTHS: [usize; 2] = [8, 4];
+const PULSED_WIDTHS: [usize; 2] = [6, 3];
 const ROCKED_WIDTHS: [usize; 2] = [40, 80];
 /// The share of the drop that is not constant, as a dead time's is not while the current is small.
 const UNEVEN_DROP_SHARE: f64 = 0.04;
@@ -64,7 +64,7 @@ impl Signals<'_> {
             // The constant takes up the current sensor's zero.
             let row =
                 |it: &Means| ([it.amps, it.way, it.speed, it.amps_per_s, it.rise_v, 1.0], it.volts);
-            regress(&Vec::from_iter(means.iter().map(row))).map(|[ohm, drop_v, ..]| (ohm, drop_v))
+            regress_means(means.iter().map(row)).map(|[ohm, drop_v, ..]| (ohm, drop_v))
         };
         let [means, others] = PULSED_WIDTHS.map(|width| self.means(bursts, width, &|_| true));
         let (resistance, drop) = fit(&means)?;
@@ -128,12 +128,25 @@ impl Signals<'_> {
     }
 }
 
+/// Neighbouring triangles overlap and share a quarter of their noise, which a regression does not know.
+fn regress_means<const N: usize>(
+    rows: impl Iterator<Item = ([f64; N], f64)>,
+) -> Result<[Estimate; N], Error> {
+    let rows = Vec::from_iter(rows);
+    let widened = |factor: Estimate| {
+        let (value, sd) = factor.value().zip(factor.sd()).unwrap_or((f64::NAN, 0.0));
+        let dof = (rows.len() - N) as f64;
+        Estimate::new(value).with(Contribution::normal("scatter", sd * 1.5_f64.sqrt(), dof))
+    };
+    regress(&rows).map(|factors| factors.map(widened))
+}
+
 /// Gives K and R. The constant term takes up the current sensor's zero.
 type Fit = fn(&[Means]) -> Result<[Estimate; 2], Error>;
 
 fn fit_plain(means: &[Means]) -> Result<[Estimate; 2], Error> {
     let rows = means.iter().map(|it| ([it.speed, it.amps, 1.0], it.volts));
-    regress(&Vec::from_iter(rows)).map(|[per_amp, ohm, _]| [per_amp, ohm])
+    regress_means(rows).map(|[per_amp, ohm, _]| [per_amp, ohm])
 }
 
 /// From the means whose current is clear of zero. If it has one sign, the drop is part of the constant.
@@ -144,7 +157,7 @@ fn fit_with_drop(means: &[Means]) -> Result<[Estimate; 2], Error> {
     let clear = Vec::from_iter(means.iter().copied().filter(|it| it.amps.abs() > least_a));
     let means = if clear.len() < LEAST_MEANS { means } else { &clear };
     let rows = means.iter().map(|it| ([it.speed, it.amps, it.amps_per_s, 1.0, it.way], it.volts));
-    let with_term = regress(&Vec::from_iter(rows)).map(|[per_amp, ohm, ..]| [per_amp, ohm]);
+    let with_term = regress_means(rows).map(|[per_amp, ohm, ..]| [per_amp, ohm]);
     with_term.or_else(|_| fit_plain(means))
 }
 

@@ -34,7 +34,7 @@ fn each_holds(seeds: &[u64]) {
 
 #[test]
 fn a_blind_servo_stays_held_back_under_a_probe_and_behind_a_drop() {
-    each_holds(&[22_800, 13_343, 10_335]);
+    each_holds(&[22_800, 13_343, 10_335, 53_619]);
 }
 
 #[test]

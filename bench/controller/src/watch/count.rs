@@ -164,10 +164,13 @@ impl CountWatch {
         let is_evident = !is_early
             && match winding.knows_speed() {
                 true => still.sure.unseen_counts >= UNSEEN_COUNTS / 2.0,
-                false => still.sure.lasted >= SURE_TICKS / 2,
+                // Before the first move the resistance is a guess, and a jam would look the same.
+                false => winding.has_moved() && still.sure.lasted >= SURE_TICKS / 2,
             };
-        // A probe's troughs let the evidence fade, and the servo would then give all that it has wound up.
-        still.held_way = still.held_way.filter(|_| is_probed);
+        // The held voltage and a probe's troughs let the evidence fade, and the servo would then give all
+        // that it has wound up. So it is let go only once the back-EMF has gone.
+        still.held_way =
+            still.held_way.filter(|way| is_probed || way * self.emf_v > check.least_v / 2.0);
         if is_evident {
             still.held_way = Some(self.emf_v.signum());
         }

@@ -84,6 +84,10 @@ impl Winding {
         self.resistance_ohm
     }
 
+    pub fn has_moved(&self) -> bool {
+        self.proven.blocks > 0.0
+    }
+
     pub fn knows_speed(&self) -> bool {
         self.counts_per_volt.is_some()
     }

@@ -24,6 +24,8 @@ const KNOCK_SHARE: f64 = 0.2;
 /// With a larger deviation, an interval is too lopsided to state as a ±.
 pub const VAGUE_SHARE: f64 = 0.2;
 const TICK_S: f64 = TICK_US as f64 * 1e-6;
+/// The score is of speeds over this many ticks.
+const SCORED_TICKS: f64 = 10.0;
 const OVERLAP_TIMES: f64 = 3.0;
 /// Over this many samples, a chirp leaves little and the load moves with its motor.
 const SLOW_TICKS: usize = 100;
@@ -50,6 +52,18 @@ pub fn for_sag(found: &mut Identification, supply_v: &[f64]) {
     // The score is of the residuals against the speed's own swing, and a sag changes that swing.
     let unexplained = found.fit.value().map_or(0.0, |fit| 100.0 - fit);
     found.fit = found.fit.clone().with(Contribution::rectangular("supply sag", unexplained * sag));
+}
+
+/// At a steady speed, what the encoder's rounding takes from the score depends on how near that speed
+/// is to a whole number of counts.
+pub fn for_rounded_counts(found: &mut Identification, per_count: f64) {
+    let speeds = found.traces.iter().flat_map(|trace| &trace.fitted_speed).copied();
+    let swing = Estimate::sd_of(&Vec::from_iter(speeds)).value();
+    let Some((fit, swing)) = found.fit.value().zip(swing) else { return };
+    // Of the difference of two rounded counts.
+    let rounding = 100.0 * per_count / 6_f64.sqrt() / (SCORED_TICKS * TICK_S) / swing;
+    let line = Contribution::rectangular("the encoder's steps", rounding.min(100.0 - fit) / 2.0);
+    found.fit = found.fit.clone().with(line);
 }
 
 /// One voltage each way cannot tell friction that differs by direction from viscous friction.

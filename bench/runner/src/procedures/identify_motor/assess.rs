@@ -80,6 +80,7 @@ impl IdentifyMotor {
                 allowances::for_play(found, &drives.recordings(), self.slides);
             }
             Drive::Free(free) => {
+                allowances::for_rounded_counts(found, axis.per_count.abs());
                 allowances::for_weak_drive(found, peak_v);
                 allowances::for_brushes(found, axis.bridge.drop_v, peak_v);
                 if free.waveform == Waveform::Ramp {

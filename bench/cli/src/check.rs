@@ -52,6 +52,10 @@ fn describe_wiring(wiring: &Wiring) -> String {
     let load = wiring.load;
     let mut parts =
         vec![format!("{:.0} of {BUS_BUDGET_US} µs of bus time in a tick", load.tick_us)];
+    parts.extend(
+        load.slow_tick_us
+            .map(|us| format!("perhaps {us:.0} on its newest model, which `doctor` measures")),
+    );
     parts.extend(load.line_share.map(|share| format!("{:.0} % of the serial line", share * 100.0)));
     parts.extend(
         (load.edges_per_s > 0.0).then(|| format!("{:.0} edges a second", load.edges_per_s)),

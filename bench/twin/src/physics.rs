@@ -226,6 +226,13 @@ impl Machine {
         }
     }
 
+    /// Sets the voltage and the current limit of a supply on the bench, or switches it off.
+    pub fn set_supply(&mut self, setting: Option<[f64; 2]>) {
+        self.idle_supply_v = setting.map_or(0.0, |[volts, _]| volts);
+        self.supply_limit_a = setting.map(|[_, amps]| amps);
+        self.limited_v = f64::INFINITY;
+    }
+
     pub fn supply_v(&self) -> f64 {
         self.sagged_v(self.drawn_a).at_most(self.limited_v)
     }

@@ -171,13 +171,13 @@ impl CheckMotors {
         let by_voltage = |share: Estimate| {
             share.with_relative_tolerance("voltage gain", wiring.voltage_tolerance)
         };
-        let by_current = |share: Estimate| {
-            share.with_relative_tolerance("current gain", wiring.current_tolerances[index])
+        let by_current = |share: Estimate, power: f64| {
+            share.with_relative_tolerance("current gain", power * wiring.current_tolerances[index])
         };
         Ok([
-            above(by_current(by_voltage(resistance.scaled(1.0 / motor.resistance_ohm)))),
+            above(by_current(by_voltage(resistance.scaled(1.0 / motor.resistance_ohm)), -1.0)),
             above(by_voltage(constant.scaled(1.0 / motor.torque_constant))),
-            above(by_current(by_voltage(friction))),
+            above(by_current(by_voltage(friction), 1.0)),
         ])
     }
 }

@@ -14,8 +14,7 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Positive, Time};
-use twinbench_protocol::board::Board;
-use twinbench_protocol::config::{CurrentConfig, MonitorChip};
+use twinbench_protocol::config::CurrentConfig;
 use twinbench_results::{Figure, Step, Stroke};
 
 use super::{
@@ -203,10 +202,7 @@ impl Track {
                 *peak_a = peak_a.max(trace.peak(name, CURRENT, rows));
             }
             tolerance = tolerance.max(context.wiring.current_tolerances[axis]);
-            step_a = step_a.max(current_step_a(
-                context.wiring.home.board(),
-                context.wiring.axes[axis].current,
-            ));
+            step_a = step_a.max(context.wiring.current_step_a(axis));
             let first = passes.first().map_or(&[][..], Vec::as_slice);
             let jumps_a =
                 first.windows(2).map(|rows| (current_a[rows[1]] - current_a[rows[0]]).abs());
@@ -235,21 +231,6 @@ impl Track {
         }
         step.figures.extend((!self.compares_torque).then_some(figure));
     }
-}
-
-/// One step of a current sensor's converter.
-fn current_step_a(board: &Board, sensor: CurrentConfig) -> f64 {
-    let step_a = match sensor {
-        CurrentConfig::Analog { volts_per_amp, .. } => {
-            board.analog_full_scale_v / f32::from(board.analog_top_code) / volts_per_amp
-        }
-        CurrentConfig::Monitor { monitor, shunt_ohm } if monitor.chip == MonitorChip::Ina219 => {
-            10e-6 / shunt_ohm
-        }
-        CurrentConfig::Monitor { shunt_ohm, .. } => 2.5e-6 / shunt_ohm,
-        _ => 0.0,
-    };
-    step_a.abs().into()
 }
 
 fn mean_of_passes(values: &[f64]) -> Estimate {

@@ -44,12 +44,3 @@ impl Changes {
         self.later.back().or(self.first.as_ref())
     }
 }
-
-impl super::Machine {
-    /// Sets the voltage and the current limit of a supply on the bench, or switches it off.
-    pub fn set_supply(&mut self, setting: Option<[f64; 2]>) {
-        self.idle_supply_v = setting.map_or(0.0, |[volts, _]| volts);
-        self.supply_limit_a = setting.map(|[_, amps]| amps);
-        self.limited_v = f64::INFINITY;
-    }
-}

@@ -25,6 +25,7 @@ pub const REFERENCE: &str = "reference";
 const REMEMBERED_TICKS: usize = 3000;
 /// The supply has sagged when it falls below the first share of its idle voltage, until it is back above the second.
 const SAGGED_SHARES: [f32; 2] = [0.95, 0.98];
+const OFF_BELOW_SHARE: f64 = 0.2;
 
 pub struct MotionLog<'a> {
     rig: &'a Rig,
@@ -116,8 +117,11 @@ impl<'a> MotionLog<'a> {
             self.recent.pop_front();
         }
         self.taken += 1;
-        let least_v = *self.idle_v.get_or_insert(sample.supply_v)
-            * SAGGED_SHARES[usize::from(self.has_sagged)];
+        // A supply on the bench that is switched off has not sagged.
+        let is_on = f64::from(sample.supply_v) > OFF_BELOW_SHARE * self.rig.supply_v;
+        self.idle_v = self.idle_v.or(Some(sample.supply_v)).filter(|_| is_on);
+        let least_v =
+            self.idle_v.map_or(f32::MIN, |it| it * SAGGED_SHARES[usize::from(self.has_sagged)]);
         let had_sagged = std::mem::replace(&mut self.has_sagged, sample.supply_v < least_v);
         self.sags += u64::from(self.has_sagged && !had_sagged);
         let is_due = !self.selected.is_empty() && self.taken.is_multiple_of(self.rows_apart);

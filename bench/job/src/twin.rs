@@ -90,7 +90,8 @@ impl LoadedTwin {
         // A twin that was made in code may have come with faults of its own.
         let own_starts_s = &starts_s[starts_s.len().saturating_sub(self.faults.len())..];
         let faults = self.faults.iter().zip(own_starts_s);
-        let late = faults.filter(|(_, start_s)| **start_s > rig_time_s);
+        // A fault of the link stops the clock just short of its start.
+        let late = faults.filter(|(_, start_s)| **start_s > rig_time_s + 0.1);
         late.map(|(fault, _)| format!("The run ended before `{fault}` could strike.")).collect()
     }
 }

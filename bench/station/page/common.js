@@ -150,5 +150,8 @@ export function recall(key) {
   }
 }
 
+/** @param {string} path In the folder of results. */
+export const fileLink = (path) => `#file/${path.split("/").map(encodeURIComponent).join("/")}`;
+
 /** @param {string} folder */
-export const reportLink = (folder) => `#file/${folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
+export const reportLink = (folder) => fileLink(`${folder}/report.html`);

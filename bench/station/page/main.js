@@ -1,6 +1,6 @@
 // Ties the parts of the page to the address bar.
 
-import { find, notify } from "./common.js";
+import { find, notify, part } from "./common.js";
 import { openExplorer } from "./explorer.js";
 import { follow } from "./follow.js";
 import { listRuns } from "./history.js";
@@ -20,6 +20,15 @@ function showPage() {
   if (page === "explorer") openExplorer().catch(notify);
 }
 
+/** The page around it would print as one cut-off sheet. */
+const printFile = () => find("file", HTMLIFrameElement).contentWindow?.print();
+
+part("print").addEventListener("click", printFile);
+addEventListener("keydown", (event) => {
+  if (event.key !== "p" || !(event.ctrlKey || event.metaKey) || part("file-page").hidden) return;
+  event.preventDefault();
+  printFile();
+});
 addEventListener("hashchange", showPage);
 showPage();
 follow();

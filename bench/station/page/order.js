@@ -7,6 +7,11 @@ import { ask, command, field, find, part, recall, remember } from "./common.js";
 
 const TEXTS = ["suite", "only", "variant", "dut", "customer", "lot", "operator", "temperature", "humidity"];
 const form = find("order", HTMLFormElement);
+/**
+ * Starting it again takes a second press, as the next scan may have been forgotten.
+ * @type {string | null}
+ */
+let lastUnit = null;
 /** @type {Offer[]} */
 let offers = [];
 /** @type {Record<string, string | boolean>} */
@@ -55,8 +60,23 @@ export async function loadSuites() {
   showSuite();
 }
 
-/** The next scan then replaces the last serial number. */
-export function awaitScan() {
+/**
+ * Typing would otherwise go on in whichever field has the focus.
+ * @param {string} reason Why the form was refused.
+ */
+export function showFaultyField(reason) {
+  const name = ["temperature", "humidity"].find((own) => reason.includes(own));
+  if (!name) return;
+  field(form, name).focus();
+  field(form, name).select();
+}
+
+/**
+ * The next scan then replaces the last serial number.
+ * @param {string | null} tested The unit that has just had its verdict.
+ */
+export function awaitScan(tested) {
+  lastUnit = tested;
   for (const input of gaugeInputs()) input.value = "";
   field(form, "dut").focus({ preventScroll: true });
   field(form, "dut").select();
@@ -67,6 +87,7 @@ function takeInput(event) {
   for (const name of TEXTS) order[name] = field(form, name).value;
   order.virtual_operator = field(form, "virtual_operator").checked;
   remember("order", order);
+  if (event.type === "input") part("retest").hidden = true;
   if (event.target === field(form, "suite")) showSuite();
 }
 
@@ -84,6 +105,10 @@ form.addEventListener("keydown", (event) => {
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  const isUnasked = field(form, "dut").value.trim() === lastUnit && part("retest").hidden;
+  part("retest").hidden = !isUnasked;
+  part("retest").textContent = `${lastUnit} has just been tested. Scan the next unit, or press Start again for a retest.`;
+  if (isUnasked) return;
   const serials = Object.fromEntries(gaugeInputs().map((input) => [input.dataset.gauge, input.value]));
   command("/api/start", { ...order, serials });
 });

@@ -1,14 +1,15 @@
 // The run that is going on, or has just ended.
 
-import { command, field, find, make, notify, part, reportLink } from "./common.js";
+import { command, field, fileLink, find, make, notify, part, reportLink } from "./common.js";
 import { offerCutOffRun } from "./history.js";
-import { awaitScan } from "./order.js";
+import { awaitScan, showFaultyField } from "./order.js";
 import { showQuestion } from "./question.js";
 
 /**
  * @typedef {{id: number, text: string, needs_hands: boolean, watched: boolean, doubt: boolean,
  *   starts_motion: boolean, redo: string | null, can_try: boolean, question: import("./question.js").Question | null}} Prompt
- * @typedef {{verdict: string, unfinished: boolean, folder: string, causes: string[], summary: string}} Outcome
+ * @typedef {{verdict: string, unfinished: boolean, folder: string, causes: string[], summary: string,
+ *   certificates: [string, string][]}} Outcome
  * @typedef {{run: number, running: boolean, paused: boolean, may_move: boolean, simulated: boolean, title: string,
  *   dut: string | null, percent: number, steps: {name: string, running: boolean, verdict: string | null}[],
  *   prompt: Prompt | null, last_point: string | null, warning: string | null, outcome: Outcome | null,
@@ -68,6 +69,10 @@ function showOutcome({ outcome, title, dut, simulated }) {
   part("summary").textContent = outcome.summary;
   part("resume").hidden = !outcome.unfinished;
   find("open-report", HTMLAnchorElement).href = reportLink(outcome.folder);
+  const buttons = outcome.certificates.map(([step, path]) =>
+    Object.assign(make("a", "button", `Certificate: ${step}`), { href: fileLink(`${outcome.folder}/${path}`) }),
+  );
+  part("certificates").replaceChildren(...buttons);
 }
 
 /** @param {State} now */
@@ -75,6 +80,7 @@ export function showState(now) {
   if (JSON.stringify(now) === JSON.stringify(state)) return;
   const before = state;
   state = now;
+  if (before && now.run !== before.run) notify(null);
   if (now.warning && now.warning !== before?.warning) notify(now.warning);
   if (now.error) notify(now.error);
   part("cut-off").hidden = true;
@@ -92,7 +98,8 @@ export function showState(now) {
   part("steps").replaceChildren(...steps);
   showPrompt(now);
   showOutcome(now);
-  if (!now.running) awaitScan();
+  if (now.error) showFaultyField(now.error);
+  else if (!now.running) awaitScan(now.outcome && !now.outcome.unfinished ? now.dut : null);
 }
 
 /** @param {object} answer */

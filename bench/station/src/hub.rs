@@ -100,6 +100,8 @@ pub struct Outcome {
     /// Why it did not pass.
     causes: Vec<String>,
     summary: String,
+    /// Each with its step, and its path in the folder.
+    certificates: Vec<(String, String)>,
 }
 
 #[derive(Deserialize)]
@@ -212,6 +214,11 @@ impl Hub {
             folder: archive::folder_of(&run),
             causes: run.steps.iter().flat_map(causes).collect(),
             summary: twinbench_report::summary(&run, |_, word| word.to_owned()),
+            certificates: run
+                .steps
+                .into_iter()
+                .filter_map(|step| Some((step.name, step.certificate?)))
+                .collect(),
         };
         let (outcome, error) =
             ended.map_or_else(|error| (None, Some(error)), |run| (run.map(outcome), None));

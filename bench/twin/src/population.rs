@@ -73,7 +73,7 @@ impl Truth {
             (axis.current.noise, axis.switch.scatter) = Default::default();
         }
         twin.gauges.iter_mut().for_each(|gauge| (gauge.noise, gauge.hum) = Default::default());
-        (twin.supply.noise, twin.weights.placement) = Default::default();
+        (twin.supply.noise, twin.weights.placement, twin.weights.press_miss) = Default::default();
         if let Some(linkage) = &mut twin.linkage {
             linkage.quieten();
         }

@@ -233,3 +233,16 @@ fn mistakes_are_refused_at_their_place() {
         assert!(message.contains(expected) && message.contains("rig.toml:"), "{message}");
     }
 }
+
+#[test]
+fn a_turned_gauge_in_a_press_is_resumed_and_fitted() {
+    let desk = laboratory();
+    let cut_off = desk.result(&["run", "press.toml", "--fault", "link-drop,start=130s"], 3);
+    let folder = cut_off["folder"].as_str().unwrap();
+    let resumed = desk.result(&["resume", folder], 0);
+    assert_covers(&resumed["steps"][0], "hysteresis", 0.03);
+    assert_near(&resumed["steps"][0], "reproducibility", 0.02 * 3_f64.sqrt(), 0.005);
+    assert!(!resumed["notes"].to_string().contains("could strike"));
+    desk.result(&["twin", "fit", folder, "--write", "fitted.toml"], 0);
+    assert!(desk.read("fitted.toml").contains("rated_output = \"2.003"));
+}

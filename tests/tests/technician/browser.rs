@@ -181,3 +181,24 @@ fn history_finds_part_of_a_number_names_what_it_cannot_read_and_leads_to_the_fig
     page.click("#trends");
     page.expect_framed("SN-1041").assert_clean();
 }
+
+#[test]
+#[ignore = "needs Chromium and ChromeDriver"]
+fn a_forgotten_scan_is_asked_about_and_the_certificate_prints_by_itself() {
+    let desk = desk("gauge-stand");
+    let station = Station::start(desk.suite(SHORT), &["--speed", "50"]);
+    let page = Browser::open(&station.url);
+    page.expect("#order", "suite.toml").type_in("#order [name=dut]", "M-10");
+    page.click("#order [name=virtual_operator]");
+    page.type_in("#order [name=humidity]", "455\n");
+    page.expect("#notice", "not a humidity");
+    assert_eq!(page.evaluate("document.activeElement.name"), "humidity");
+    page.type_in("#order [name=humidity]", "45\n");
+    page.expect("#verdict", "PASS").expect_hidden("#notice").click("#start");
+    page.expect("#retest", "M-10 has just been tested").click("#certificates a");
+    page.expect_framed("Calibration certificate");
+    page.evaluate("void (document.querySelector('#file').contentWindow.print = () => { document.title = 'printed'; })");
+    page.click("#print");
+    assert_eq!(page.evaluate("document.title"), "printed");
+    assert_eq!(desk.result(&["history"], 0)["runs"].as_array().unwrap().len(), 1);
+}

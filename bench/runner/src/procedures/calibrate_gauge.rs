@@ -253,11 +253,6 @@ impl Procedure for CalibrateGauge {
         Vec::from_iter(self.standard.swaps_weights.then_some(caution))
     }
 
-    /// A press never lands in the same place twice.
-    fn can_be_replayed(&self) -> bool {
-        self.standard.reference.is_none()
-    }
-
     fn assess(&self, context: &Context<'_>, traces: &Traces, step: &mut Step) -> Result<(), Error> {
         self.judge(context, traces, step)
     }

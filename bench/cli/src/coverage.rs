@@ -101,7 +101,7 @@ impl Coverage {
                 screen.line(format!("{done} of {jobs} faults and twins are tried"));
             }
         });
-        screen.close();
+        screen.clear();
         if let Some(status) = signals.exit_code() {
             return Ok(status);
         }

@@ -30,7 +30,7 @@ impl Demo {
         let screen = Screen::open();
         let mut progress = Progress::new(&screen, demo.duration_s(), false);
         let ended = demo.run(&mut progress, &signals.stop);
-        screen.close();
+        screen.clear();
         let status = record::show(ended, json)?;
         Ok(signals.exit_code().unwrap_or(status))
     }

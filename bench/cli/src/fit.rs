@@ -45,7 +45,7 @@ impl Fit {
         let mut progress = Progress::new(&screen, fitted.duration_s(), false).without_verdicts();
         let within = self.within.map(|share| share.si());
         let compared = fitted.compare(&self.out, within, &mut progress, &signals.stop);
-        screen.close();
+        screen.clear();
         if let Some(status) = signals.exit_code() {
             return Ok(status);
         }

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod analyze;
+mod banner;
 mod batch;
 mod check;
 mod coverage;
@@ -24,6 +25,7 @@ mod signals;
 mod station;
 mod terminal;
 mod twin;
+mod units;
 
 use std::process::ExitCode;
 

@@ -1,21 +1,22 @@
 //! The operator at the terminal.
 
+mod details;
+
 use std::io::{BufRead, stdin};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, TryRecvError};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use twinbench_files::quantity::{Force, Signed};
-use twinbench_job::Ready;
-use twinbench_job::details::{self, filled, humidity_percent, temperature_c};
 use twinbench_results::safe;
 use twinbench_runner::{Form, Operator, Question, Reply, Task};
 
 use crate::screen::Screen;
 
-const QUESTION_PATIENCE: Duration = Duration::from_secs(3600);
+/// A scanner may read a label twice, and the second reading must not start the rig.
+const SCANS_APART: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 struct Keys {
@@ -58,6 +59,8 @@ pub struct TerminalOperator {
     task: Task,
     /// The line that answered the last question.
     typed: String,
+    /// The unit's serial number, whose scan stands for Enter, and when it was given.
+    unit: Option<(String, Instant)>,
 }
 
 /// Acts on the keys that work at any time, and returns whether the line was one.
@@ -102,73 +105,22 @@ impl TerminalOperator {
             is_practice,
             task: Task::default(),
             typed: String::new(),
+            unit: None,
         }
-    }
-
-    /// Asks until the answer is blank or sound. Fails if the operator has left.
-    fn question<T>(
-        &self,
-        text: &str,
-        known: &mut Option<T>,
-        blank: &str,
-        mut read: impl FnMut(&str) -> Result<T, String>,
-    ) -> Option<()> {
-        while known.is_none() {
-            self.screen.line(format!("? {text} (Enter {blank})"));
-            let asked = Instant::now();
-            let line = loop {
-                match self.lines.recv_timeout(Duration::from_millis(50)) {
-                    Err(RecvTimeoutError::Timeout)
-                        if !self.stop.load(Relaxed) && asked.elapsed() < QUESTION_PATIENCE => {}
-                    line => break line.ok()?,
-                }
-            };
-            match filled(&line).map(|text| read(&text)) {
-                Some(Ok(answer)) => *known = Some(answer),
-                Some(Err(reason)) => self.screen.line(reason),
-                None => break,
-            }
-        }
-        Some(())
-    }
-
-    /// Asks for what the flags left out. Fails if the operator has left.
-    pub fn ask_details(&self, ready: &mut Ready) -> Option<()> {
-        const BLANK: &str = "leaves it blank";
-        let (rig, gauges) = (ready.suite().rig.clone(), details::gauges_to_scan(ready.suite()));
-        let (run, as_typed) = (ready.result_mut(), |text: &str| Ok(text.to_owned()));
-        self.question("Scan or type the unit's serial number", &mut run.dut, BLANK, as_typed)?;
-        for (name, serial) in gauges {
-            let blank = match (serial, &run.dut) {
-                (Some(serial), _) => format!("keeps {}", safe(&serial)),
-                (None, Some(unit)) => format!("files it under the unit's, {}", safe(unit)),
-                (None, None) => BLANK.to_owned(),
-            };
-            let mut known = run.serials.contains_key(&name).then_some(());
-            let text = format!("Scan or type the serial number of {name}");
-            self.question(&text, &mut known, &blank, |it| {
-                details::name_gauge(&rig, run, &name, it)
-            })?;
-        }
-        self.question("Your name", &mut run.operator, BLANK, as_typed)?;
-        self.question(
-            "The room's temperature, in °C",
-            &mut run.ambient_temperature_c,
-            BLANK,
-            temperature_c,
-        )?;
-        self.question(
-            "Its relative humidity, in %",
-            &mut run.ambient_humidity_percent,
-            BLANK,
-            humidity_percent,
-        )
     }
 
     /// From now on, `p` and `q` work at any time.
-    pub fn begin_guiding(&self) {
+    pub fn begin_guiding(&mut self, unit: Option<String>) {
+        self.unit = unit.map(|serial| (serial, Instant::now()));
         self.keys.are_heeded.store(true, Relaxed);
         self.screen.line("At any time: p pauses and q aborts, each followed by Enter.".to_owned());
+    }
+
+    /// What was typed or scanned during a test is not taken for the next one.
+    pub fn end_guiding(&mut self) {
+        self.keys.are_heeded.store(false, Relaxed);
+        *self.keys.pause() = Pause::default();
+        self.lines.try_iter().for_each(drop);
     }
 
     fn show_question(&self, question: &Question) {
@@ -237,6 +189,13 @@ impl Operator for TerminalOperator {
             self.typed = line;
             return Reply::Answered;
         }
+        let line = match &self.unit {
+            Some((serial, given)) if serial == line.trim() && given.elapsed() < SCANS_APART => {
+                return Reply::Waiting;
+            }
+            Some((serial, _)) if serial == line.trim() => String::new(),
+            _ => line,
+        };
         let load = line.parse::<Signed<Force>>().ok().filter(|_| self.is_practice);
         match line.trim().to_lowercase().as_str() {
             "" | "y" | "yes" if self.is_practice && !self.task.is_doubt => Reply::Simulate,

@@ -1,6 +1,7 @@
 //! A progress bar with the live reading on a terminal, and a line for each step anywhere.
 
 use twinbench_files::plain;
+use twinbench_job::Ready;
 use twinbench_results::{Step, Verdict};
 use twinbench_runner::{Live, Watcher};
 
@@ -35,6 +36,11 @@ impl Progress {
         }
     }
 
+    pub fn of(ready: &Ready, screen: &Screen) -> Self {
+        let total_s = ready.durations_s().iter().map(|(_, duration_s)| duration_s).sum();
+        Self::new(screen, total_s, ready.is_real_time())
+    }
+
     /// For a run that is no test of anything.
     pub fn without_verdicts(self) -> Self {
         Self { shows_verdicts: false, ..self }
@@ -51,6 +57,11 @@ impl Watcher for Progress {
         self.screen.share((self.done_s + elapsed_s.min(self.expected_s)) / self.total_s);
     }
 
+    fn step_resumed(&mut self, kept_share: f64) {
+        let percent = 100.0 * kept_share;
+        self.screen.line(format!("{} goes on from the {percent:.0} % that was kept.", self.step));
+    }
+
     fn wants_live(&self) -> bool {
         self.is_followed
     }
@@ -61,6 +72,9 @@ impl Watcher for Progress {
         }
         self.shown_s = now.time_s;
         let loads = now.gauges.iter().filter(|gauge| gauge.load.is_finite()).map(|gauge| {
+            if gauge.is_overloaded {
+                return "  overload".to_owned();
+            }
             let decimals = if gauge.unit.starts_with('g') { 1 } else { 3 };
             format!("  {:7.decimals$} {}", gauge.load, gauge.unit)
         });

@@ -1,9 +1,10 @@
 //! The flags that say how a run is kept, and what is printed when it ends.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, ValueEnum};
+use twinbench_job::details::filled;
 use twinbench_job::{Error, KeptTraces, Verdict};
 
 use crate::failure::{Failure, Outcome};
@@ -20,8 +21,12 @@ pub struct Keeping {
     #[arg(long, value_name = "ID")]
     build: Option<String>,
     /// The serial number of the unit under test
-    #[arg(long, value_name = "SERIAL")]
+    #[arg(long, value_name = "SERIAL", value_parser = serial)]
     dut: Option<String>,
+}
+
+fn serial(text: &str) -> Result<String, &'static str> {
+    filled(text).ok_or("a serial number cannot be empty; give one, or leave --dut out")
 }
 
 impl Keeping {
@@ -32,6 +37,10 @@ impl Keeping {
         keeping.build = self.build.clone();
         keeping.dut = self.dut.clone();
         keeping
+    }
+
+    pub fn out(&self) -> &Path {
+        self.out.as_deref().unwrap_or(Path::new(DEFAULT_OUT))
     }
 
     pub fn always_kept(&self) -> twinbench_job::Keeping {

@@ -13,7 +13,7 @@ pub fn play(job: Job, signals: &Signals) -> Result<Rehearsal, Error> {
     let screen = Screen::open();
     let mut progress = Progress::new(&screen, job.suite().duration_s(), false).without_verdicts();
     let played = job.rehearse(&mut progress, &signals.stop);
-    screen.close();
+    screen.clear();
     played
 }
 

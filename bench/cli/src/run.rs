@@ -8,7 +8,6 @@ use clap::Args;
 use twinbench_job::{Error, Job, Procedures, Ready, Target};
 use twinbench_runner::{Operator, Unattended, VirtualOperator};
 
-use crate::batch;
 use crate::details::Details;
 use crate::failure::{Failure, Outcome};
 use crate::operator::TerminalOperator;
@@ -17,6 +16,7 @@ use crate::record::{self, Keeping, Traces};
 use crate::screen::Screen;
 use crate::signals::Signals;
 use crate::twin::{self, TwinChoice};
+use crate::{batch, units};
 
 #[derive(Args)]
 struct Attendance {
@@ -61,6 +61,7 @@ struct Place {
   twinbench run suite.toml
   twinbench run suite.toml --prompt --speed 5
   twinbench run suite.toml --on serial:/dev/ttyACM0 --dut SN-1042
+  twinbench run suite.toml --on serial:/dev/ttyACM0 --batch
   twinbench run suite.toml --only joint1 --fault encoder-reversed")]
 pub struct RunSuite {
     /// The suite file
@@ -71,6 +72,9 @@ pub struct RunSuite {
     /// The product variant, whose limits replace the general ones
     #[arg(long, value_name = "NAME")]
     variant: Option<String>,
+    /// Test one unit after another, each as it is scanned
+    #[arg(long, conflicts_with_all = ["dut", "units", "yes"])]
+    batch: bool,
     /// On the twin: test so many units, drawn from its tolerances and named SIM-0001 and so on
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=100_000), conflicts_with_all = ["dut", "serial", "prompt", "speed"])]
     units: Option<u64>,
@@ -132,8 +136,14 @@ impl RunSuite {
         for (gauge, serial) in self.serial {
             job = job.serial(gauge, serial);
         }
-        if let Some(units) = self.units {
-            return batch::play(&job, units, json);
+        if let Some(count) = self.units {
+            return units::play(&job, count, json);
+        } else if self.batch && (json || !stdin().is_terminal()) {
+            return Err(Failure::usage(
+                "--batch needs a terminal, and no --json; a script can call `run --dut SERIAL` for each unit",
+            ));
+        } else if self.batch {
+            return batch::take(&job, self.place.keeping.out(), self.place.attendance.prompt);
         }
         self.place.attendance.attend(|| job.connect(), true, json)
     }
@@ -191,14 +201,14 @@ impl Attendance {
         }
         let signals = Signals::catch()?;
         let mut ready = connect()?;
+        ready.note_retest();
         let screen = Screen::open();
         let operator = self.operator(&mut ready, asks_details, &signals, &screen);
         let ended = operator.map(|operator| {
-            let total_s = ready.durations_s().iter().map(|(_, duration_s)| duration_s).sum();
-            let mut progress = Progress::new(&screen, total_s, ready.is_real_time());
+            let mut progress = Progress::of(&ready, &screen);
             Some(ready.run(operator?.as_mut(), &mut progress, &signals.stop))
         });
-        screen.close();
+        screen.clear();
         let status = match ended? {
             Some(ended) => record::show(ended, json)?,
             None => ExitCode::from(130),
@@ -236,7 +246,13 @@ impl Attendance {
         if asks_details && operator.ask_details(ready).is_none() {
             return Ok(None);
         }
-        operator.begin_guiding();
+        if let Some(earlier) = ready.note_retest() {
+            screen.line(format!(
+                "This is a retest. The unit's last verdict was: {}.",
+                earlier.verdict
+            ));
+        }
+        operator.begin_guiding(ready.result().dut.clone());
         Ok(ready.confirm(&mut operator, &signals.stop).then_some(Box::new(operator)))
     }
 }

@@ -9,13 +9,13 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::terminal;
 
 const BAR_UNITS: u64 = 1000;
-const CLOSING_PATIENCE: Duration = Duration::from_secs(10);
+const CLEARING_PATIENCE: Duration = Duration::from_secs(10);
 
 enum Update {
     Line(String),
     Share(f64),
     Status(String),
-    Close(Sender<()>),
+    Clear(Sender<()>),
 }
 
 #[derive(Clone)]
@@ -41,9 +41,9 @@ impl Screen {
                         .get_or_insert_with(new_bar)
                         .set_position((share * BAR_UNITS as f64) as u64),
                     Update::Status(text) => bar.get_or_insert_with(new_bar).set_message(text),
-                    Update::Close(closed) => {
-                        bar.inspect(ProgressBar::finish_and_clear);
-                        return drop(closed);
+                    Update::Clear(cleared) => {
+                        bar.take().inspect(ProgressBar::finish_and_clear);
+                        drop(cleared);
                     }
                 }
             }
@@ -67,9 +67,9 @@ impl Screen {
     }
 
     /// Waits until everything is shown, and takes the bar away.
-    pub fn close(self) {
-        let (closed, closing) = mpsc::channel();
-        let _ = self.0.send(Update::Close(closed));
-        let _ = closing.recv_timeout(CLOSING_PATIENCE);
+    pub fn clear(&self) {
+        let (cleared, clearing) = mpsc::channel();
+        let _ = self.0.send(Update::Clear(cleared));
+        let _ = clearing.recv_timeout(CLEARING_PATIENCE);
     }
 }

@@ -1,5 +1,7 @@
 //! `station`.
 
+mod token;
+
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -36,7 +38,7 @@ pub struct Station {
     /// The port; 0 takes any free one [default: 8733]
     #[arg(long)]
     port: Option<u16>,
-    /// The token [default: $TWINBENCH_TOKEN, or beyond loopback a new one]
+    /// The token [default: $TWINBENCH_TOKEN, or beyond loopback one that is made once]
     #[arg(long)]
     token: Option<String>,
     /// A further name by which browsers reach this machine; may be given again
@@ -86,7 +88,11 @@ impl Station {
             .collect();
         let token =
             self.token.take().or(env::var("TWINBENCH_TOKEN").ok().and_then(|token| filled(&token)));
+        let is_made = token.is_none() && !self.listen.ip().is_loopback();
+        let token = if is_made { token::kept()? } else { token };
+        let is_new = is_made && token.is_none();
         let access = Access::new(self.listen, token, names.clone()).map_err(Failure::usage)?;
+        access.token().filter(|_| is_new).into_iter().for_each(token::keep);
         let signals = Signals::catch()?;
         let bound = TcpListener::bind(self.listen)
             .and_then(|listener| Ok((listener.local_addr()?, listener)));

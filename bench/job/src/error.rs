@@ -42,9 +42,12 @@ pub enum Error {
         "units are drawn from a twin's tolerances; run on the twin, and add [tolerances] to its file"
     )]
     NoUnitsToDraw,
-    /// A gauge's serial number cannot be used.
+    /// A unit's or a gauge's serial number cannot be used.
     #[error("{0}")]
     BadSerial(String),
+    /// The rig's sensors cannot be read.
+    #[error("{0}")]
+    CannotWatch(String),
     /// The step has no such measurement.
     #[error("{0}")]
     UnknownMeasurement(String),
@@ -139,6 +142,7 @@ impl Error {
                 | Self::CannotWrite(_)
                 | Self::CannotReadBack { .. }
                 | Self::CannotCompare(_)
+                | Self::CannotWatch(_)
                 | Self::Unreported { .. }
         )
     }

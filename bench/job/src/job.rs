@@ -29,7 +29,7 @@ pub struct Job {
     pub(crate) own_twin: Option<LoadedTwin>,
     pub(crate) speed: Option<f64>,
     unit: Option<u64>,
-    keeping: Keeping,
+    pub(crate) keeping: Keeping,
     calibrations: Option<PathBuf>,
 }
 
@@ -55,6 +55,12 @@ impl Job {
     /// The checks of a new rig's link, chips, switches and motors.
     pub fn doctor(rig: impl AsRef<Path>) -> Result<Self, Error> {
         Ok(Self::new(Suite::doctor(Rig::parse(Document::read(rig.as_ref())?)?)))
+    }
+
+    /// The same checks for this job's rig, with its target, twin and folder.
+    pub fn into_doctor(self) -> Self {
+        let Self { suite, on, twin, own_twin, speed, keeping, .. } = self;
+        Self { on, twin, own_twin, speed, keeping, ..Self::new(Suite::doctor(suite.rig)) }
     }
 
     /// A suite that is already read.
@@ -237,6 +243,10 @@ impl Job {
         }
 
         let mut result = keeping.begin(&suite.title);
+        // A drawn unit has no label to hold to the pattern.
+        if let Some(typed) = result.dut.as_mut().filter(|_| self.unit.is_none()) {
+            *typed = suite.check_serial(typed).map_err(Error::BadSerial)?;
+        }
         result.rig = Some(suite.rig.name.clone());
         result.on = Some(on.to_string());
         result.variant = suite.variant.clone();
@@ -259,7 +269,7 @@ impl Job {
         Ok(Plan { suite, result, on, twin, speed, place })
     }
 
-    fn calibration_store(&self) -> Option<String> {
+    pub(crate) fn calibration_store(&self) -> Option<String> {
         if self.on == Target::Twin || !suites::has_own_file(&self.suite) {
             return None;
         }

@@ -96,8 +96,8 @@ impl Plan {
 /// A job that has reached its controller, or failed to, and has not moved anything yet.
 #[must_use = "nothing happens until it is run"]
 pub struct Ready {
-    plan: Plan,
-    connection: Result<Session, LinkError>,
+    pub(crate) plan: Plan,
+    pub(crate) connection: Result<Session, LinkError>,
 }
 
 impl Ready {
@@ -241,6 +241,8 @@ impl Ready {
                 let recovered = suite.recover(&mut result, folder).map_err(Error::Samples)?;
                 recovered.losses().iter().for_each(|loss| host.watcher.warn(loss));
                 note_lost_plots(&mut result, host.watcher);
+                // It would be taken for the run as it stands.
+                folder.delete("report.html");
                 suite.resume(recovered, &mut session, &mut host, &mut result)?;
             }
             (Ok(mut session), None) => suite.run(&mut session, &mut host, &mut result)?,

@@ -109,7 +109,7 @@ pub enum LinkError {
     #[error("{0}")]
     Lost(String),
     /// It has restarted, and forgotten its configuration and its positions.
-    #[error("the controller restarted; check its power and its reset line, then run again")]
+    #[error("the controller restarted; check its power and its reset line")]
     Restarted,
     /// It would not run a command.
     #[error("the controller refused a command: {0}")]

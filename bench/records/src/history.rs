@@ -5,7 +5,7 @@ use std::path::Path;
 
 use twinbench_results::{Measurement, Run};
 
-use crate::selection::{Filter, Selection};
+use crate::selection::{Filter, Selection, are_judged_last};
 use crate::stored::{self, Error};
 
 /// Trends cover this many of the newest runs.
@@ -17,7 +17,10 @@ const MOST_IN_TRENDS: usize = 200;
 pub struct History {
     /// Oldest first, and without their steps.
     pub runs: Vec<Run>,
-    /// Each measurement that has limits, through the newest 200 runs.
+    /// What chose them.
+    pub filter: Filter,
+    /// Each measurement that has limits, through the newest 200 runs. A run that was judged again
+    /// is in them once, as it was judged last.
     pub trends: Vec<Trend>,
     /// The folders that hold no readable result, such as those of runs that were cut off.
     pub unreadable: Vec<Error>,
@@ -41,7 +44,7 @@ impl History {
     /// Searches `OUT/<build>/<run>/`.
     pub fn find(out: &Path, filter: &Filter) -> Result<Self, Error> {
         let Selection { runs, unreadable } = Selection::all(out, filter)?;
-        let mut history = Self { runs, trends: Vec::new(), unreadable };
+        let mut history = Self { runs, filter: filter.clone(), trends: Vec::new(), unreadable };
         history.follow_trends();
         Ok(history)
     }
@@ -49,7 +52,8 @@ impl History {
     fn follow_trends(&mut self) {
         let mut trends = BTreeMap::<_, Vec<(usize, Measurement)>>::new();
         let first = self.runs.len().saturating_sub(MOST_IN_TRENDS);
-        for (place, head) in self.runs.iter().enumerate().skip(first) {
+        let counts = are_judged_last(&self.runs);
+        for (place, head) in self.runs.iter().enumerate().skip(first).filter(|it| counts[it.0]) {
             let read = stored::read_run(Path::new(head.folder.as_deref().unwrap_or_default()));
             let run = read.map_err(|error| self.unreadable.push(error)).unwrap_or_default();
             for step in run.steps {

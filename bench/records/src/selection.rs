@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::thread;
+use std::{fmt, thread};
 
 use twinbench_results::Run;
 
@@ -30,6 +30,25 @@ pub struct Filter {
     pub lot: Option<String>,
     /// The first and the last day, in UTC.
     pub days: [Option<jiff::civil::Date>; 2],
+}
+
+/// Such as "serial number SN-1, lot L-4".
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [since, until] = self.days.map(|day| day.map(|day| day.to_string()));
+        let serial = if self.is_search { "serial numbers with" } else { "serial number" };
+        let parts = [
+            (serial, &self.dut),
+            ("build", &self.build),
+            ("suite", &self.suite),
+            ("lot", &self.lot),
+            ("the days from", &since),
+            ("the days up to", &until),
+        ];
+        let parts = parts.iter().filter_map(|(name, it)| Some(format!("{name} {}", it.as_ref()?)));
+        let text = Vec::from_iter(parts).join(", ");
+        f.write_str(if text.is_empty() { "all runs" } else { &text })
+    }
 }
 
 impl Filter {
@@ -72,23 +91,28 @@ fn place(run: &Run, folder: &str) -> (Option<String>, String) {
     (run.build.clone(), folder.rsplit(['/', '\\']).next().unwrap_or_default().to_owned())
 }
 
+/// For each run, whether no later one has judged its samples again.
+pub(crate) fn are_judged_last(runs: &[Run]) -> Vec<bool> {
+    let (mut origins, mut seen) = (HashMap::new(), HashSet::new());
+    let origin_of = |run: &Run| {
+        let own = place(run, run.folder.as_deref().unwrap_or_default());
+        let source = run.judged_from.as_deref().map_or(own.clone(), |folder| place(run, folder));
+        let origin = origins.get(&source).cloned().unwrap_or(source);
+        origins.insert(own, origin.clone());
+        (run.started.clone(), origin)
+    };
+    let origins = Vec::from_iter(runs.iter().map(origin_of));
+    let mut are_last = Vec::from_iter(origins.into_iter().rev().map(|origin| seen.insert(origin)));
+    are_last.reverse();
+    are_last
+}
+
 impl Selection {
     /// Searches `OUT/<build>/<run>/`. A run that was judged again is there once, as it was judged last.
     pub fn find(out: &Path, filter: &Filter) -> Result<Self, Error> {
         let mut found = Self::all(out, filter)?;
-        let (mut origins, mut seen) = (HashMap::new(), HashSet::new());
-        let mut origin_of = |run: &Run| {
-            let own = place(run, run.folder.as_deref().unwrap_or_default());
-            let source =
-                run.judged_from.as_deref().map_or(own.clone(), |folder| place(run, folder));
-            let origin = origins.get(&source).cloned().unwrap_or(source);
-            origins.insert(own, origin.clone());
-            (run.started.clone(), origin)
-        };
-        let origins = Vec::from_iter(found.runs.iter().map(&mut origin_of));
-        let mut is_last =
-            Vec::from_iter(origins.into_iter().rev().map(|origin| seen.insert(origin)));
-        found.runs.retain(|_| is_last.pop().unwrap_or(true));
+        let mut counts = are_judged_last(&found.runs).into_iter();
+        found.runs.retain(|_| counts.next().unwrap_or(true));
         Ok(found)
     }
 

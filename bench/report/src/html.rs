@@ -6,6 +6,9 @@ use twinbench_results::{Figure, Measurement, Run, Step, Table, Verdict, signific
 use crate::plot;
 use crate::shown::{self, SIMULATED, Shown, safe};
 
+/// So many reasons stand right under the verdict, where a phone shows them first.
+const MOST_CAUSES_FIRST: usize = 5;
+
 pub fn page(title: &str, body: Markup) -> String {
     styled_page(title, "", body)
 }
@@ -36,14 +39,20 @@ pub fn facts(facts: &[(&str, String)]) -> Markup {
     html! { dl.facts { @for (name, fact) in facts { div { dt { (name) } dd { (fact) } } } } }
 }
 
-/// The whole run: its verdict first, then each step's limits and plots.
+/// The whole run: its verdict and why first, then each step's limits and plots.
 pub fn html(run: &Run) -> String {
     let title = safe(&run.title);
     let several_rigs = run.steps.iter().any(|step| step.rig != run.steps[0].rig);
+    let causes = run.steps.iter().enumerate().flat_map(|(index, step)| {
+        shown::causes(step).into_iter().map(move |cause| (index, step, cause))
+    });
     let body = html! {
         header class={ "verdict " (run.verdict) } {
             strong { (run.verdict) }
             div { h1 { (title) } p { (shown::tally(run)) } }
+        }
+        @for (index, step, cause) in causes.take(MOST_CAUSES_FIRST) {
+            p class={ "trouble " (step.verdict) } { a href={ "#step-" (index + 1) } { (safe(&step.name)) } ": " (cause) }
         }
         @if run.simulated { p.simulated { b { "Simulated. " } (SIMULATED) } }
         @if let Some(text) = shown::unfinished(run) { p.trouble.aborted { (text) } }

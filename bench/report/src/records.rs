@@ -1,5 +1,7 @@
 //! Comparisons and histories, for people.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use maud::html;
 use twinbench_records::{Comparison, History, Trend};
 use twinbench_results::{Figure, Measurement, Run, Step, Stroke, Verdict, counted};
@@ -69,7 +71,11 @@ pub fn comparison(found: &Comparison, paint: impl Fn(Verdict, &str) -> String) -
 }
 
 fn cells(place: usize, run: &Run) -> Vec<String> {
-    let marks = [(run.simulated, " (simulated)"), (run.judged_from.is_some(), " (judged again)")];
+    let marks = [
+        (run.simulated, " (simulated)"),
+        (run.retest_of.is_some(), " (retest)"),
+        (run.judged_from.is_some(), " (judged again)"),
+    ];
     let marks: String = marks.into_iter().filter(|(is, _)| *is).map(|(_, mark)| mark).collect();
     let [dut, build] = [&run.dut, &run.build].map(|text| safe(text.as_deref().unwrap_or("–")));
     let verdict = if run.unfinished { "unfinished".to_owned() } else { run.verdict.to_string() };
@@ -106,7 +112,38 @@ pub fn history_text(history: &History) -> String {
     grid(&header, rows, 0).join("\n") + "\n\n" + &tally(history, MOST_LINES)
 }
 
-fn figure(trend: &Trend) -> Option<Figure> {
+/// Serial numbers and builds differ at their ends, so the start goes.
+fn shortened(name: &str) -> String {
+    const MOST_LETTERS: usize = 14;
+    match name.chars().count().saturating_sub(MOST_LETTERS) {
+        0 => name.to_owned(),
+        surplus => ['…'].into_iter().chain(name.chars().skip(surplus + 1)).collect(),
+    }
+}
+
+/// What tells a trend's runs apart: their units and their builds, or else their days.
+fn names(trend: &Trend, runs: &[Run]) -> Vec<(f64, String)> {
+    let differ = |of: &fn(&Run) -> &Option<String>| {
+        let values = trend.points.iter().map(|(place, _)| of(&runs[*place]));
+        values.collect::<BTreeSet<_>>().len() > 1
+    };
+    let facts: [fn(&Run) -> &Option<String>; 2] = [|run| &run.dut, |run| &run.build];
+    let facts = Vec::from_iter(facts.into_iter().filter(differ));
+    // Where there is no room for all, those that did not pass come first, and then the newest.
+    let mut points = Vec::from_iter(trend.points.iter().rev());
+    points.sort_by_key(|(_, it)| it.verdict <= Verdict::Pass);
+    let name = |(place, _): &(usize, Measurement)| {
+        let run = &runs[*place];
+        let own = Vec::from_iter(facts.iter().filter_map(|of| of(run).as_deref()).map(shortened));
+        let day = run.started.split('T').next().unwrap_or_default();
+        let name = if own.is_empty() { day.to_owned() } else { own.join(", ") };
+        (*place as f64 + 1.0, format!("{}: {name}", place + 1))
+    };
+    points.into_iter().map(name).collect()
+}
+
+fn figure(trend: &Trend, runs: &[Run]) -> Option<Figure> {
+    const VALUE: &str = "value and 95 % interval";
     let (_, last) = trend.points.last()?;
     let Shown { unit, factor, .. } = Shown::new(&Step::default(), last);
     let label = if unit.is_empty() { last.name.clone() } else { format!("{} ({unit})", last.name) };
@@ -114,20 +151,21 @@ fn figure(trend: &Trend) -> Option<Figure> {
         let points = trend.points.iter();
         points.filter_map(|(place, it)| Some((*place as f64 + 1.0, of(it)? * factor))).collect()
     };
-    let mut figure = Figure::new(&format!("{}: {}", trend.step, last.name), "run", &label).with(
-        "value",
-        Stroke::JoinedMarks,
-        line(|it| it.value),
-    );
+    let mut figure = Figure::new(&format!("{}: {}", trend.step, last.name), "run", &label);
+    figure.x_names = names(trend, runs);
+    // A line joins the runs of one unit only.
+    let mut by_unit = BTreeMap::<_, Vec<_>>::new();
     for (place, it) in &trend.points {
-        let (value, width) = (it.value?, it.uncertainty.unwrap_or(0.0));
+        let (x, value, width) = (*place as f64 + 1.0, it.value?, it.uncertainty.unwrap_or(0.0));
         let ends = it.interval.unwrap_or([value - width, value + width]);
-        figure = figure.with(
-            "95 % interval",
-            Stroke::Line,
-            ends.map(|end| (*place as f64 + 1.0, end * factor)),
-        );
+        figure = figure.with(VALUE, Stroke::Line, ends.map(|end| (x, end * factor)));
+        by_unit.entry(&runs[*place].dut).or_default().push((x, value * factor));
     }
+    for points in by_unit.into_values() {
+        figure = figure.with(VALUE, Stroke::JoinedMarks, points);
+    }
+    let missed = line(|it| it.value.filter(|_| it.verdict > Verdict::Pass));
+    let figure = figure.with("did not pass", Stroke::Crosses, missed);
     // Each run had its own limits, so they are drawn as steps.
     let steps = |points: Vec<(f64, f64)>| -> Vec<_> {
         points.into_iter().flat_map(|(x, y)| [(x - 0.5, y), (x + 0.5, y)]).collect()
@@ -147,9 +185,10 @@ pub fn history_page(history: &History) -> String {
         let [build, own] = [folder.parent()?, folder].map(|path| path.file_name()?.to_str());
         Some(format!("./{}/{}/report.html", build?, own?))
     };
+    let title = safe(&format!("History of {}", history.filter));
     let groups = history.trends.chunk_by(|a, b| (&a.rig, a.simulated) == (&b.rig, b.simulated));
     let body = html! {
-        h1 { "History" }
+        h1 { (title) }
         p { (tally(history, MOST_ROWS)) }
         @for error in &history.unreadable { p.trouble.inconclusive { "Left out: " (error) } }
         div.wide { table.steps {
@@ -158,7 +197,8 @@ pub fn history_page(history: &History) -> String {
                 @for (column, cell) in COLUMNS.into_iter().zip(cells(place, run)) { td {
                     @match column {
                         "verdict" => { span class={ "badge " (run.verdict) } { (cell) } }
-                        "started" => { a href=[link(run)] { (cell) } }
+                        "unit" | "build" => { span.whole { (cell) } }
+                        "started" => { a.whole href=[link(run)] { (cell) } }
                         _ => { (cell) }
                     }
                 } }
@@ -169,8 +209,8 @@ pub fn history_page(history: &History) -> String {
                 (safe(trends[0].rig.as_deref().unwrap_or("Analyses")))
                 @if trends[0].simulated { " " small { "simulated" } }
             }
-            div.figures { @for figure in trends.iter().filter_map(figure) { (plot::figure(&figure)) } }
+            div.figures { @for figure in trends.iter().filter_map(|it| figure(it, &history.runs)) { (plot::figure(&figure)) } }
         } }
     };
-    page("History", body)
+    page(&title, body)
 }

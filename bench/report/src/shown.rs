@@ -239,6 +239,7 @@ pub fn facts(run: &Run) -> Vec<(&'static str, String)> {
     [
         ("Rig", run.rig.clone()),
         ("Unit under test", run.dut.clone()),
+        ("Retest, after the run of", run.retest_of.clone()),
         ("Lot", run.lot.clone()),
         ("Customer", run.customer.clone()),
         ("Operator", run.operator.clone()),

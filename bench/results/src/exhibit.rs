@@ -17,6 +17,9 @@ pub struct Figure {
     pub series: Vec<Series>,
     /// Whether a unit is equally long on both axes.
     pub true_shape: bool,
+    /// Names for places on the horizontal axis, which then has no numbers. Where two would overlap,
+    /// the earlier in the list is shown.
+    pub x_names: Vec<(f64, String)>,
 }
 
 /// One line or set of points.
@@ -47,6 +50,8 @@ pub enum Stroke {
     Bold,
     /// Pale dots that fill an area. They are never thinned.
     Region,
+    /// Red crosses, for what is wrong. They are never thinned.
+    Crosses,
 }
 
 impl Figure {
@@ -66,7 +71,11 @@ impl Figure {
     ) -> Self {
         let mut points = points.into_iter().enumerate().peekable();
         let stretch = points.len().div_ceil(MOST_POINTS / 2);
-        let stretch = if stretch <= 2 || stroke == Stroke::Region { 1 } else { stretch };
+        let stretch = if stretch <= 2 || matches!(stroke, Stroke::Region | Stroke::Crosses) {
+            1
+        } else {
+            stretch
+        };
         let mut kept = Vec::new();
         while points.peek().is_some() {
             let finite = points.by_ref().take(stretch).filter(|(_, (x, y))| (x + y).is_finite());

@@ -40,6 +40,9 @@ pub struct Run {
     /// The serial number of each gauge that it reads and that has one of its own, by the gauge's name.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub serials: BTreeMap<String, String>,
+    /// When the suite last judged this unit, if this run is a retest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retest_of: Option<String>,
     /// The lot that the unit belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lot: Option<String>,
@@ -108,6 +111,12 @@ impl Run {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             ..Self::default()
         }
+    }
+
+    /// Whether it says anything of the unit. A missed limit stands, whatever then befell the bench.
+    pub fn judges_unit(&self) -> bool {
+        self.steps.iter().any(|step| step.verdict == Verdict::Fail)
+            || (!self.unfinished && (Verdict::Pass..=Verdict::Fail).contains(&self.verdict))
     }
 
     /// Sets the verdict and the time from the steps'. A run that measured nothing is an error, and

@@ -12,3 +12,4 @@ pub mod registry;
 mod rejudge;
 mod run;
 pub mod suite;
+pub mod upkeep;

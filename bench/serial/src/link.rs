@@ -60,7 +60,7 @@ impl SerialLink {
         if self.heard.has_answered() {
             LinkError::Lost(format!(
                 "{port} was unplugged or closed ({cause}); the controller stops its motors by \
-                 itself: check the cable, then run again"
+                 itself: check the cable"
             ))
         } else {
             LinkError::Unreachable(format!(
@@ -80,7 +80,7 @@ impl Link for SerialLink {
         match self.runtime.block_on(write) {
             Ok(written) => written.map_err(|error| self.gone(error)),
             Err(_) => Err(LinkError::Lost(format!(
-                "{} takes no more bytes; unplug it, plug it in and run again",
+                "{} takes no more bytes; unplug it and plug it in again",
                 self.port
             ))),
         }

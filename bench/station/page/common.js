@@ -79,6 +79,9 @@ export function showValues(id, pairs) {
 /** @param {number} duration_ms */
 export const sleep = (duration_ms) => new Promise((wake) => setTimeout(wake, duration_ms));
 
+/** A scanner may read a label twice, and a finger may bounce. What follows this soon confirms nothing. */
+export const SCANS_APART_MS = 1000;
+
 const PATIENCE_MS = 30_000;
 const NO_ANSWER = "The station did not answer; check that it is running, and try again";
 

@@ -1,26 +1,20 @@
-// The five-bar explorer. The station works everything out, and this only asks and draws.
+// The five-bar explorer. The station works everything out, and this only asks and shows.
 
-import { ask, dot, field, find, fixed, line, part, reason, recall, remember, shape, showValues } from "./common.js";
+import { ask, field, find, fixed, part, reason, recall, remember, showValues } from "./common.js";
+import { drawLinkage, drawMaps, joints, workspace } from "./maps.js";
 
 /**
  * @typedef {import("./common.js").Point} Point
- * @typedef {[Point, Point][]} Strips
+ * @typedef {import("./maps.js").Posture} Posture
  * @typedef {{supports_m: Point[], driven_m: number[], distal_m: number[], assembly: string,
  *   working: string[], margin_rad: number}} Design
- * @typedef {{angles_rad: Point, elbows_m: Point[], tool_m: Point, working: string[], assembly: string,
- *   from_forward_rad: number, from_inverse_rad: number, within_margin: boolean}} Posture
- * @typedef {{extent_m: number, reachable_m: Strips, other_assembly_m: Strips, free_rad: Strips,
- *   margin_rad: Strips, singularities: {kind: string, points_m: Point[], angles_rad: Point[]}[]}} Maps
- * @typedef {{duration_s: number, postures: Posture[], stretches_rad: Point[][]}} Plan
  * @typedef {{design: Design, angles_rad: Point}} Setting
+ * @typedef {{question: "forward", angles_rad: Point} | {question: "reach" | "nearest", tool_m: Point}} Question
  */
 
 const DEGREES = 180 / Math.PI;
-const form = find("design", HTMLFormElement);
-const [workspace, joints] = [find("workspace", SVGSVGElement), find("joints", SVGSVGElement)];
-const [workspaceMap, workspaceTop, jointMap, jointTop] = [workspace, workspace, joints, joints].map((svg) =>
-  svg.appendChild(shape("g", {})),
-);
+const LEGS = [0, 1];
+const [form, pose] = [find("design", HTMLFormElement), find("pose", HTMLFormElement)];
 
 /** @type {Design} */
 let design;
@@ -28,12 +22,22 @@ let design;
 let posture;
 /** @type {Posture | null} */
 let start = null;
-/** @type {Plan | null} */
+/** @type {import("./maps.js").Plan | null} */
 let plan = null;
-let [mapped, extent_m, held, playing] = ["", 1, "", 0];
+/**
+ * The last goal that was asked for, if the mechanism cannot stand there.
+ * @type {{reason: string, at_m: Point | null} | null}
+ */
+let refusal = null;
+let [mapped, held, playing] = ["", "", 0];
+/** The field that is being typed in, which no answer may overwrite. */
+let editing = /** @type {EventTarget | null} */ (null);
 /** The newest wish. While the pointer moves faster than answers come, older ones are dropped. */
 let wish = /** @type {(() => Promise<void>) | null} */ (null);
 let isAsking = false;
+
+/** @param {string} text */
+const note = (text) => (part("explorer-note").textContent = text);
 
 /** @param {() => Promise<void>} work */
 async function want(work) {
@@ -45,123 +49,111 @@ async function want(work) {
   while (wish) {
     const next = wish;
     wish = null;
-    await next().catch((error) => {
-      part("explorer-note").textContent = `${reason(error)}.`;
-      if (posture) fillForm();
-    });
+    await next().catch((error) => note(`${reason(error)}.`));
   }
   isAsking = false;
   part("explorer-page").ariaBusy = "false";
 }
 
 /**
- * @param {Strips} strips
- * @param {string} kind
+ * @param {HTMLFormElement} own
+ * @param {string} name
+ * @param {number} value
  */
-const region = (strips, kind) =>
-  shape("path", { class: kind, d: strips.map(([[x, y], [X, Y]]) => `M${x} ${-y}H${X}V${-Y}H${x}Z`).join("") });
-
-/** @param {Maps} maps */
-function drawMaps(maps) {
-  // The scale stays as it is under a support that is being dragged.
-  if (!held) extent_m = maps.extent_m;
-  workspace.setAttribute("viewBox", `${-extent_m} ${-extent_m} ${2 * extent_m} ${2 * extent_m}`);
-  joints.setAttribute("viewBox", "-3.3 -3.3 6.6 6.6");
-  workspaceMap.replaceChildren(
-    region(maps.other_assembly_m, "other"),
-    region(maps.reachable_m, "reachable"),
-    ...maps.singularities.map(({ kind, points_m }) => line(points_m, kind)),
-  );
-  const turn = Math.PI;
-  jointMap.replaceChildren(
-    region(maps.free_rad, "reachable"),
-    region(maps.margin_rad, "margin"),
-    line([[-turn, -turn], [turn, -turn], [turn, turn], [-turn, turn], [-turn, -turn]], "guide"),
-    ...maps.singularities.map(({ kind, angles_rad }) => line(angles_rad, kind)),
-  );
+function fill(own, name, value) {
+  const input = field(own, name);
+  if (input === editing) return;
+  input.value = String(Number(fixed(value, own === pose ? 1 : 3)));
+  // Tab has selected it, so that typing replaces it.
+  if (input === document.activeElement) input.select();
 }
 
-/**
- * @param {string} id
- * @param {Point} at
- * @param {number} radius
- * @param {string} kind
- */
-function handle(id, at, radius, kind) {
-  const made = dot(at, radius, `handle ${kind}`);
-  made.id = id;
-  return made;
+function fillDesign() {
+  for (const leg of LEGS) {
+    fill(form, `driven${leg}`, design.driven_m[leg] * 1e3);
+    fill(form, `distal${leg}`, design.distal_m[leg] * 1e3);
+    ["x", "y"].forEach((axis, k) => fill(form, `support${leg}${axis}`, design.supports_m[leg][k] * 1e3));
+  }
+  field(form, "assembly").value = design.assembly;
+  fill(form, "margin", design.margin_rad * DEGREES);
 }
 
-function drawPosture() {
-  const { angles_rad, elbows_m, tool_m, within_margin } = posture;
-  const [radius, near] = [extent_m / 40, within_margin ? "near" : ""];
-  workspaceTop.replaceChildren(
-    line(plan?.postures.map((at) => at.tool_m) ?? [], "path"),
-    ...(start ? [dot(start.tool_m, 1.5 * radius, "start")] : []),
-    line([design.supports_m[0], elbows_m[0], tool_m, elbows_m[1], design.supports_m[1]], "bar"),
-    ...elbows_m.map((elbow_m) => dot(elbow_m, 0.7 * radius, "joint")),
-    ...design.supports_m.map((support_m, leg) => handle(`support${leg}`, support_m, radius, "support")),
-    handle("tool", tool_m, radius, near),
-  );
-  jointTop.replaceChildren(
-    ...(plan?.stretches_rad ?? []).map((stretch) => line(stretch, "path")),
-    ...(start ? [dot(start.angles_rad, 0.12, "start")] : []),
-    handle("angles", angles_rad, 0.08, near),
-  );
+function draw() {
+  drawLinkage(design.supports_m, posture, { start, plan, refused_m: refusal?.at_m ?? null });
   const degrees = (/** @type {number} */ rad) => `${fixed(rad * DEGREES, 1)}°`;
   const millimetres = (/** @type {Point} */ point) => point.map((m) => fixed(m * 1e3, 0)).join(", ");
   showValues("posture", [
-    ["end point (mm)", millimetres(tool_m)],
-    ["θ1", degrees(angles_rad[0])],
-    ["θ2", degrees(angles_rad[1])],
+    ["end point (mm)", millimetres(posture.tool_m)],
+    ["θ1", degrees(posture.angles_rad[0])],
+    ["θ2", degrees(posture.angles_rad[1])],
     ["from forward", degrees(posture.from_forward_rad)],
     ["from inverse", degrees(posture.from_inverse_rad)],
-    ["support 1 (mm)", millimetres(design.supports_m[0])],
-    ["support 2 (mm)", millimetres(design.supports_m[1])],
   ]);
   find("plan", HTMLButtonElement).disabled = !start;
   find("play", HTMLButtonElement).disabled = !plan;
 }
 
-/** A late answer must not wipe out what is being typed, so it fills the form only if that changes it. */
-let filled = "";
+async function updateMaps() {
+  const wanted = (mapped = JSON.stringify(design));
+  /** @type {import("./maps.js").Maps} */
+  const maps = await ask("/api/explorer", { design, question: "maps" });
+  if (mapped === wanted) drawMaps(maps, held !== "");
+}
 
-function fillForm() {
-  filled = JSON.stringify({ ...design, supports_m: null });
-  for (const leg of [0, 1]) {
-    field(form, `driven${leg}`).value = String(Number(fixed(design.driven_m[leg] * 1e3, 3)));
-    field(form, `distal${leg}`).value = String(Number(fixed(design.distal_m[leg] * 1e3, 3)));
-    field(form, `working${leg}`).value = design.working[leg];
+/** @param {Posture} found */
+async function stand(found) {
+  [design, posture, refusal] = [{ ...design, working: found.working }, found, null];
+  for (const leg of LEGS) {
+    field(form, `working${leg}`).value = found.working[leg];
+    fill(pose, ["x", "y"][leg], found.tool_m[leg] * 1e3);
+    fill(pose, `angle${leg}`, found.angles_rad[leg] * DEGREES);
   }
-  field(form, "assembly").value = design.assembly;
-  field(form, "margin").value = String(Number(fixed(design.margin_rad * DEGREES, 2)));
+  remember("explorer", { design, angles_rad: found.angles_rad });
+  if (mapped !== JSON.stringify(design)) await updateMaps();
+  draw();
 }
 
 /**
  * Takes a design and a posture, unless the station refuses them.
  * @param {Design} wanted
- * @param {{question: "forward", angles_rad: Point} | {question: "inverse", tool_m: Point}} question
+ * @param {Question} question
  */
 async function move(wanted, question) {
   /** @type {Posture} */
   const found = await ask("/api/explorer", { design: wanted, ...question });
-  const next = { ...wanted, assembly: found.assembly, working: found.working };
   const mechanism = (/** @type {Design} */ own) => JSON.stringify({ ...own, working: null });
-  if (design && mechanism(design) !== mechanism(next)) [start, plan] = [null, null];
-  [design, posture] = [next, found];
-  if (mapped !== JSON.stringify(design)) {
-    drawMaps(await ask("/api/explorer", { design, question: "maps" }));
-    mapped = JSON.stringify(design);
+  const isNew = design && mechanism(design) !== mechanism(wanted);
+  const remarks = [
+    found.within_margin && "This is within the margin of a forward singularity.",
+    isNew && start && "The start is cleared, as the mechanism has changed.",
+    question.question === "nearest" && "It cannot stand where it was, and has moved to the nearest place.",
+  ];
+  if (isNew) [start, plan] = [null, null];
+  design = wanted;
+  note(remarks.filter(Boolean).join(" "));
+  await stand(found);
+}
+
+/**
+ * Moves the mechanism as it is. A place where it cannot stand stays the goal, so that no plan goes elsewhere.
+ * @param {Question} question
+ */
+async function aim(question) {
+  try {
+    await move(design, question);
+    fillDesign();
+  } catch (error) {
+    refusal = { reason: reason(error), at_m: "tool_m" in question ? question.tool_m : null };
+    draw();
+    throw error;
   }
-  part("explorer-note").textContent = found.within_margin ? "This is within the margin of a forward singularity." : "";
-  remember("explorer", { design, angles_rad: posture.angles_rad });
-  if (filled !== JSON.stringify({ ...design, supports_m: null })) fillForm();
-  drawPosture();
 }
 
 /** @param {Setting} setting */
-const take = ({ design: own, angles_rad }) => move(own, { question: "forward", angles_rad });
+async function take({ design: own, angles_rad }) {
+  await move(own, { question: "forward", angles_rad });
+  fillDesign();
+}
 
 export async function openExplorer() {
   if (!posture) await take(recall("explorer") ?? (await ask("/api/explorer")));
@@ -175,8 +167,8 @@ function drag(event) {
   const at = [x, -y];
   const what = held;
   want(() => {
-    if (what === "tool") return move(design, { question: "inverse", tool_m: at });
-    if (what === "angles") return take({ design, angles_rad: at });
+    if (what === "tool") return aim({ question: "reach", tool_m: at });
+    if (what === "angles") return aim({ question: "forward", angles_rad: at });
     const supports_m = design.supports_m.map((own, leg) => (what === `support${leg}` ? at : own));
     return take({ design: { ...design, supports_m }, angles_rad: posture.angles_rad });
   });
@@ -193,20 +185,37 @@ for (const svg of [workspace, joints]) {
   svg.addEventListener("lostpointercapture", () => (held = ""));
 }
 
+/**
+ * @param {HTMLFormElement} own
+ * @param {string[]} names
+ * @param {number} per_unit How many of the fields' unit make one in SI.
+ */
+const read = (own, names, per_unit) => /** @type {Point} */ (names.map((name) => Number(field(own, name).value) / per_unit));
+
+part("explorer-page").addEventListener("input", (event) => (editing = event.target));
+part("explorer-page").addEventListener("change", () => (editing = null));
+pose.addEventListener("change", (event) => {
+  const isAngle = /** @type {HTMLInputElement} */ (event.target).name.startsWith("angle");
+  const [tool_m, angles_rad] = [read(pose, ["x", "y"], 1e3), read(pose, ["angle0", "angle1"], DEGREES)];
+  want(() => aim(isAngle ? { question: "forward", angles_rad } : { question: "reach", tool_m }));
+});
 form.addEventListener("change", (event) => {
-  const number = (/** @type {string} */ name) => Number(field(form, name).value);
   const wanted = {
-    ...design,
-    driven_m: [0, 1].map((leg) => number(`driven${leg}`) / 1e3),
-    distal_m: [0, 1].map((leg) => number(`distal${leg}`) / 1e3),
-    working: [0, 1].map((leg) => field(form, `working${leg}`).value),
+    supports_m: LEGS.map((leg) => read(form, [`support${leg}x`, `support${leg}y`], 1e3)),
+    driven_m: read(form, ["driven0", "driven1"], 1e3),
+    distal_m: read(form, ["distal0", "distal1"], 1e3),
     assembly: field(form, "assembly").value,
-    margin_rad: number("margin") / DEGREES,
+    working: LEGS.map((leg) => field(form, `working${leg}`).value),
+    margin_rad: read(form, ["margin"], DEGREES)[0],
   };
   // An elbow flips about the end point, and any other change keeps the motors' angles.
   const flipsElbow = /** @type {HTMLInputElement} */ (event.target).name.startsWith("working");
   const { tool_m, angles_rad } = posture;
-  want(() => move(wanted, flipsElbow ? { question: "inverse", tool_m } : { question: "forward", angles_rad }));
+  want(() =>
+    move(wanted, flipsElbow ? { question: "reach", tool_m } : { question: "forward", angles_rad }).catch(() =>
+      move(wanted, { question: "nearest", tool_m }),
+    ),
+  );
 });
 
 function play() {
@@ -214,8 +223,7 @@ function play() {
   const step = () => {
     if (!plan) return;
     const share = Math.min(1, (performance.now() - began_ms) / 1e3 / plan.duration_s);
-    posture = plan.postures[Math.round(share * (plan.postures.length - 1))];
-    drawPosture();
+    stand(plan.postures[Math.round(share * (plan.postures.length - 1))]).catch((error) => note(`${reason(error)}.`));
     if (share < 1) playing = requestAnimationFrame(step);
   };
   cancelAnimationFrame(playing);
@@ -223,16 +231,26 @@ function play() {
 }
 
 part("mark").addEventListener("click", () => {
-  [start, plan] = [posture, null];
-  part("explorer-note").textContent = "Now drag the end point or the joint-space point to the goal.";
-  drawPosture();
+  [start, plan, refusal] = [posture, null, null];
+  note("Now drag the end point to the goal, or type that.");
+  draw();
 });
 part("plan").addEventListener("click", () =>
   want(async () => {
-    plan = await ask("/api/explorer", { design, question: "plan", from_rad: start?.angles_rad, to_rad: posture.angles_rad });
-    part("explorer-note").textContent = `The move takes ${fixed(plan?.duration_s ?? null, 2)} s at up to 90°/s.`;
-    drawPosture();
+    plan = null;
+    draw();
+    if (refusal) throw new Error(`no plan can end there. ${refusal.reason}`);
+    /** @type {import("./maps.js").Plan} */
+    const found = await ask("/api/explorer", { design, question: "plan", from_rad: start?.angles_rad, to_rad: posture.angles_rad });
+    plan = found;
+    note(`The move takes ${fixed(found.duration_s, 2)} s at up to 90°/s.`);
+    draw();
   }),
 );
 part("play").addEventListener("click", play);
-part("reset").addEventListener("click", () => want(async () => take(await ask("/api/explorer"))));
+part("reset").addEventListener("click", () =>
+  want(async () => {
+    [start, plan] = [null, null];
+    await take(await ask("/api/explorer"));
+  }),
+);

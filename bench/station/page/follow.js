@@ -1,6 +1,6 @@
 // Keeps the page up with the station, and says so when it is not: an old picture may show a moving rig as still.
 
-import { forgetNoAnswer, notify, part, sleep } from "./common.js";
+import { field, find, forgetNoAnswer, notify, part, sleep } from "./common.js";
 import { clearFrames, takeFrame } from "./live.js";
 import { showState } from "./run.js";
 import { keepStopKey } from "./stop.js";
@@ -16,7 +16,7 @@ const HIDDEN_APART_MS = 1000;
 const STALE_MS = 2000;
 const PATIENCE_MS = 5000;
 const SILENT = "No connection to the station. The rig may be moving, and Stop may not reach it: use the rig's emergency stop.";
-const LOGGED_OUT = "This page is logged out, and the rig may be moving. Open the whole address that the station printed.";
+const LOGGED_OUT = "This page is logged out, and the rig may be moving. Give the token that the station printed.";
 
 /**
  * The newest frame that the page has, or null if it needs them all.
@@ -31,6 +31,7 @@ let staleTimer = 0;
 function showTrouble(trouble) {
   document.body.classList.toggle("stale", trouble !== null);
   part("offline").hidden = trouble === null;
+  part("log-in").hidden = trouble !== LOGGED_OUT;
   if (trouble && part("offline").textContent !== trouble) part("offline").textContent = trouble;
 }
 
@@ -85,7 +86,18 @@ async function refresh() {
   return news.state.running;
 }
 
+/** @param {SubmitEvent} event */
+async function logIn(event) {
+  event.preventDefault();
+  const input = field(find("log-in", HTMLFormElement), "token");
+  const address = `/?${new URLSearchParams({ token: input.value })}`;
+  const response = await fetch(address, { signal: AbortSignal.timeout(PATIENCE_MS) }).catch(() => null);
+  notify(response?.status === 401 ? "That is not the station's token." : null);
+  input.select();
+}
+
 export async function follow() {
+  part("log-in").addEventListener("submit", logIn);
   // Timers stand still in a tab that sleeps.
   document.addEventListener("visibilitychange", checkAge);
   for (;;) {

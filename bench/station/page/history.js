@@ -1,42 +1,40 @@
 // The stored runs.
 
-import { ask, command, field, find, make, notify, part, recall, remember, reportLink } from "./common.js";
+import { ask, field, find, make, notify, part, recall, remember, reportLink } from "./common.js";
+import { launch } from "./launch.js";
 
 /**
  * @typedef {{folder: string, started: string, verdict: string, unfinished: boolean, simulated: boolean,
- *   judged_again: boolean, title: string, dut: string | null, build: string | null}} Entry
+ *   judged_again: boolean, retest: boolean, title: string, dut: string | null, build: string | null}} Entry
  */
 
 const form = find("search", HTMLFormElement);
 
 /** @param {Entry} run */
-function row({ folder, started, verdict, unfinished, simulated, judged_again, title, dut, build }) {
+function row({ folder, started, verdict, unfinished, simulated, judged_again, retest, title, dut, build }) {
   const report = make("a", "button", "Report");
   report.href = reportLink(folder);
   const resume = make("button", "", "Resume");
-  resume.addEventListener("click", () => {
-    location.hash = "run";
-    command("/api/resume", { folder });
-  });
+  resume.addEventListener("click", () => launch("/api/resume", { folder }));
   const cells = [
     [make("span", `badge ${verdict}`, unfinished ? "unfinished" : verdict)],
     [started.replace("T", " ").replace("Z", "")],
     [dut ?? "–"],
     [build ?? "–"],
-    [title, simulated ? " (simulated)" : "", judged_again ? " (judged again)" : ""],
+    [title, simulated ? " (simulated)" : "", retest ? " (retest)" : "", judged_again ? " (judged again)" : ""],
     unfinished && !judged_again ? [resume, report] : [report],
   ];
   return make("tr", "", ...cells.map((cell) => make("td", "", ...cell)));
 }
 
-/** A station that has just started may have lost its power in the middle of a run. */
+/** The station may have lost its power in the middle of a run, or a resume may have come to nothing. */
 export async function offerCutOffRun() {
   /** @type {{runs: Entry[]}} */
   const { runs } = await ask("/api/runs");
   const newest = runs.find((run) => !run.judged_again);
   if (!newest?.unfinished) return;
   part("cut-off-title").textContent = [newest.title, newest.dut, newest.simulated && "simulated"].filter(Boolean).join(" · ");
-  part("cut-off-resume").onclick = () => command("/api/resume", { folder: newest.folder });
+  part("cut-off-resume").onclick = () => launch("/api/resume", { folder: newest.folder });
   part("cut-off").hidden = part("order").hidden;
 }
 

@@ -8,7 +8,7 @@ import { dot, find, fixed, line, make, part, shape, showValues } from "./common.
  *   labels: [string, Point][], values: [string, number | null, string][]}} Scene
  * @typedef {{time_s: number, settled: boolean | null, scene?: Scene,
  *   axes: {name: string, position: number, unit: string, current_a: number | null}[],
- *   gauges: {name: string, load: number | null, unit: string}[]}} Frame
+ *   gauges: {name: string, load: number | null, unit: string, is_overloaded: boolean}[]}} Frame
  * @typedef {{time_s: number, plots: Map<string, Map<string, number>>}} Sample
  */
 
@@ -31,7 +31,7 @@ function sample({ time_s, axes, gauges }) {
   const plots = new Map();
   /** @type {(title: string, name: string, value: number) => unknown} */
   const add = (title, name, value) => plots.set(title, (plots.get(title) ?? new Map()).set(name, value));
-  for (const { name, load, unit } of gauges) add(`Load (${unit})`, name, load ?? NaN);
+  for (const { name, load, unit, is_overloaded } of gauges) add(`Load (${unit})`, name, is_overloaded ? NaN : (load ?? NaN));
   for (const { name, position, unit } of gauges.length ? [] : axes) {
     if (unit === "rad") add("Position (°)", name, (position * 180) / Math.PI);
     else add("Position (mm)", name, position * 1e3);
@@ -142,8 +142,12 @@ function draw() {
   undrawn = null;
   if (!frame) return;
   const gauge = frame.gauges.length === 1 ? frame.gauges[0] : null;
-  part("reading").textContent = gauge && `${fixed(gauge.load, DECIMALS[gauge.unit] ?? 3)} ${gauge.unit}`;
-  part("steadiness").textContent = frame.settled === null ? "\u00a0" : frame.settled ? "steady" : "settling";
+  const overloaded = frame.gauges.filter(({ is_overloaded }) => is_overloaded).map(({ name }) => name);
+  const reading = gauge && `${fixed(gauge.load, DECIMALS[gauge.unit] ?? 3)} ${gauge.unit}`;
+  const steadiness = frame.settled === null ? "\u00a0" : frame.settled ? "steady" : "settling";
+  part("reading").textContent = overloaded.length ? "overload" : reading;
+  part("reading").className = overloaded.length ? "fail" : "";
+  part("steadiness").textContent = overloaded.length ? `Take the load off ${overloaded.join(", ")}` : steadiness;
   drawPlots();
   if (frame.scene) drawScene(frame.scene);
 }

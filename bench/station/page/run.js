@@ -2,7 +2,9 @@
 
 import { command, field, fileLink, find, make, notify, part, reportLink } from "./common.js";
 import { offerCutOffRun } from "./history.js";
-import { awaitScan, showFaultyField } from "./order.js";
+import { heedPrompt } from "./keys.js";
+import { launch, takeOwn } from "./launch.js";
+import { awaitNextUnit, awaitScan, showFaultyField } from "./order.js";
 import { showQuestion } from "./question.js";
 
 /**
@@ -11,7 +13,7 @@ import { showQuestion } from "./question.js";
  * @typedef {{verdict: string, unfinished: boolean, folder: string, causes: string[], summary: string,
  *   certificates: [string, string][]}} Outcome
  * @typedef {{run: number, running: boolean, paused: boolean, may_move: boolean, simulated: boolean, title: string,
- *   dut: string | null, percent: number, steps: {name: string, running: boolean, verdict: string | null}[],
+ *   dut: string | null, is_retest: boolean, day: string | null, percent: number, steps: {name: string, running: boolean, verdict: string | null}[],
  *   prompt: Prompt | null, last_point: string | null, warning: string | null, outcome: Outcome | null,
  *   error: string | null}} State
  */
@@ -25,7 +27,7 @@ function hint({ prompt, paused, may_move, simulated }) {
   if (paused) return "Paused: no new point or step will begin.";
   if (!prompt) return may_move ? "Stand clear: the rig may move." : "Leave the rig as it is.";
   if (prompt.question) return may_move ? "Stand clear: the rig is still moving." : "";
-  if (!prompt.needs_hands) return "Stop cancels the run.";
+  if (!prompt.needs_hands) return "Enter starts it too, and so does a scan of the unit. Stop cancels the run.";
   if (prompt.starts_motion) return "Then stand clear: the rig moves when you press the button.";
   if (prompt.doubt) return "It goes on by itself when the weights have been corrected.";
   if (simulated) return "This is a twin: Done does it for you.";
@@ -54,16 +56,17 @@ function showPrompt(now) {
   part("redo").textContent = `Redo ${prompt?.redo ?? ""}`;
   part("try").hidden = !prompt?.can_try;
   showQuestion(prompt?.id ?? 0, prompt?.question ?? null, (text) => reply({ answer: "text", text }));
+  heedPrompt(prompt, now.dut);
   part("last-point").textContent = now.last_point ? `Kept: ${now.last_point}` : "";
 }
 
 /** @param {State} now */
-function showOutcome({ outcome, title, dut, simulated }) {
+function showOutcome({ outcome, title, dut, is_retest, simulated }) {
   part("outcome").hidden = !outcome;
   if (!outcome) return;
   part("outcome").className = `card ${outcome.verdict}`;
   part("verdict").textContent = outcome.verdict;
-  const remarks = [title, dut, simulated && "simulated", outcome.unfinished && "unfinished"];
+  const remarks = [dut, is_retest && "retest", title, simulated && "simulated", outcome.unfinished && "unfinished"];
   part("outcome-title").textContent = remarks.filter(Boolean).join(" · ");
   part("causes").replaceChildren(...outcome.causes.map((cause) => make("li", "", cause)));
   part("summary").textContent = outcome.summary;
@@ -75,6 +78,20 @@ function showOutcome({ outcome, title, dut, simulated }) {
   part("certificates").replaceChildren(...buttons);
 }
 
+/**
+ * @param {State} now
+ * @param {boolean} hasJustEnded
+ */
+function showEnd({ error, outcome, title, warning }, hasJustEnded) {
+  const isOwn = hasJustEnded && takeOwn();
+  // A run that was refused has no title yet, and concerns only the page whose form it was.
+  if (error && (isOwn || title)) notify(error);
+  else if (hasJustEnded && !warning) notify(null);
+  if (error && isOwn) showFaultyField(error);
+  else if (outcome && hasJustEnded) awaitNextUnit();
+  else awaitScan();
+}
+
 /** @param {State} now */
 export function showState(now) {
   if (JSON.stringify(now) === JSON.stringify(state)) return;
@@ -82,9 +99,9 @@ export function showState(now) {
   state = now;
   if (before && now.run !== before.run) notify(null);
   if (now.warning && now.warning !== before?.warning) notify(now.warning);
-  if (now.error) notify(now.error);
   part("cut-off").hidden = true;
-  if (now.run === 0) offerCutOffRun().catch(notify);
+  if (!now.running && !now.outcome) offerCutOffRun().catch(notify);
+  part("day").textContent = now.day && `${now.day}.`;
   part("simulated").hidden = !now.simulated;
   part("order").hidden = now.running;
   part("running").hidden = !now.running;
@@ -98,8 +115,7 @@ export function showState(now) {
   part("steps").replaceChildren(...steps);
   showPrompt(now);
   showOutcome(now);
-  if (now.error) showFaultyField(now.error);
-  else if (!now.running) awaitScan(now.outcome && !now.outcome.unfinished ? now.dut : null);
+  if (!now.running) showEnd(now, before !== null && (before.running || before.run !== now.run));
 }
 
 /** @param {object} answer */
@@ -115,4 +131,4 @@ part("try").addEventListener("submit", (event) => {
   reply({ answer: "try", load: field(find("try", HTMLFormElement), "load").value });
 });
 part("pause").addEventListener("click", () => command("/api/pause", { paused: !state?.paused }));
-part("resume").addEventListener("click", () => command("/api/resume", { folder: state?.outcome?.folder }));
+part("resume").addEventListener("click", () => launch("/api/resume", { folder: state?.outcome?.folder }));

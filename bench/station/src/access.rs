@@ -113,12 +113,13 @@ impl Access {
         let Some(token) = &self.token else { return Ok(()) };
         let cookies = header(COOKIE.as_str()).into_iter().flat_map(|cookies| cookies.split(';'));
         let in_query = query(request, "token").filter(|_| opens_page);
+        let in_query = in_query.as_deref().map(str::trim);
         let bearer = header(AUTHORIZATION.as_str()).and_then(|value| value.strip_prefix("Bearer "));
         let mut given = cookies
             .filter_map(|cookie| cookie.trim().split_once('='))
             .filter_map(|(name, value)| name.ends_with(TOKEN_COOKIE).then_some(value))
             .chain(bearer)
-            .chain(in_query.as_deref());
+            .chain(in_query);
         let stops = request.method == Method::POST && request.uri.path() == "/api/stop";
         let has_stop_key =
             bearer.zip(self.stop_key()).is_some_and(|(given, key)| is_same(given, key));

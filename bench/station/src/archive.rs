@@ -9,8 +9,8 @@ use http_body_util::channel::{Channel, Sender};
 use hyper::body::Bytes;
 use hyper::http::request::Parts;
 use percent_encoding::percent_decode_str;
-use serde_json::json;
-use twinbench_records::{Filter, History, Selection};
+use serde_json::{Value, json};
+use twinbench_records::{Filter, History, Selection, read_run};
 use twinbench_results::Run;
 
 use crate::answers::{
@@ -53,13 +53,18 @@ fn find(results: &Path, filter: &Filter) -> Result<History, Refusal> {
     }
 }
 
+pub fn entry(run: &Run) -> Value {
+    json!({
+        "folder": folder_of(run), "started": run.started, "verdict": run.verdict,
+        "unfinished": run.unfinished, "judged_again": run.judged_from.is_some(),
+        "retest": run.retest_of.is_some(), "simulated": run.simulated, "title": run.title,
+        "dut": run.dut, "build": run.build,
+    })
+}
+
 /// The newest first.
 pub fn list(results: &Path, filter: &Filter) -> Result<Response, Refusal> {
     let history = find(results, filter)?;
-    let entry = |run: &Run| {
-        json!({ "folder": folder_of(run), "started": run.started, "verdict": run.verdict, "unfinished": run.unfinished, "judged_again": run.judged_from.is_some(),
-            "simulated": run.simulated, "title": run.title, "dut": run.dut, "build": run.build })
-    };
     let runs: Vec<_> = history.runs.iter().rev().take(MOST_LISTED).map(entry).collect();
     let unreadable =
         Vec::from_iter(history.unreadable.iter().take(MOST_LISTED).map(ToString::to_string));
@@ -123,10 +128,22 @@ pub fn media_type(path: &Path) -> &'static str {
 }
 
 pub fn file(results: &Path, address: &str) -> Result<Response, Refusal> {
-    let path = within(results, &percent_decode_str(address).decode_utf8_lossy())?;
+    let address = percent_decode_str(address).decode_utf8_lossy();
+    let path = within(results, &address);
+    if let Some(folder) = address.strip_suffix("/report.html").filter(|_| path.is_err()) {
+        return report_so_far(&within(results, folder)?);
+    }
+    let path = path?;
     // Opening a pipe would wait for ever.
     let file = Some(&path).filter(|path| path.is_file()).and_then(|path| File::open(path).ok());
     Ok(in_chunks(file.ok_or_else(Refusal::not_found)?, &path))
+}
+
+/// A run writes its report when it ends, and its result as it goes.
+fn report_so_far(folder: &Path) -> Result<Response, Refusal> {
+    let mut run = read_run(folder).map_err(Refusal::bad)?;
+    run.notes.push("These are the steps so far. Their plots come when the run ends.".to_owned());
+    Ok(stored(whole(HTML, twinbench_report::html(&run))))
 }
 
 fn in_chunks(file: File, name: &Path) -> Response {

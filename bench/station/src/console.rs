@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use twinbench_files::rig::Rig;
+use twinbench_job::Day;
 use twinbench_results::{Run, Step};
 use twinbench_runner::{Live, Operator, Reply, Task, Watcher};
 
-use crate::hub::{Asked, Frame, Hub, Prompt, StepView, lock};
+use crate::hub::{Asked, Frame, Hub, Prompt, StepView, View, lock};
 
 /// The 20 s that the plots show.
 const RECENT_FRAMES: usize = 2000;
@@ -27,7 +28,13 @@ impl Console {
         &self.0.stop
     }
 
+    /// The count and the yield of today's runs of the suite.
+    pub(crate) fn show_day(&self, day: &Day) {
+        self.0.view.send_modify(|view| view.day = Some(day.to_string()));
+    }
+
     /// Shows a run, given its steps with their expected seconds, and returns what attends to it.
+    /// Those that a resumed run has finished may be among them.
     pub fn attend(
         &self,
         run: &Run,
@@ -38,12 +45,16 @@ impl Console {
         self.0.view.send_modify(|view| {
             (view.title, view.dut, view.simulated) =
                 (run.title.clone(), run.dut.clone(), simulated);
-            let waiting = |(name, _): &(String, f64)| StepView {
+            let finished =
+                |name: &str| run.steps.iter().find(|it| it.name == name && !it.unfinished);
+            let shown = |(name, _): &(String, f64)| StepView {
                 name: name.clone(),
                 running: false,
-                verdict: None,
+                verdict: finished(name).map(|step| step.verdict),
             };
-            view.steps = steps.iter().map(waiting).collect();
+            view.steps = steps.iter().map(shown).collect();
+            view.percent = percent(view, steps, 0.0);
+            view.is_retest = run.retest_of.is_some();
         });
         let display = Display {
             hub: Arc::clone(&self.0),
@@ -53,6 +64,13 @@ impl Console {
         };
         (Hands { hub: Arc::clone(&self.0), simulated, prompt: 0, typed: String::new() }, display)
     }
+}
+
+/// Of the steps that have ended, and `within_s` of the one that runs.
+fn percent(view: &View, steps: &[(String, f64)], within_s: f64) -> u32 {
+    let ended = steps.iter().zip(&view.steps).filter(|(_, shown)| shown.verdict.is_some());
+    let done_s: f64 = ended.map(|((_, seconds), _)| seconds).sum();
+    (100.0 * (done_s + within_s) / steps.iter().map(|(_, seconds)| seconds).sum::<f64>()) as u32
 }
 
 struct Hands {
@@ -133,14 +151,16 @@ impl Watcher for Display {
     }
 
     fn progress(&mut self, elapsed_s: f64) {
-        let sum_s = |steps: &[(String, f64)]| steps.iter().map(|(_, seconds)| seconds).sum::<f64>();
         let within_s =
             self.steps.get(self.current).map_or(0.0, |(_, seconds)| elapsed_s.min(*seconds));
-        let percent =
-            (100.0 * (sum_s(&self.steps[..self.current]) + within_s) / sum_s(&self.steps)) as u32;
-        self.hub
-            .view
-            .send_if_modified(|view| std::mem::replace(&mut view.percent, percent) != percent);
+        self.hub.view.send_if_modified(|view| {
+            let now = percent(view, &self.steps, within_s);
+            std::mem::replace(&mut view.percent, now) != now
+        });
+    }
+
+    fn step_resumed(&mut self, kept_share: f64) {
+        self.point_kept(&format!("{:.0} % of this step, from before", 100.0 * kept_share));
     }
 
     fn wants_live(&self) -> bool {

@@ -35,6 +35,9 @@ pub struct View {
     pub simulated: bool,
     pub title: String,
     pub dut: Option<String>,
+    pub is_retest: bool,
+    /// Today's count and yield, as a sentence.
+    pub day: Option<String>,
     pub percent: u32,
     pub steps: Vec<StepView>,
     pub prompt: Option<Prompt>,
@@ -116,7 +119,7 @@ pub struct Answer {
 enum Word {
     Done,
     Redo,
-    Try { load: Signed<Force> },
+    Try { load: String },
     Text { text: String },
 }
 
@@ -148,6 +151,8 @@ pub struct Hub {
     pub reply: Mutex<Option<(u64, Reply, String)>>,
     pub stop: AtomicBool,
     pub paused: AtomicBool,
+    /// Held by whoever is connected to the controller: a run, or the Rig page.
+    pub rig: Mutex<()>,
     runner: Mutex<Option<JoinHandle<()>>>,
 }
 
@@ -164,6 +169,7 @@ impl Default for Hub {
             reply: Mutex::default(),
             stop: AtomicBool::default(),
             paused: AtomicBool::default(),
+            rig: Mutex::default(),
             runner: Mutex::default(),
         }
     }
@@ -188,6 +194,7 @@ impl Hub {
         });
         let hub = Arc::clone(self);
         let work = move || {
+            let _rig = lock(&hub.rig);
             // Unwinding drops the session, which stops the motors.
             let ended = catch_unwind(AssertUnwindSafe(|| {
                 job(workshop.as_ref(), &Console::new(Arc::clone(&hub)))
@@ -260,6 +267,9 @@ impl Hub {
             Word::Done => Some(Reply::Done),
             Word::Redo => prompt.redo.as_ref().map(|_| Reply::Redo),
             Word::Try { load } => {
+                let load: Signed<Force> = load.parse().map_err(|_| {
+                    Refusal::bad("a load is a number with its unit, such as 280 gf or 2.5 N")
+                })?;
                 prompt.task.with_force(load.si() as f32).filter(|_| prompt.can_try).map(Reply::Try)
             }
         };

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use twinbench_files::rig::{Mechanism, mechanism};
 use twinbench_job::details::{filled, humidity_percent, temperature_c};
-use twinbench_job::{Error, Job, Keeping, Procedures, Ready, Target, TwinChoice};
+use twinbench_job::{
+    Day, Due, Error, Job, Keeping, Procedures, Reading, Ready, Target, TwinChoice,
+};
 use twinbench_results::Run;
 use twinbench_runner::{Operator, Reply, Task, VirtualOperator};
 
@@ -60,15 +62,23 @@ impl Jobs {
         found
     }
 
-    fn job(&self, source: &Source, order: &Order) -> Result<Job, Error> {
+    fn job(&self, suite: &str) -> Result<Job, String> {
+        let source = self.sources().into_iter().find(|source| source.id() == suite);
+        let source = source.ok_or("the station does not offer that suite; reload the page")?;
         let mut twin = self.twin.clone();
         // A twin file of the user's cannot be that of every built-in rig.
         twin.file.take_if(|_| matches!(source, Source::BuiltIn(_)));
-        let job = source.open(&self.procedures)?.on(self.on.clone()).twin_choice(twin);
+        let job =
+            source.open(&self.procedures).map_err(reason)?.on(self.on.clone()).twin_choice(twin);
         let mut job = job.speed(self.speed).keeping(self.keeping.clone()).out(self.results());
         if let Some(folder) = &self.calibrations {
             job = job.calibrations(folder);
         }
+        Ok(job)
+    }
+
+    fn ordered(&self, order: &Order) -> Result<Job, String> {
+        let mut job = self.job(&order.suite)?;
         if let Some(variant) = filled(&order.variant) {
             job = job.variant(variant);
         }
@@ -85,6 +95,19 @@ impl Jobs {
             job = job.customer(customer);
         }
         Ok(job)
+    }
+
+    /// Attends to a unit's run, and shows the day's count before it and after.
+    fn test(
+        &self,
+        ready: Ready,
+        virtual_operator: bool,
+        console: &Console,
+    ) -> Result<Option<Run>, String> {
+        let (title, simulated) = (ready.result().title.clone(), ready.is_simulated());
+        let count = || console.show_day(&Day::find(self.results(), &title, simulated));
+        count();
+        attend(ready, virtual_operator, console).inspect(|_| count()).map_err(reason)
     }
 }
 
@@ -113,9 +136,7 @@ impl Workshop for Jobs {
     }
 
     fn start(&self, order: &Order, console: &Console) -> Result<Option<Run>, String> {
-        let source = self.sources().into_iter().find(|source| source.id() == order.suite);
-        let source = source.ok_or("the station does not offer that suite; reload the page")?;
-        let job = self.job(&source, order).map_err(reason)?;
+        let job = self.ordered(order)?;
         let temperature = filled(&order.temperature).map(|it| temperature_c(&it)).transpose()?;
         let humidity = filled(&order.humidity).map(|it| humidity_percent(&it)).transpose()?;
         let mut ready = job.connect().map_err(reason)?;
@@ -123,7 +144,8 @@ impl Workshop for Jobs {
         (result.operator, result.lot) = (filled(&order.operator), filled(&order.lot));
         result.ambient_temperature_c = temperature;
         result.ambient_humidity_percent = humidity;
-        attend(ready, order.virtual_operator, console).map_err(reason)
+        ready.note_retest();
+        self.test(ready, order.virtual_operator, console)
     }
 
     fn resume(&self, folder: &Path, console: &Console) -> Result<Option<Run>, String> {
@@ -139,15 +161,47 @@ impl Workshop for Jobs {
             .speed(self.speed)
             .connect()
             .map_err(reason)?;
-        attend(ready, false, console).map_err(reason)
+        self.test(ready, false, console)
+    }
+
+    fn doctor(&self, suite: &str, console: &Console) -> Result<Option<Run>, String> {
+        let ready = self.job(suite)?.into_doctor().connect();
+        ready.and_then(|ready| attend(ready, false, console)).map_err(reason)
+    }
+
+    fn last_verdict(&self, suite: &str, serial: &str) -> Result<Option<Run>, String> {
+        let job = self.job(suite)?;
+        let serial = job.suite().check_serial(serial)?;
+        // A twin may also be behind a port, which only connecting would show.
+        let behind_port =
+            || job.last_verdict(&serial, true).filter(|run| run.on == Some(self.on.to_string()));
+        Ok(job.last_verdict(&serial, self.on == Target::Twin).or_else(behind_port))
+    }
+
+    fn watch(
+        &self,
+        suite: &str,
+        show: &mut dyn FnMut(Vec<Reading>, bool) -> bool,
+    ) -> Result<(), String> {
+        let ready = self.job(suite)?.speed(1.0).connect().map_err(reason)?;
+        let simulated = ready.is_simulated();
+        ready.watch(|readings| show(readings, simulated)).map_err(reason)
+    }
+
+    fn due(&self, suite: &str) -> Result<Vec<Due>, String> {
+        Ok(self.job(suite)?.due())
     }
 }
 
 /// `None` if the operator does not want the run to start.
 fn attend(ready: Ready, virtual_operator: bool, console: &Console) -> Result<Option<Run>, Error> {
     let simulated = ready.is_simulated();
-    let (mut person, mut watcher) =
-        console.attend(ready.result(), simulated, &ready.suite().rig, &ready.durations_s());
+    let (run, suite) = (ready.result(), ready.suite());
+    // A resumed run's suite also holds the steps that it never chose.
+    let is_chosen = |name: &str| run.steps.is_empty() || run.steps.iter().any(|it| it.name == name);
+    let steps = suite.steps.iter().filter(|step| is_chosen(step.name()));
+    let steps = Vec::from_iter(steps.map(|it| (it.name().to_owned(), it.outline().duration_s)));
+    let (mut person, mut watcher) = console.attend(run, simulated, &suite.rig, &steps);
     let operator: &mut dyn Operator =
         if simulated && virtual_operator { &mut Onlooker(&mut person) } else { &mut person };
     if ready.is_reached() && !ready.confirm(operator, console.stop()) {

@@ -10,6 +10,7 @@ mod explorer;
 mod hub;
 mod jobs;
 mod live;
+mod lookout;
 mod routes;
 mod server;
 mod sources;

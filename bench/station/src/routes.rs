@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use hyper::body::Incoming;
-use hyper::header::{HeaderValue, LOCATION, SET_COOKIE};
+use hyper::header::{CONTENT_SECURITY_POLICY, HeaderValue, LOCATION, SET_COOKIE};
 use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use serde::Deserialize;
@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::answers::{HTML, Refusal, Response, TEXT, aside, json, query, read_json, stored, whole};
 use crate::connections::Connections;
 use crate::hub::Hub;
+use crate::lookout::Lookout;
 use crate::{Access, Order, Workshop, archive, events, explorer, live};
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
@@ -22,6 +23,11 @@ const PAGE: &[(&str, &str, &str)] = &[
     ("/stop.js", SCRIPT, include_str!("../page/stop.js")),
     ("/follow.js", SCRIPT, include_str!("../page/follow.js")),
     ("/order.js", SCRIPT, include_str!("../page/order.js")),
+    ("/launch.js", SCRIPT, include_str!("../page/launch.js")),
+    ("/keys.js", SCRIPT, include_str!("../page/keys.js")),
+    ("/rig.js", SCRIPT, include_str!("../page/rig.js")),
+    ("/print.js", SCRIPT, include_str!("../page/print.js")),
+    ("/maps.js", SCRIPT, include_str!("../page/maps.js")),
     ("/run.js", SCRIPT, include_str!("../page/run.js")),
     ("/question.js", SCRIPT, include_str!("../page/question.js")),
     ("/live.js", SCRIPT, include_str!("../page/live.js")),
@@ -33,6 +39,7 @@ pub struct Station {
     pub access: Access,
     pub workshop: Arc<dyn Workshop>,
     pub hub: Arc<Hub>,
+    pub lookout: Arc<Lookout>,
     pub connections: Connections,
 }
 
@@ -42,9 +49,25 @@ struct Pause {
 }
 
 #[derive(Deserialize)]
+struct Chosen {
+    suite: String,
+}
+
+#[derive(Deserialize)]
 struct Resume {
     /// From the results' folder.
     folder: String,
+}
+
+/// The form that asks for the token. It must do without the page's files, which need that too.
+fn log_in(was_wrong: bool) -> Response {
+    const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; frame-ancestors 'none'";
+    let page = include_str!("../page/log-in.html");
+    let mut response =
+        whole(HTML, if was_wrong { page.replace(" hidden>", ">") } else { page.to_owned() });
+    *response.status_mut() = StatusCode::UNAUTHORIZED;
+    response.headers_mut().insert(CONTENT_SECURITY_POLICY, HeaderValue::from_static(POLICY));
+    response
 }
 
 impl Station {
@@ -55,7 +78,12 @@ impl Station {
 
     async fn route(&self, request: Request<Incoming>) -> Result<Response, Refusal> {
         let (request, body) = request.into_parts();
-        self.access.check(&request)?;
+        match self.access.check(&request) {
+            Err(Refusal(StatusCode::UNAUTHORIZED, _)) if request.uri.path() == "/" => {
+                return Ok(log_in(query(&request, "token").is_some()));
+            }
+            checked => checked?,
+        }
         self.connections.note_request();
         match request.method {
             Method::GET => self.get(&request).await,
@@ -70,7 +98,18 @@ impl Station {
             return Ok(self.admit(request).unwrap_or_else(|| whole(kind, *text)));
         }
         let filter = archive::filter(request)?;
+        let [suite, serial] = ["suite", "dut"].map(|key| query(request, key).unwrap_or_default());
         match path {
+            "/api/due" => {
+                aside(move || Ok(json(&workshop.due(&suite).map_err(Refusal::bad)?))).await
+            }
+            "/api/unit" => {
+                aside(move || {
+                    let last = workshop.last_verdict(&suite, &serial).map_err(Refusal::bad)?;
+                    Ok(json(&last.as_ref().map(archive::entry)))
+                })
+                .await
+            }
             "/api/state" => Ok(json(&*self.hub.view.borrow())),
             "/api/live" => Ok(live::news(&self.hub, request, self.access.stop_key())),
             "/api/picture" => {
@@ -121,6 +160,14 @@ impl Station {
             "/api/start" => {
                 let order: Order = read_json(request, body).await?;
                 hub.launch(workshop, move |workshop, console| workshop.start(&order, console))?;
+            }
+            "/api/doctor" => {
+                let Chosen { suite } = read_json(request, body).await?;
+                hub.launch(workshop, move |workshop, console| workshop.doctor(&suite, console))?;
+            }
+            "/api/readings" => {
+                let Chosen { suite } = read_json(request, body).await?;
+                return Ok(json(&self.lookout.look(hub, workshop, suite)));
             }
             "/api/resume" => {
                 let folder = archive::within(

@@ -38,6 +38,7 @@ pub fn serve(
         access,
         workshop: Arc::new(workshop),
         hub: Arc::new(Hub::default()),
+        lookout: Arc::default(),
         connections: Connections::default(),
     });
     listener.set_nonblocking(true)?;

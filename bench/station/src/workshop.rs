@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use twinbench_files::rig::mechanism::FiveBar;
 use twinbench_job::details::gauges_to_scan;
+use twinbench_job::{Due, Reading};
 use twinbench_results::Run;
 use twinbench_runner::Suite;
 
@@ -28,6 +29,30 @@ pub trait Workshop: Send + Sync + 'static {
 
     /// The same for an unfinished run.
     fn resume(&self, folder: &Path, console: &Console) -> Result<Option<Run>, String>;
+
+    /// The same for the doctor's checks of a suite's rig.
+    fn doctor(&self, _suite: &str, _console: &Console) -> Result<Option<Run>, String> {
+        Err("this station has no doctor".to_owned())
+    }
+
+    /// The run in which a suite last judged a unit. The error says why it does not take that number.
+    fn last_verdict(&self, _suite: &str, _serial: &str) -> Result<Option<Run>, String> {
+        Ok(None)
+    }
+
+    /// As [`Ready::watch`](twinbench_job::Ready::watch). `show` is also told whether the rig is simulated.
+    fn watch(
+        &self,
+        _suite: &str,
+        _show: &mut dyn FnMut(Vec<Reading>, bool) -> bool,
+    ) -> Result<(), String> {
+        Err("this station shows no readings between runs".to_owned())
+    }
+
+    /// What a suite's rig rests on.
+    fn due(&self, _suite: &str) -> Result<Vec<Due>, String> {
+        Ok(Vec::new())
+    }
 }
 
 /// A suite that can be chosen.

@@ -121,7 +121,7 @@ impl TwinLink {
             // The rig goes on without its host.
             (0..UNATTENDED_TICKS).for_each(|_| self.twin.tick(&mut drop));
         }
-        let message = "the twin's port was closed; the controller stops its motors by itself: check the cable, then run again";
+        let message = "the twin's port was closed; the controller stops its motors by itself: check the cable";
         if self.has_parted { Err(LinkError::Lost(message.to_owned())) } else { Ok(()) }
     }
 }

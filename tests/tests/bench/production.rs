@@ -190,6 +190,7 @@ fn montgomerys_piston_rings() {
     let flags =
         "analyze capability rings.txt --value diameter --group sample --min 73.95 --max 74.05";
     let step = &desk.result(&Vec::from_iter(flags.split(' ')), 0)["steps"][0];
+    assert!(step["warnings"].as_array().unwrap().is_empty(), "{step}");
     assert_near(step, "within_sd", 0.009_785_039, 1e-9);
     assert_near(step, "ppk", 1.616, 5e-4);
     for (name, figure, interval) in [("cp", 1.703, [1.491, 1.915]), ("cpk", 1.663, [1.448, 1.878])]
@@ -201,4 +202,15 @@ fn montgomerys_piston_rings() {
             "{own}"
         );
     }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn the_later_piston_rings_are_out_of_control() {
+    let desk = crate::desk();
+    desk.write("rings.txt", published("pistonrings.txt"));
+    let flags = "analyze capability rings.txt --value diameter --group sample --max 74.05";
+    let run = desk.result(&Vec::from_iter(flags.split(' ')), 0);
+    // All 40 groups give an upper limit of 74.0171, which group 37's 74.0166 keeps.
+    assert!(run["steps"][0]["warnings"].to_string().contains("limits: 38, 39."), "{run}");
 }

@@ -2,10 +2,15 @@
 
 #![cfg(unix)]
 
+mod batch;
 mod browser;
 mod clearance;
+mod explorer;
+mod history;
+mod mishaps;
 mod plans;
 mod resume;
+mod rig;
 mod station;
 mod stillness;
 mod stopping;

@@ -26,7 +26,7 @@ fn a_pause_in_the_middle_of_homing_says_still_moving() {
     let desk = desk("parallelogram-arm");
     let station = Station::start(desk.suite(ENDLESS_HOMING), &[]);
     let page = Browser::open(&station.url);
-    page.expect("#order", "suite.toml").click("#start");
+    page.start("A-1");
     page.expect("#prompt-text", "will move").click("#done");
     page.expect("#values", "joint3").expect("#prompt-hint", "the rig may move");
     wait_until("the arm homes", || (travel_in_a_second(&station) > 0.01).then_some(()));
@@ -43,7 +43,7 @@ fn paused_means_at_rest_and_going_on_needs_a_confirmation() {
     let desk = desk("parallelogram-arm");
     let station = Station::start(desk.suite(&homing(200)), &[]);
     let page = Browser::open(&station.url);
-    page.expect("#order", "suite.toml").click("#start");
+    page.start("A-1");
     page.expect("#prompt-text", "will move").click("#done");
     page.expect("#prompt-hint", "the rig may move").click("#pause");
     page.expect("#prompt-text", "Paused");

@@ -101,7 +101,7 @@ fn escape_stops_wherever_the_focus_is() {
         },
         &|| {
             page.click("a[href='#explorer']");
-            page.expect("#posture", "-100, 0").point_at("[name=assembly]");
+            page.expect("#posture", "θ1").point_at("[name=assembly]");
         },
     ];
     for focus in places {

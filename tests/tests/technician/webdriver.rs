@@ -2,10 +2,12 @@
 
 use std::process::Command;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use twinbench_tests::process::{Process, wait_until};
 
 const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
+const ENTER: &str = "\u{e007}";
 const ESCAPE: &str = "\u{e00c}";
 
 pub struct Browser {
@@ -92,8 +94,51 @@ impl Browser {
 
     /// It goes to whatever has the focus.
     pub fn press_escape(&self) {
-        let steps = ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": ESCAPE }));
-        self.perform("key", json!(steps));
+        self.press(ESCAPE);
+    }
+
+    /// Types and then presses Enter, as a scanner does, wherever the focus is.
+    pub fn scan(&self, text: &str) {
+        self.press(&format!("{text}{ENTER}"));
+    }
+
+    /// The keys go to whatever has the focus.
+    pub fn press(&self, keys: &str) {
+        let strokes = |key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key }));
+        self.perform("key", keys.chars().flat_map(strokes).collect());
+    }
+
+    /// Starts the form's suite, once the page has that.
+    #[track_caller]
+    pub fn start(&self, serial: &str) -> &Self {
+        self.expect("#order", "suite.toml").type_in("#order [name=dut]", serial);
+        self.click("#start");
+        self
+    }
+
+    pub fn value(&self, selector: &str) -> String {
+        let value = self.evaluate(&format!("document.querySelector({selector:?}).value"));
+        value.as_str().map_or(value.to_string(), str::to_owned)
+    }
+
+    pub fn count(&self, selector: &str) -> u64 {
+        self.evaluate(&format!("document.querySelectorAll({selector:?}).length")).as_u64().unwrap()
+    }
+
+    pub fn set_width(&self, pixels: u32) {
+        let screen =
+            json!({ "width": pixels, "height": 800, "deviceScaleFactor": 1, "mobile": false });
+        self.dev_tools("Emulation.setDeviceMetricsOverride", screen);
+    }
+
+    /// The text of each sheet, when the browser's own menu prints the page on A4.
+    pub fn print(&self) -> Vec<String> {
+        let encoded =
+            self.post("/print", json!({ "page": { "width": 21.0, "height": 29.7 } })).unwrap();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, BASE64_STANDARD.decode(encoded.as_str().unwrap()).unwrap()).unwrap();
+        let text = Command::new("pdftotext").arg(file.path()).arg("-").output().unwrap().stdout;
+        String::from_utf8(text).unwrap().split_terminator('\u{c}').map(str::to_owned).collect()
     }
 
     fn perform(&self, device: &str, steps: Value) {

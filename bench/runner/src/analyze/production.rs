@@ -93,11 +93,7 @@ impl Tally {
         for cause in run.steps.iter().flat_map(causes) {
             *self.causes.entry(cause).or_default() += 1;
         }
-        // A missed limit stands, whatever then befell the bench.
-        let has_failed = run.steps.iter().any(|step| step.verdict == Verdict::Fail);
-        if !has_failed
-            && (run.unfinished || !(Verdict::Pass..=Verdict::Fail).contains(&run.verdict))
-        {
+        if !run.judges_unit() {
             self.runs_without_verdict += 1;
             return;
         }

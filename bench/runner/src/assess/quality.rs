@@ -111,7 +111,7 @@ fn chart(found: &Capability, point: &str, label: &str) -> Figure {
         .with(point, Stroke::JoinedMarks, line(|it| it.mean))
         .with("control limit", Stroke::Dashed, line(|it| it.limits[0]))
         .with("control limit", Stroke::Dashed, line(|it| it.limits[1]))
-        .with("out of control", Stroke::Marks, out)
+        .with("out of control", Stroke::Crosses, out)
 }
 
 pub fn gauge_study(found: &GaugeStudy, unit: &str, step: &mut Step) {

@@ -18,7 +18,9 @@ mod nudge;
 mod operator;
 mod plain_moves;
 mod points;
+mod progress;
 mod questions;
+mod readings;
 mod record;
 mod roll_call;
 mod second_look;
@@ -154,6 +156,7 @@ pub struct Bench<'a, 'host> {
     /// On the controller's clock. A resumed step began before that did.
     step_began_us: i64,
     operator_s: f64,
+    progress: progress::Progress,
     is_off_the_clock: bool,
     clearance: clearance::Clearance,
     /// There while a procedure has the handle.
@@ -204,6 +207,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             instruments: instruments::Instruments::default(),
             factors: None,
             operator_s: 0.0,
+            progress: progress::Progress::default(),
             is_off_the_clock: false,
             clearance: clearance::Clearance::default(),
             announced: None,
@@ -274,7 +278,7 @@ impl<'a, 'host> Bench<'a, 'host> {
         if self.status().time_us >= self.flushed_us + every_us {
             self.flushed_us = self.status().time_us;
             if !self.is_off_the_clock {
-                self.host.watcher.progress(self.now_s() - self.operator_s);
+                self.tell_progress();
             }
             self.flush()?;
         }

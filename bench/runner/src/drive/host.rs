@@ -156,6 +156,9 @@ pub trait Watcher {
     /// A step begins.
     fn step_started(&mut self, _name: &str, _expected_s: f64) {}
 
+    /// The step goes on from an earlier run of it, which kept about this share.
+    fn step_resumed(&mut self, _kept_share: f64) {}
+
     /// The step has run for this long, on the controller's clock and without the operator's time.
     fn progress(&mut self, _elapsed_s: f64) {}
 

@@ -47,6 +47,34 @@ pub struct LiveGauge {
     pub load: f64,
     /// That of the weights.
     pub unit: String,
+    /// Whether its converter is at the end of its range. The load is then the last one that it read.
+    pub is_overloaded: bool,
+}
+
+/// One sensor or switch, while the rig is only watched.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Reading {
+    /// Such as `joint1 current`.
+    pub name: String,
+    /// In `unit`, unless `state` says why there is none.
+    pub value: Option<f64>,
+    /// An SI unit.
+    pub unit: String,
+    /// How a switch stands, or what is wrong with a sensor.
+    pub state: Option<String>,
+    /// Whether only its changes have a meaning, until it is given a zero.
+    pub needs_tare: bool,
+}
+
+impl Reading {
+    pub(crate) fn of(name: String, value: f64, unit: &str) -> Self {
+        Self { name, value: Some(value), unit: unit.to_owned(), state: None, needs_tare: false }
+    }
+
+    pub(crate) fn in_words(name: String, state: &str) -> Self {
+        Self { value: None, state: Some(state.to_owned()), ..Self::of(name, 0.0, "") }
+    }
 }
 
 impl Scene {

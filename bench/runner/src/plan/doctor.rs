@@ -29,6 +29,7 @@ impl Suite {
             variant: None,
             companions: rig.companions().collect(),
             starts_scripts: false,
+            serial_pattern: None,
             blind_spots: Vec::new(),
             steps: checks(&rig).into_iter().map(step).collect(),
             rig,

@@ -1,6 +1,7 @@
 //! The suite file: steps, their settings and their limits.
 
 mod json_schema;
+mod serials;
 mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,6 +30,8 @@ struct Head {
     #[serde(default)]
     #[schemars(with = "String", extend("enum" = ["guarded", "simple"]))]
     decision_rule: Rule,
+    /// A regular expression that the whole of a unit's serial number must match.
+    serial_pattern: Option<Spanned<String>>,
     #[serde(default)]
     blind_spot: Vec<BlindSpot>,
 }
@@ -72,6 +75,7 @@ pub struct Suite {
     pub steps: Vec<PlannedStep>,
     /// What it says that it cannot catch.
     pub blind_spots: Vec<BlindSpot>,
+    pub(crate) serial_pattern: Option<serials::Pattern>,
     /// Otherwise its steps with a script are skipped.
     pub(crate) starts_scripts: bool,
     /// Of all its steps, also those that are not chosen, since a kept suite is read whole.
@@ -206,7 +210,9 @@ impl Suite {
         }
         let questions = steps.iter().flat_map(|step| step.outline().questions);
         let pictures = questions.filter_map(|(_, question)| question.picture);
+        let pattern = head.serial_pattern.map(|text| serials::Pattern::parse(&document, &text));
         Ok(Self {
+            serial_pattern: pattern.transpose()?,
             companions: rig.companions().chain(pictures).collect(),
             starts_scripts: !document.is_kept_in_a_run(),
             document,

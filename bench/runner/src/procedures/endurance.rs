@@ -254,7 +254,11 @@ impl Procedure for Endurance {
         bench.events.begin(heads);
         let last = |column| bench.events_so_far().column(column).last().copied().unwrap_or(0.0);
         let (mut number, mut is_last) = (last(CYCLE) as usize, last(LAST) == 1.0);
-        let began_s = bench.working_s() - last(ELAPSED);
+        let kept_s = last(ELAPSED);
+        let began_s = bench.working_s() - kept_s;
+        if number > 0 {
+            bench.resume_progress(kept_s);
+        }
         let mut has_evidence = false;
         while !is_last {
             number += 1;

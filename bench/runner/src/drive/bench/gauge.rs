@@ -42,7 +42,7 @@ impl Bench<'_, '_> {
         self.await_samples()
     }
 
-    fn open_logs(&mut self, gauges: &[usize], axes: Set) -> Result<(), Halt> {
+    pub(super) fn open_logs(&mut self, gauges: &[usize], axes: Set) -> Result<(), Halt> {
         let log = |index: &usize| {
             GaugeLog::new(self.rig, self.wiring, *index, axes == Set::EMPTY, self.now_s())
         };
@@ -168,7 +168,13 @@ impl Bench<'_, '_> {
         let live = |(gauge, load_n): (&GaugeLog, f64)| {
             let own = &self.rig.gauges[gauge.index];
             let (unit, size_n) = self.load_unit.clone().unwrap_or((own.unit().to_owned(), 1.0));
-            LiveGauge { name: own.name.clone(), load_n, load: load_n / size_n, unit }
+            LiveGauge {
+                name: own.name.clone(),
+                load_n,
+                load: load_n / size_n,
+                unit,
+                is_overloaded: gauge.is_overloaded(),
+            }
         };
         self.gauges.iter().zip(self.loads_n()).map(live).collect()
     }

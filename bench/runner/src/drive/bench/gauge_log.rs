@@ -213,6 +213,10 @@ impl GaugeLog {
         }
     }
 
+    pub fn is_overloaded(&self) -> bool {
+        self.was_on_rail
+    }
+
     /// Whether it has given samples at its rate.
     pub fn is_proved(&self) -> bool {
         self.gaps.count > self.wrong_gaps.count

@@ -38,6 +38,10 @@ impl Bench<'_, '_> {
         let mut next = self.sound_parts;
         let mut approach = if next > 0 { Approach::Resumed } else { Approach::InOrder };
         let mut progress_s = vec![0.0; count];
+        let (is_resumed, part_s) = (next > 0, self.progress.expected_s / count as f64);
+        if is_resumed {
+            self.resume_progress(part_s * next as f64);
+        }
         while next < count {
             self.wait_out_pause()?;
             progress_s[next] = self.now_s() - self.operator_s;
@@ -59,6 +63,9 @@ impl Bench<'_, '_> {
                 self.last_point = Some((next, name));
             }
             (next, approach) = (next + 1, Approach::InOrder);
+            if is_resumed {
+                self.set_progress(part_s * next as f64);
+            }
         }
         self.last_point = None;
         Ok(())

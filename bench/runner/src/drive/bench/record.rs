@@ -73,7 +73,8 @@ impl Bench<'_, '_> {
         mut begun: Begun,
         run: &mut Run,
     ) -> Result<(), Halt> {
-        self.host.watcher.step_started(name, procedure.outline().duration_s);
+        self.progress.expected_s = procedure.outline().duration_s;
+        self.host.watcher.step_started(name, self.progress.expected_s);
         self.step_name = name.to_owned();
         self.answers.clone_from(&run.answers);
         self.trace_names = TraceNames::new(name, attempt);
@@ -98,6 +99,7 @@ impl Bench<'_, '_> {
         self.sound_parts = begun.parts;
         self.last_point = None;
         self.operator_s = 0.0;
+        self.progress.shift_s = -earlier_us as f64 / 1e6;
         self.step_began_us = self.status().time_us.cast_signed();
         self.motion.select(&[]);
         let folder = self.host.folder;

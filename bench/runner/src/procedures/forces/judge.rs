@@ -181,18 +181,19 @@ impl Forces {
                     *way,
                     Figure::new(
                         &format!("The {name}: the rods less {truth}"),
-                        &format!("weights ({unit})"),
+                        &format!("{truth} ({unit})"),
                         &format!("difference ({unit})"),
                     ),
                 ));
                 figures.len() - 1
             });
-            let difference = |index: usize| {
-                levels[index].shown[0]
-                    - if self.is_internal() { levels[index].shown[1] } else { loads[index] }
+            // On the same base as the table, so that the plot's slope is the table's figure.
+            let truth = |index: usize| {
+                if self.is_internal() { levels[index].shown[1] } else { loads[index] }
             };
-            let points =
-                (0..levels.len()).map(|index| (loads[index], difference(index) - difference(0)));
+            let difference = |index: usize| levels[index].shown[0] - truth(index);
+            let points = (0..levels.len())
+                .map(|index| (truth(index) - truth(0), difference(index) - difference(0)));
             figures[place].1 = std::mem::take(&mut figures[place].1).with(
                 &format!("pose {}", pose + 1),
                 Stroke::JoinedMarks,

@@ -27,6 +27,14 @@ fn at_knots(trace: &Trace, axis: &str, rows: &[usize], knots: usize) -> Vec<f64>
     sums.into_iter().map(|(sum_a, count)| sum_a / count).collect()
 }
 
+/// The time and the current of each pass's largest sample.
+fn peaks(trace: &Trace, axis: &str, passes: &[Vec<usize>]) -> Vec<(f64, f64)> {
+    let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(axis, CURRENT));
+    let by_size = |a: &&usize, b: &&usize| current_a[**a].abs().total_cmp(&current_a[**b].abs());
+    let rows = passes.iter().filter_map(|rows| rows.iter().max_by(by_size));
+    rows.map(|row| (time_s[*row], current_a[*row])).collect()
+}
+
 pub fn assess(
     context: &Context<'_>,
     trajectory: &Trajectory,
@@ -59,8 +67,8 @@ pub fn assess(
         let gain = || Contribution::rectangular("current gain", gain_a);
         let error = mean_of_passes(&each_a).with(gain());
         // An axis that the path does not move has no error.
-        let passes = (1..).zip(&each_a).filter(|(_, error_a)| !error_a.is_nan());
-        cases.extend(passes.map(|(k, error_a)| {
+        let moved = (1..).zip(&each_a).filter(|(_, error_a)| !error_a.is_nan());
+        cases.extend(moved.map(|(k, error_a)| {
             (format!("{}, pass {k}", axis.name), Estimate::new(*error_a).with(gain()))
         }));
         let own_peak_a = model_a.iter().fold(0.0, |most, amps| amps.abs().max(most));
@@ -77,11 +85,12 @@ pub fn assess(
                 .collect::<Vec<_>>()
         };
         let figure = Figure::new(&format!("Current of {}", axis.name), "time (s)", "current (A)");
-        let figure = measured
-            .iter()
-            .take(3)
-            .fold(figure, |figure, pass| figure.with("measured", Stroke::Line, over_time(pass)));
-        step.figures.push(figure.with("model", Stroke::Dashed, over_time(&model_a)));
+        let label = format!("measured, in means of {} ms", 1e3 * KNOT_S);
+        let figure = (measured.iter().take(3))
+            .fold(figure, |figure, pass| figure.with(&label, Stroke::Line, over_time(pass)))
+            .with("each pass's peak", Stroke::Marks, peaks(trace, &axis.name, passes))
+            .with("model", Stroke::Dashed, over_time(&model_a));
+        step.figures.push(figure);
     }
     errors.sort_by(|a, b| a.value().unwrap_or(0.0).total_cmp(&b.value().unwrap_or(0.0)));
     if let Some(worst) = errors.last() {
@@ -91,7 +100,7 @@ pub fn assess(
         hold_each(step, MEASURANDS[1].0, [(name.clone(), &error.scaled(100.0 / peak_a))]);
         hold_each(step, MEASURANDS[0].0, [(name, &error)]);
     }
-    step.notes.push("The error is the worst axis's RMS difference while it moves. The share is of the model's largest current.".to_owned());
+    step.notes.push("The error is the worst axis's RMS difference while it moves. The share is of the model's largest current. `peak_current` is of single samples, and so lies above the plotted means.".to_owned());
     step.tables.push(Table::new(
         "Each axis",
         &["axis", "the model's peak (A)", "RMS difference (A)"],

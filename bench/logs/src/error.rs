@@ -11,6 +11,7 @@ pub struct Error {
     file: Option<String>,
     line: Option<u32>,
     message: String,
+    mend: Option<Box<[String; 2]>>,
 }
 
 /// The class of an [`Error`].
@@ -39,7 +40,7 @@ pub enum ErrorKind {
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, file: None, line: None, message: message.into() }
+        Self { kind, file: None, line: None, message: message.into(), mend: None }
     }
 
     pub(crate) fn io(cause: io::Error) -> Self {
@@ -52,6 +53,15 @@ impl Error {
 
     pub(crate) fn in_file(self, file: &str) -> Self {
         Self { file: Some(file.to_owned()), ..self }
+    }
+
+    pub(crate) fn mended_by(self, flag: &str, value: impl ToString) -> Self {
+        Self { mend: Some(Box::new([flag.to_owned(), value.to_string()])), ..self }
+    }
+
+    /// The flag and the value with which the file would most likely be read, if there is such.
+    pub fn mend(&self) -> Option<&[String; 2]> {
+        self.mend.as_deref()
     }
 
     /// The class of the error.

@@ -1,30 +1,21 @@
 #![doc = include_str!("../README.md")]
 
-mod choice;
-mod clock;
-mod column;
-mod decimal;
+// A file goes from bytes (`source`) to `rows` of `cells`, to a `table`, to the `columns` that are
+// wanted. Each stage uses only those before it.
+mod cells;
+mod columns;
 mod error;
-mod find;
-mod layout;
 pub mod limits;
-mod lines;
-mod log;
-mod number;
 mod options;
-mod read;
-mod row;
-mod separator;
+mod rows;
 mod source;
 mod table;
-mod text;
-mod unit;
-mod workbook;
 
-pub use choice::{Chosen, ColumnChoice};
-pub use column::Column;
+pub use cells::names::Way;
+pub use columns::choice::{Chosen, ColumnChoice};
+pub use columns::find::Pair;
+pub use columns::values::{Numbers, Table, Texts, Want};
 pub use error::{Error, ErrorKind, quoted};
-pub use find::Pair;
-pub use log::Log;
 pub use options::{DecimalMark, Options};
-pub use table::{Numbers, Table, Texts, Want};
+pub use table::column::Column;
+pub use table::log::Log;

@@ -2,7 +2,7 @@
 
 /// Bytes in a file.
 pub const FILE_BYTES: u64 = 2 << 30;
-/// Bytes from a pipe, which has to be kept in memory because it can be read only once.
+/// Bytes from a pipe, or in one of WPILib's files. Those have to be kept in memory.
 pub const PIPE_BYTES: u64 = 256 << 20;
 /// Bytes in one line of text, or in one row of a sheet.
 pub const LINE_BYTES: usize = 1 << 20;

@@ -1,15 +1,18 @@
 //! What the user can say about a file.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::error::{Error, ErrorKind, quoted};
 
-/// Settles what a file leaves open. Messages call these `--skip`, `--decimal` and `--sheet`.
+/// Settles what a file leaves open. Messages call these `--skip`, `--rows`, `--decimal` and `--sheet`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
     /// Leading lines, or rows of a sheet, to pass over. Line numbers still count them.
     pub skip: usize,
+    /// The only lines to read, counted from 1. If they hold no header, the nearest one above is theirs.
+    pub rows: Option<RangeInclusive<u32>>,
     /// The decimal mark, or `None` to work it out from the file.
     pub decimal: Option<DecimalMark>,
     /// A sheet's name or its number from 1, or `None` for the only sheet that holds numbers.
@@ -23,6 +26,12 @@ impl Options {
         Self { skip, ..self }
     }
 
+    /// Sets the only lines to read.
+    #[must_use]
+    pub fn rows(self, rows: impl Into<Option<RangeInclusive<u32>>>) -> Self {
+        Self { rows: rows.into(), ..self }
+    }
+
     /// Sets the decimal mark.
     #[must_use]
     pub fn decimal(self, decimal: impl Into<Option<DecimalMark>>) -> Self {
@@ -33,6 +42,12 @@ impl Options {
     #[must_use]
     pub fn sheet(self, sheet: impl Into<Option<String>>) -> Self {
         Self { sheet: sheet.into(), ..self }
+    }
+
+    /// The lines that `skip` and `rows` leave.
+    pub(crate) fn lines(&self) -> RangeInclusive<u32> {
+        let first = u32::try_from(self.skip).unwrap_or(u32::MAX).saturating_add(1);
+        self.rows.as_ref().map_or(first..=u32::MAX, |rows| first.max(*rows.start())..=*rows.end())
     }
 }
 

@@ -25,6 +25,7 @@ pub(crate) enum Source {
 pub(crate) enum Content {
     Text(Encoding),
     Workbook,
+    WpiLog,
 }
 
 impl Source {
@@ -37,11 +38,7 @@ impl Source {
             check_size(metadata.len(), limits::FILE_BYTES, "a file")?;
             return Ok(Self::File(path.to_owned()));
         }
-        let mut bytes = Vec::new();
-        let mut pipe = File::open(path).map_err(Error::io)?.take(limits::PIPE_BYTES + 1);
-        pipe.read_to_end(&mut bytes).map_err(Error::io)?;
-        check_size(bytes.len() as u64, limits::PIPE_BYTES, "a pipe")?;
-        Ok(Self::Memory(bytes.into()))
+        Ok(Self::Memory(read_whole(File::open(path).map_err(Error::io)?, "a pipe")?.into()))
     }
 
     pub fn bytes(&self) -> Result<Box<dyn Bytes>, Error> {
@@ -49,6 +46,11 @@ impl Source {
             Self::File(path) => Box::new(BufReader::new(File::open(path).map_err(Error::io)?)),
             Self::Memory(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
         })
+    }
+
+    /// For a file that cannot be streamed.
+    pub fn whole(&self) -> Result<Vec<u8>, Error> {
+        read_whole(self.bytes()?, "a file of this kind")
     }
 
     /// Goes by the first bytes, because instruments put any extension on any format.
@@ -60,6 +62,7 @@ impl Source {
         match head.as_slice() {
             [] => Err(Error::new(ErrorKind::NoData, "is empty; record or export it again")),
             [b'P', b'K', 3, 4, ..] => Ok(Content::Workbook),
+            [b'W', b'P', b'I', b'L', b'O', b'G', ..] => Ok(Content::WpiLog),
             [0xD0, 0xCF, 0x11, 0xE0, ..] => unsupported(
                 "is an old .xls workbook, or one with a password; save it as plain .xlsx or as CSV",
             ),
@@ -73,6 +76,12 @@ impl Source {
             _ => Ok(Content::Text(encoding)),
         }
     }
+}
+
+fn read_whole(from: impl Read, what: &str) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    from.take(limits::PIPE_BYTES + 1).read_to_end(&mut bytes).map_err(Error::io)?;
+    check_size(bytes.len() as u64, limits::PIPE_BYTES, what).map(|()| bytes)
 }
 
 pub(crate) fn check_size(bytes: u64, limit: u64, what: &str) -> Result<(), Error> {

@@ -3,9 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::column::{Column, match_key, split_unit};
+use crate::cells::names::match_key;
 use crate::error::{Error, ErrorKind, listed, quoted};
-use crate::log::Log;
+use crate::table::column::{Column, split_unit};
+use crate::table::log::Log;
 
 /// A header name or a number from 1, with an optional unit after a colon: `load`, `1:ms`.
 ///
@@ -124,6 +125,7 @@ impl Log {
             listed(matches.iter().map(|column| column.number.to_string())),
             self.column_list()
         );
-        Error::new(ErrorKind::Ambiguous, message).in_file(self.name())
+        let first = matches.first().map_or(1, |column| column.number);
+        Error::new(ErrorKind::Ambiguous, message).mended_by(flag, first).in_file(self.name())
     }
 }

@@ -1,12 +1,47 @@
 //! Streams numbered lines of text, in any encoding and with any line ends.
 
 use std::io::{BufRead, BufReader, Read};
+use std::ops::RangeInclusive;
 
 use twinbench_text::{Encoding, decode_line};
 
+use crate::cells::row;
 use crate::error::{Error, ErrorKind};
 use crate::limits;
 use crate::source::Source;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Text {
+    pub source: Source,
+    pub encoding: Encoding,
+}
+
+impl Text {
+    pub fn lines_from(&self, first_line: u32) -> Result<Lines, Error> {
+        let decoded: Box<dyn Read> = Box::new(self.encoding.reader(self.source.bytes()?));
+        let reader = BufReader::with_capacity(1 << 16, decoded);
+        let mut lines = Lines { reader, bytes: Vec::new(), after_return: false, number: 0 };
+        while lines.number + 1 < first_line && lines.advance()? {}
+        Ok(lines)
+    }
+
+    /// The first of some lines that are neither blank nor comments.
+    pub fn head(&self, within: &RangeInclusive<u32>) -> Result<Vec<String>, Error> {
+        let mut lines = self.lines_from(*within.start())?;
+        let (mut line, mut head, mut bytes) = (String::new(), Vec::new(), 0);
+        while head.len() < limits::HEAD_ROWS
+            && bytes < limits::HEAD_BYTES
+            && lines.number < *within.end()
+            && lines.next_into(&mut line)?
+        {
+            if !row::trim(&line).is_empty() && row::comment_text(&line).is_none() {
+                bytes += line.len();
+                head.push(line.clone());
+            }
+        }
+        Ok(head)
+    }
+}
 
 pub(crate) struct Lines {
     reader: BufReader<Box<dyn Read>>,
@@ -18,18 +53,6 @@ pub(crate) struct Lines {
 }
 
 impl Lines {
-    pub fn open(source: &Source, encoding: Encoding, skip: usize) -> Result<Self, Error> {
-        let decoded: Box<dyn Read> = Box::new(encoding.reader(source.bytes()?));
-        let reader = BufReader::with_capacity(1 << 16, decoded);
-        let mut lines = Self { reader, bytes: Vec::new(), after_return: false, number: 0 };
-        for _ in 0..skip {
-            if !lines.advance()? {
-                break;
-            }
-        }
-        Ok(lines)
-    }
-
     /// Replaces `line` with the next line. False at the end of the file.
     pub fn next_into(&mut self, line: &mut String) -> Result<bool, Error> {
         line.clear();

@@ -1,36 +1,13 @@
 //! Finds columns by their usual names, where that is plain.
 
-use crate::choice::Chosen;
-use crate::column::{Column, words};
+use crate::cells::names::{Way, has_any, words};
+use crate::columns::choice::Chosen;
 use crate::error::Error;
-use crate::log::Log;
+use crate::table::column::Column;
+use crate::table::log::Log;
 
-const RISING: [&str; 8] =
-    ["up", "upward", "upwards", "rising", "loading", "ascending", "increasing", "upscale"];
-const FALLING: [&str; 8] = [
-    "down",
-    "downward",
-    "downwards",
-    "falling",
-    "unloading",
-    "descending",
-    "decreasing",
-    "downscale",
-];
 /// A column with one of these words is about a quantity, and is not the quantity.
-const DERIVED: [&str; 11] = [
-    "std",
-    "sd",
-    "stdev",
-    "stddev",
-    "deviation",
-    "sigma",
-    "error",
-    "err",
-    "uncertainty",
-    "offset",
-    "limit",
-];
+const DERIVED: &str = "std sd stdev stddev deviation sigma error err uncertainty offset limit";
 
 /// Two columns of readings taken at the same loads.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,10 +16,6 @@ pub struct Pair {
     pub rising: Chosen,
     /// The readings on the way down.
     pub falling: Chosen,
-}
-
-pub(crate) fn names_direction(text: &str) -> bool {
-    words(text).iter().any(|word| RISING.contains(&&**word) || FALLING.contains(&&**word))
 }
 
 impl Log {
@@ -78,7 +51,7 @@ impl Log {
                 // A letter names a column only when it stands alone: "t", but not "T motor".
                 let mut long = wanted.iter().filter(|name| name.len() > 1 || name[0].len() > 1);
                 long.any(|name| own.windows(name.len()).any(|part| part == name))
-                    && !has_any(&own, &DERIVED)
+                    && !has_any(&own, DERIVED)
             });
         }
         match matches.as_slice() {
@@ -92,13 +65,12 @@ impl Log {
     ///
     /// `None` unless both directions are there. Several of either are an error that points to `flag`.
     pub fn find_pair(&self, flag: &str, taken: &[&Chosen]) -> Result<Option<Pair>, Error> {
-        let going = |way: &[&str], other_way: &[&str]| {
-            self.free_columns(taken, |column| {
-                let own = words(&column.header);
-                has_any(&own, way) && !has_any(&own, other_way) && !has_any(&own, &DERIVED)
+        let going = |way| {
+            self.free_columns(taken, |it| {
+                it.way() == Some(way) && !has_any(&words(&it.header), DERIVED)
             })
         };
-        match (going(&RISING, &FALLING).as_slice(), going(&FALLING, &RISING).as_slice()) {
+        match (going(Way::Up).as_slice(), going(Way::Down).as_slice()) {
             ([], _) | (_, []) => Ok(None),
             ([rising], [falling]) => {
                 Ok(Some(Pair { rising: Chosen::from(*rising), falling: Chosen::from(*falling) }))
@@ -113,10 +85,6 @@ impl Log {
             |column: &Column| taken.iter().all(|chosen| chosen.column.number != column.number);
         self.columns().iter().filter(|column| is_free(column) && test(column)).collect()
     }
-}
-
-fn has_any(own: &[String], wanted: &[&str]) -> bool {
-    own.iter().any(|word| wanted.contains(&word.as_str()))
 }
 
 fn quantity(names: &[&str]) -> String {

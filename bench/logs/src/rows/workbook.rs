@@ -4,19 +4,44 @@ use std::fmt::Display;
 use std::io::{self, Read};
 use std::panic::{self, AssertUnwindSafe};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Reader as _, SheetType, SheetVisible, Xlsx};
 use twinbench_text::printable;
 use zip::ZipArchive;
 
-use crate::clock::Stamp;
-use crate::column::match_key;
+use super::{Reader, Visitor};
+use crate::cells::clock::Stamp;
+use crate::cells::names::match_key;
+use crate::cells::row::{self, Cell, Look, Row};
 use crate::error::{Error, ErrorKind, listed, quoted};
+use crate::limits;
 use crate::options::Options;
-use crate::row::{self, Cell, Look, Row};
+use crate::rows::lines;
 use crate::source::{self, Bytes, Source};
-use crate::{limits, lines};
 
-pub(crate) struct Workbook(Xlsx<Box<dyn Bytes>>);
+#[derive(Debug)]
+pub struct Sheet {
+    source: Source,
+    name: String,
+}
+
+impl Sheet {
+    pub fn open(source: Source, options: &Options) -> Result<Self, Error> {
+        Workbook::check_archive(&source)?;
+        Ok(Self { name: Workbook::open(&source)?.choose_sheet(options)?, source })
+    }
+}
+
+impl Reader for Sheet {
+    fn scan(&self, first_line: u32, visit: Visitor<'_>) -> Result<(), Error> {
+        Workbook::open(&self.source)?.scan(&self.name, first_line as usize - 1, visit)
+    }
+
+    fn sheet(&self) -> Option<&str> {
+        Some(&self.name)
+    }
+}
+
+struct Workbook(Xlsx<Box<dyn Bytes>>);
 
 impl Workbook {
     /// Refuses an archive that is not a workbook or that unpacks to too much.
@@ -68,11 +93,13 @@ impl Workbook {
             let shown = sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible;
             if shown
                 && self.holds_table(&sheet.name, options.skip)?
-                && found.replace(sheet).is_some()
+                && let Some(first) = found.replace(sheet)
             {
                 let message =
                     format!("has numbers on several sheets; give --sheet one of {}", list());
-                return Err(Error::new(ErrorKind::Ambiguous, message));
+                return Err(
+                    Error::new(ErrorKind::Ambiguous, message).mended_by("--sheet", &first.name)
+                );
             }
         }
         let sheet = found.or(sheets.first()).ok_or_else(|| damaged("it has no sheets"))?;
@@ -91,12 +118,7 @@ impl Workbook {
     }
 
     /// Hands each row that is not blank to `visit`, until that returns false.
-    pub fn scan(
-        &mut self,
-        sheet: &str,
-        skip: usize,
-        visit: &mut dyn FnMut(&Row) -> Result<bool, Error>,
-    ) -> Result<(), Error> {
+    pub fn scan(&mut self, sheet: &str, skip: usize, visit: Visitor<'_>) -> Result<(), Error> {
         // Cell by cell, since a whole range would be allocated up to the furthest stray cell.
         let workbook = &mut self.0;
         let mut cells = guarded(move || workbook.worksheet_cells_reader(sheet))?;

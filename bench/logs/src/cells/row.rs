@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::clock::Stamp;
+use crate::cells::clock::Stamp;
+use crate::cells::number;
+use crate::cells::unit;
 use crate::error::{Error, ErrorKind};
-use crate::{limits, number, unit};
+use crate::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Cell<'a> {
@@ -112,6 +114,11 @@ impl Row {
         self.close_words.clear();
     }
 
+    pub fn fill<'a>(&mut self, line: u32, texts: impl Iterator<Item = &'a str>) {
+        self.restart(line);
+        texts.for_each(|text| self.push(Cell::Text(text)));
+    }
+
     pub fn push(&mut self, cell: Cell<'_>) {
         let slot = match cell {
             Cell::Text(text) => {
@@ -164,6 +171,10 @@ impl Row {
             }
         }
         phrases
+    }
+
+    pub fn has_number(&self) -> bool {
+        self.cells().any(|cell| cell.look() == Look::Number)
     }
 
     pub fn is_blank(&self) -> bool {

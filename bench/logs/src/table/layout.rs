@@ -2,18 +2,20 @@
 
 use std::collections::HashMap;
 
-use crate::column::Column;
-use crate::decimal::Evidence;
+use crate::cells::number;
+use crate::cells::row::{Cell, Look, Row};
+use crate::cells::unit;
 use crate::error::{Error, ErrorKind};
-use crate::row::{Cell, Look, Row};
-use crate::separator::Separator;
-use crate::{number, unit};
+use crate::rows::separator::Separator;
+use crate::table::column::Column;
+use crate::table::decimal::Evidence;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     pub columns: Vec<Column>,
     pub header_line: Option<u32>,
     pub first_line: u32,
+    pub last_head_line: u32,
     /// The cells that a row has, empty ones at its end included.
     pub width: usize,
     /// The first value of each column, to tell nameless columns apart in messages.
@@ -80,6 +82,7 @@ impl Layout {
         Ok(Self {
             header_line: header.as_ref().map(|header| rows[header.place].line),
             first_line: rows[*data.first().ok_or_else(no_numbers)?].line,
+            last_head_line: rows[rows.len() - 1].line,
             width,
             columns,
             samples,
@@ -91,7 +94,7 @@ impl Layout {
 
 fn no_numbers() -> Error {
     let message = "has no rows of numbers at its start; check that it is the right file, and \
-                   that --skip passes over the lines above the table and no more";
+                   that --skip and --rows leave the table in";
     Error::new(ErrorKind::NoData, message)
 }
 

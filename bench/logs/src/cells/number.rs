@@ -1,7 +1,7 @@
 //! Reads one number as people write it.
 
+use crate::cells::unit;
 use crate::options::DecimalMark;
-use crate::unit;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Number<'a> {

@@ -1,40 +1,31 @@
 //! Opens a log and works out its form.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use twinbench_text::printable;
 
-use crate::column::Column;
+use super::column::Column;
+use super::layout::Layout;
+use crate::cells::row::Row;
 use crate::error::{Error, ErrorKind};
-use crate::layout::Layout;
 use crate::limits;
 use crate::options::{DecimalMark, Options};
-use crate::row::Row;
-use crate::separator::Separator;
-use crate::source::{self, Content, Source};
-use crate::text::TextFormat;
-use crate::workbook::Workbook;
-
-type Visitor<'a> = &'a mut dyn FnMut(&Row) -> Result<bool, Error>;
+use crate::rows::separator::Separator;
+use crate::rows::{self, Reader, Visitor};
+use crate::source::{self, Source};
 
 /// A measurement file whose columns are known. Its rows stay on disk until [`Log::read`].
 #[derive(Clone, Debug)]
 pub struct Log {
     name: String,
-    source: Source,
-    format: Format,
+    reader: Arc<dyn Reader>,
     pub(crate) options: Options,
     pub(crate) layout: Layout,
 }
 
-#[derive(Clone, Debug)]
-enum Format {
-    Text(TextFormat),
-    Sheet(String),
-}
-
 impl Log {
-    /// Opens a text file or an xlsx workbook, whatever its extension, and reads its first rows.
+    /// Opens a file of any layout that is known, whatever its extension, and reads its first rows.
     pub fn open(path: impl AsRef<Path>, options: &Options) -> Result<Self, Error> {
         let name = printable(&path.as_ref().to_string_lossy(), 4096);
         Source::at(path.as_ref())
@@ -61,10 +52,19 @@ impl Log {
 
     /// The sheet that is read, if the file is a workbook.
     pub fn sheet(&self) -> Option<&str> {
-        match &self.format {
-            Format::Sheet(sheet) => Some(sheet),
-            Format::Text(_) => None,
-        }
+        self.reader.sheet()
+    }
+
+    /// Whether it is a data log of WPILib's, or SysId's JSON.
+    pub fn is_from_wpilib(&self) -> bool {
+        self.reader.is_from_wpilib()
+    }
+
+    /// The same log, cut off after the rows from which its layout was worked out.
+    #[must_use]
+    pub fn beginning(&self) -> Self {
+        let lines = *self.options.lines().start()..=self.layout.last_head_line;
+        Self { options: self.options.clone().rows(lines), ..self.clone() }
     }
 
     /// The columns, from the left.
@@ -78,72 +78,56 @@ impl Log {
     }
 
     pub(crate) fn separator(&self) -> Option<Separator> {
-        match self.format {
-            Format::Text(text) => Some(text.separator),
-            Format::Sheet(_) => None,
-        }
+        self.reader.separator()
     }
 
     /// Hands each row of data to `visit`, until that returns false.
     pub(crate) fn scan_data(&self, visit: Visitor<'_>) -> Result<(), Error> {
-        let mut visit_data = |row: &Row| {
+        let lines = self.options.lines();
+        self.reader.scan(*lines.start(), &mut |row| {
             let is_drawn_line = row.len() == 1 && row.is_rule();
             let is_data = row.line >= self.layout.first_line && !row.is_comment && !is_drawn_line;
-            if is_data { visit(row) } else { Ok(true) }
-        };
-        let skip = self.options.skip;
-        match &self.format {
-            Format::Text(text) => text.scan(&self.source, skip, &mut visit_data),
-            Format::Sheet(sheet) => {
-                Workbook::open(&self.source)?.scan(sheet, skip, &mut visit_data)
-            }
-        }
+            Ok(row.line <= *lines.end() && (!is_data || visit(row)?))
+        })
     }
 
     fn inspect(name: &str, source: Source, options: &Options) -> Result<Self, Error> {
-        let (format, layout) = match source.content()? {
-            Content::Text(encoding) => {
-                let text = TextFormat::detect(&source, encoding, options.skip)?;
-                let (text, layout) = text_layout(&source, text, options)?;
-                (Format::Text(text), layout)
+        let mut reader = rows::open(source, options)?;
+        let mut layout = detect(&*reader, options)?;
+        if let Some(second) = reader.second_choice().filter(|_| layout.header_line.is_none()) {
+            let own = detect(&*second, options)?;
+            if own.header_line.is_some() {
+                (reader, layout) = (second, own);
             }
-            Content::Workbook => {
-                Workbook::check_archive(&source)?;
-                let mut workbook = Workbook::open(&source)?;
-                let sheet = workbook.choose_sheet(options)?;
-                let rows = head(|visit| workbook.scan(&sheet, options.skip, visit))?;
-                (Format::Sheet(sheet), Layout::detect(&rows, None)?)
-            }
-        };
-        Ok(Self { name: name.to_owned(), source, format, options: options.clone(), layout })
+        }
+        let has_commas = reader.separator() == Some(Separator::Sign(','));
+        if has_commas && options.decimal != Some(DecimalMark::Point) {
+            refuse_halved_numbers(&layout)?;
+        }
+        Ok(Self { name: name.to_owned(), reader, options: options.clone(), layout })
     }
 }
 
-fn text_layout(
-    source: &Source,
-    text: TextFormat,
-    options: &Options,
-) -> Result<(TextFormat, Layout), Error> {
-    let detect = |text: TextFormat| {
-        let rows = head(|visit| text.scan(source, options.skip, visit))?;
-        Layout::detect(&rows, Some(text.separator))
-    };
-    let layout = detect(text)?;
-    match text.separator {
-        Separator::Sign(',') if options.decimal != Some(DecimalMark::Point) => {
-            refuse_halved_numbers(&layout)?;
-        }
-        // The "A" of "2.5 A" is a column of its own if that makes the header fit.
-        Separator::Spaces { .. } if layout.header_line.is_none() => {
-            let apart = TextFormat { separator: Separator::Spaces { joins_units: false }, ..text };
-            let layout_apart = detect(apart)?;
-            if layout_apart.header_line.is_some() {
-                return Ok((apart, layout_apart));
-            }
-        }
-        _ => {}
+fn detect(reader: &dyn Reader, options: &Options) -> Result<Layout, Error> {
+    let rows = head(reader, options)?;
+    let layout = Layout::detect(&rows, reader.separator())?;
+    if layout.header_line.is_some() || options.rows.is_none() {
+        return Ok(layout);
     }
-    Ok((text, layout))
+    // The header and its units are the last rows of words above the chosen ones.
+    let (mut words, mut after_numbers) = (Vec::new(), false);
+    reader.scan(*options.clone().rows(None).lines().start(), &mut |row| {
+        let is_above = row.line < *options.lines().start();
+        if is_above && !row.has_number() {
+            let kept = if after_numbers { 0 } else { 1 };
+            words.drain(..words.len().saturating_sub(kept));
+            words.push(row.clone());
+        }
+        after_numbers = row.has_number();
+        Ok(is_above)
+    })?;
+    let headed = Layout::detect(&[words, rows].concat(), reader.separator());
+    Ok(headed.ok().filter(|it| it.first_line == layout.first_line).unwrap_or(layout))
 }
 
 /// Decimal commas in a comma-separated file give twice as many cells as names, all of them whole.
@@ -160,9 +144,14 @@ fn refuse_halved_numbers(layout: &Layout) -> Result<(), Error> {
 }
 
 /// The first rows. Of a run of comments only the last is kept, as only it can be a header.
-fn head(scan: impl FnOnce(Visitor<'_>) -> Result<(), Error>) -> Result<Vec<Row>, Error> {
+fn head(reader: &dyn Reader, options: &Options) -> Result<Vec<Row>, Error> {
     let (mut rows, mut count, mut bytes) = (Vec::<Row>::new(), 0, 0);
-    scan(&mut |row| {
+    let lines = options.lines();
+    reader.scan(*lines.start(), &mut |row| {
+        // A reader may put its own header on the line before the first.
+        if row.line > *lines.end() || (row.line < *lines.start() && row.has_number()) {
+            return Ok(row.line <= *lines.end());
+        }
         if let Some(dropped) = rows.pop_if(|last| last.is_comment && row.is_comment) {
             bytes -= dropped.held_bytes();
         }

@@ -3,10 +3,10 @@
 use std::fmt;
 
 use twinbench_text::printable;
-use unicode_normalization::UnicodeNormalization;
 
+use crate::cells::names::{Way, words};
+use crate::cells::unit;
 use crate::error::quoted;
-use crate::{find, unit};
 
 /// One column of a log. Displays as `column 2 "load (N)"`, safe for a terminal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +48,16 @@ impl Column {
         }
     }
 
+    /// The lower-case words of its name: `left` and `encoder` for `leftEncoder`.
+    pub fn words(&self) -> Vec<String> {
+        words(&self.name)
+    }
+
+    /// The direction that its header names, as `up 2` and `Unloading (mV)` do.
+    pub fn way(&self) -> Option<Way> {
+        Way::named_in(&self.header)
+    }
+
     pub(crate) fn index(&self) -> usize {
         self.number.saturating_sub(1)
     }
@@ -62,7 +72,7 @@ impl fmt::Display for Column {
 
 pub(crate) fn split_unit(header: &str) -> Option<(&str, &str)> {
     if let Some((name, inside)) = unit::split_brackets(header) {
-        return (!find::names_direction(inside)).then_some((name, inside));
+        return Way::named_in(inside).is_none().then_some((name, inside));
     }
     // "mV/V" is a unit standing for a name, not "mV" in volts.
     if unit::is_known(header) {
@@ -85,29 +95,6 @@ pub(crate) fn split_unit(header: &str) -> Option<(&str, &str)> {
         let is_part = before == "per" || unit::is_known(before);
         (is_unit && !is_part).then(|| (name.trim(), suffix))
     })
-}
-
-/// The form in which names are compared: without case, accents' encoding or style of spacing.
-pub(crate) fn match_key(name: &str) -> String {
-    let folded = name.nfkc().collect::<String>().to_lowercase();
-    let parts = folded.split(|c: char| c.is_whitespace() || c == '_');
-    parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" ")
-}
-
-/// The lower-case words of `leftEncoder`, `mean_force` or `Load 2`.
-pub(crate) fn words(name: &str) -> Vec<String> {
-    let mut spaced = String::new();
-    let mut previous = ' ';
-    for character in name.nfkc() {
-        if (previous.is_lowercase() && character.is_uppercase())
-            || previous.is_numeric() != character.is_numeric()
-        {
-            spaced.push(' ');
-        }
-        spaced.push(if character.is_alphanumeric() { character } else { ' ' });
-        previous = character;
-    }
-    spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]

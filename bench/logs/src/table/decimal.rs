@@ -1,10 +1,10 @@
 //! Decides the decimal mark of a column, on which the value of a number like `1,234` hangs.
 
-use crate::column::Column;
+use crate::cells::number::{self, Number, Spelling};
+use crate::cells::row::{Cell, Row};
 use crate::error::{Error, ErrorKind, quoted};
-use crate::number::{self, Number, Spelling};
 use crate::options::DecimalMark;
-use crate::row::{Cell, Row};
+use crate::table::column::Column;
 
 /// The decimal marks that cells have proved to be in use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -106,6 +106,10 @@ impl MarkTracker {
         self.doubts.push(Some(mark));
     }
 
+    pub fn truncate(&mut self, rows: usize) {
+        self.doubts.truncate(rows);
+    }
+
     pub fn needs_other_columns(&self) -> bool {
         !self.doubts.is_empty() && self.given.is_none() && self.proof.is_none()
     }
@@ -136,7 +140,9 @@ impl MarkTracker {
                     "{cell} may have decimals or thousands, and the rest of the file does not \
                      say which; give --decimal point or --decimal comma"
                 );
-                return Err(Error::new(ErrorKind::Ambiguous, message).at(doubt.line));
+                let likely = if self.has_bare_hundreds { doubt.mark.other() } else { doubt.mark };
+                let error = Error::new(ErrorKind::Ambiguous, message).at(doubt.line);
+                return Err(error.mended_by("--decimal", likely.name()));
             }
             (None, None) => (DecimalMark::Point, may_group.then_some("as no number has a comma")),
         };

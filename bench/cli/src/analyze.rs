@@ -1,21 +1,24 @@
 //! `analyze`.
 
+mod suggestion;
+
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 use twinbench_logs::{DecimalMark, Options};
 use twinbench_results::Step;
 use twinbench_runner::analyze::{
-    self, CalibrationColumns, CertificateOrder, LogError, Logs, MotorColumns, PositioningColumns,
-    TrackingColumns,
+    self, CalibrationColumns, CertificateOrder, Gate, LogError, Logs, MotorColumns,
+    PositioningColumns, TrackingColumns,
 };
 
 use crate::details::Details;
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::record::{self, Keeping};
 
 const COLUMNS: &str = "COL is a header name or a number from 1, with an optional unit after a colon, which may carry a \
-    factor: --time 1:ms, --speed 6:322.67rad/s. A column that is left out is found by its name, where that is plain.";
+    factor: --time 1:ms, --speed 6:322.67rad/s, --voltage pwm:12/255V. A column that is left out is found by its name, where that is plain.";
 
 #[derive(Subcommand)]
 pub enum Analyze {
@@ -28,7 +31,7 @@ pub enum Analyze {
         /// The applied load
         #[arg(long, value_name = "COL")]
         load: Option<String>,
-        /// The reading; give it twice for a rising and a falling column
+        /// The reading; give it twice for a rising and a falling column, or once for each trial
         #[arg(long, value_name = "COL")]
         reading: Vec<String>,
         /// The polynomial's degree
@@ -48,7 +51,7 @@ pub enum Analyze {
     /// Identify a motor or a linear axis from its response
     #[command(after_help = COLUMNS)]
     Motor {
-        /// CSV, TSV, text or xlsx; several files are parts of one experiment
+        /// CSV, TSV, text, xlsx, lvm, wpilog or SysId JSON; several files are parts of one experiment
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
         #[command(flatten)]
@@ -64,6 +67,9 @@ pub enum Analyze {
         /// The time stamps
         #[arg(long, value_name = "COL")]
         time: Option<String>,
+        /// The time between rows, such as 10ms, where no column has the time
+        #[arg(long, value_name = "TIME", conflicts_with = "time")]
+        period: Option<String>,
         /// The commanded position, as up to three columns
         #[arg(long, value_name = "COL", num_args = 1..)]
         target: Vec<String>,
@@ -86,7 +92,7 @@ pub enum Analyze {
         /// Where the axis stopped
         #[arg(long, value_name = "COL")]
         actual: Option<String>,
-        /// The way that it was moving: up or down, + or -, 1 or -1
+        /// The way that it was moving: up or down, + or -, 1 or -1 [default: by the order of the rows]
         #[arg(long, value_name = "COL")]
         direction: Option<String>,
         #[command(flatten)]
@@ -180,6 +186,9 @@ pub struct MotorFlags {
     /// The time stamps
     #[arg(long, value_name = "COL")]
     time: Option<String>,
+    /// The time between rows, such as 10ms, where no column has the time
+    #[arg(long, value_name = "TIME", conflicts_with = "time")]
+    period: Option<String>,
     /// The voltage: a column, or a constant such as 9V
     #[arg(long, value_name = "COL|VALUE", allow_hyphen_values = true)]
     voltage: Option<String>,
@@ -221,18 +230,59 @@ pub struct Common {
     /// Pass over N leading lines
     #[arg(long, value_name = "N", default_value_t = 0)]
     skip: usize,
+    /// Read only these lines, such as 4-14 or 20-, as for one of several tables
+    #[arg(long, value_name = "FROM-TO", value_parser = lines)]
+    rows: Option<RangeInclusive<u32>>,
     /// The decimal mark, point or comma, where the file leaves it open
     #[arg(long, value_name = "MARK")]
     decimal: Option<DecimalMark>,
     /// A workbook's sheet, by name or number
     #[arg(long)]
     sheet: Option<String>,
+    /// Judge the result by the limits of a step in this suite file
+    #[arg(long, value_name = "SUITE")]
+    limits: Option<PathBuf>,
+    /// Which step's, if several have the same procedure
+    #[arg(long, value_name = "NAME", requires = "limits")]
+    step: Option<String>,
     #[command(flatten)]
     keeping: Keeping,
 }
 
+fn lines(text: &str) -> Result<RangeInclusive<u32>, &'static str> {
+    let end = |text: &str, open| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    let range = |(from, to): (&str, &str)| Some(end(from.trim(), 1)?..=end(to.trim(), u32::MAX)?);
+    (text.split_once(['-', '–', ':']).and_then(range))
+        .filter(|lines| !lines.is_empty() && *lines.start() > 0)
+        .ok_or("give the first and the last line, counted from 1, as in 4-14")
+}
+
+type Method = Box<dyn Fn(&Logs) -> Result<Step, LogError>>;
+
+/// What the flags ask for.
+struct Analysis {
+    logs: Logs,
+    keeping: twinbench_job::Keeping,
+    method: Method,
+}
+
 impl Analyze {
     pub fn run(self, json: bool) -> Outcome {
+        let Analysis { logs, keeping, method } = self.analysis();
+        let step = method(&logs).map_err(|error| {
+            // A pipe cannot be read again.
+            let are_files = logs.paths.iter().all(|path| path.is_file());
+            match are_files.then(|| suggestion::command(&error)).flatten() {
+                Some(command) => Failure::usage(format!(
+                    "{error}\nThis most likely works; check what it adds:\n  {command}"
+                )),
+                None => Failure::usage(error),
+            }
+        })?;
+        record::show(twinbench_job::analyze(&logs, &keeping, |_| Ok(step)), json)
+    }
+
+    fn analysis(self) -> Analysis {
         match self {
             Self::Calibration {
                 files,
@@ -248,9 +298,8 @@ impl Analyze {
                 (given.load, given.readings, given.degree) = (load, reading, Some(degree.into()));
                 (given.weight_tolerance, given.gain_tolerance) = (weight_tolerance, gain_tolerance);
                 given.certificate = certificate.order(common.keeping.as_given().dut);
-                common.run_with(certificate.details, files, json, |logs| {
-                    analyze::calibration(logs, &given)
-                })
+                let analysis = common.of(files, move |logs| analyze::calibration(logs, &given));
+                Analysis { keeping: certificate.details.put_in(analysis.keeping), ..analysis }
             }
             Self::Motor { files, columns, common } => {
                 let mut given = MotorColumns::default();
@@ -258,63 +307,49 @@ impl Analyze {
                     (columns.time, columns.voltage, columns.force);
                 (given.speed, given.position, given.current) =
                     (columns.speed, columns.position, columns.current);
-                given.temperature = columns.temperature;
+                (given.period, given.temperature) = (columns.period, columns.temperature);
                 (given.input_tolerance, given.current_tolerance) =
                     (columns.input_tolerance, columns.current_tolerance);
-                common.run(files, json, |logs| analyze::motor(logs, &given))
+                common.of(files, move |logs| analyze::motor(logs, &given))
             }
             Self::Capability { file, value, group, min, max, common } => {
                 let mut given = analyze::CapabilityColumns::default();
                 (given.value, given.group, given.limits) = (value, group, [min, max]);
-                common.run(vec![file], json, |logs| analyze::capability(logs, &given))
+                common.of(vec![file], move |logs| analyze::capability(logs, &given))
             }
             Self::GaugeRr { file, part, operator, value, common } => {
                 let mut given = analyze::GaugeStudyColumns::default();
                 (given.part, given.operator, given.value) = (part, operator, value);
-                common.run(vec![file], json, |logs| analyze::gauge_study(logs, &given))
+                common.of(vec![file], move |logs| analyze::gauge_study(logs, &given))
             }
-            Self::Tracking { file, time, target, actual, instrument, common } => {
+            Self::Tracking { file, time, period, target, actual, instrument, common } => {
                 let mut given = TrackingColumns::default();
-                (given.time, given.target, given.actual) = (time, target, actual);
+                (given.time, given.period) = (time, period);
+                (given.target, given.actual) = (target, actual);
                 (given.tolerance, given.own_encoders) =
                     (instrument.tolerance, instrument.own_encoders);
-                common.run(vec![file], json, |logs| analyze::tracking(logs, &given))
+                common.of(vec![file], move |logs| analyze::tracking(logs, &given))
             }
             Self::Positioning { file, target, actual, direction, instrument, common } => {
                 let mut given = PositioningColumns::default();
                 (given.target, given.actual, given.direction) = (target, actual, direction);
                 (given.tolerance, given.own_encoders) =
                     (instrument.tolerance, instrument.own_encoders);
-                common.run(vec![file], json, |logs| analyze::positioning(logs, &given))
+                common.of(vec![file], move |logs| analyze::positioning(logs, &given))
             }
         }
     }
 }
 
 impl Common {
-    fn run(
+    fn of(
         self,
         files: Vec<PathBuf>,
-        json: bool,
-        analyse: impl FnOnce(&Logs) -> Result<Step, LogError>,
-    ) -> Outcome {
-        self.run_with(Details::default(), files, json, analyse)
-    }
-
-    fn run_with(
-        self,
-        details: Details,
-        files: Vec<PathBuf>,
-        json: bool,
-        analyse: impl FnOnce(&Logs) -> Result<Step, LogError>,
-    ) -> Outcome {
-        let logs = Logs::new(
-            files,
-            Options::default().skip(self.skip).decimal(self.decimal).sheet(self.sheet),
-        );
-        record::show(
-            twinbench_job::analyze(&logs, &details.put_in(self.keeping.as_given()), analyse),
-            json,
-        )
+        method: impl Fn(&Logs) -> Result<Step, LogError> + 'static,
+    ) -> Analysis {
+        let options = Options::default().skip(self.skip).rows(self.rows);
+        let mut logs = Logs::new(files, options.decimal(self.decimal).sheet(self.sheet));
+        logs.gate = self.limits.map(|suite| Gate::new(suite, self.step));
+        Analysis { logs, keeping: self.keeping.as_given(), method: Box::new(method) }
     }
 }

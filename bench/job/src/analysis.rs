@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use twinbench_results::Step;
-use twinbench_runner::analyze::{LogError, Logs};
+use twinbench_runner::analyze::{Gate, LogError, Logs};
 use twinbench_runner::file_name;
 
 use crate::error::shown;
@@ -20,7 +20,11 @@ pub fn analyze(
     let names = Vec::from_iter(logs.paths.iter().map(|path| name(path)));
     let mut result = keeping.begin(&format!("Analysis of {}", names.join(", ")));
     result.build.get_or_insert_with(build_id::find);
-    result.steps.push(method(logs)?);
+    let mut step = method(logs)?;
+    if let Some(gate) = &logs.gate {
+        result.decision_rule = gate.judge(&mut step)?;
+    }
+    result.steps.push(step);
     result.simulated = logs.paths.iter().any(|path| is_from_a_twin(path));
     for made in result
         .steps
@@ -39,6 +43,9 @@ pub fn analyze(
     for (index, path) in logs.paths.iter().enumerate().filter(|(_, path)| path.is_file()) {
         let copy = format!("inputs/{}-{}", index + 1, file_name(&names[index]));
         folder.copy(path, &copy).map_err(Error::CannotWrite)?;
+    }
+    if let Some(suite) = logs.gate.as_ref().map(Gate::suite).filter(|path| path.is_file()) {
+        folder.copy(suite, "inputs/limits.toml").map_err(Error::CannotWrite)?;
     }
     keeping::seal(&folder, &mut result)?;
     keeping::finish(result, Some(folder))

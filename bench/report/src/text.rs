@@ -87,10 +87,12 @@ pub fn summary(run: &Run, paint: impl Fn(Verdict, &str) -> String) -> String {
         let limited = step.measurements.iter().any(Measurement::is_limited);
         let wanted = |it: &&Measurement| if limited { it.is_limited() } else { it.value.is_some() };
         lines.extend(measurements(step, step.measurements.iter().filter(wanted)));
+        let remarks = shown::remarks(step).into_iter().map(|remark| format!("  {remark}"));
         if !limited && step.verdict != Verdict::Skipped {
-            lines.extend(undetermined(step));
-            lines.extend(shown::remarks(step).into_iter().map(|remark| format!("  {remark}")));
-            lines.extend(proposal(step));
+            lines.extend(undetermined(step).chain(remarks).chain(proposal(step)));
+        } else if run.on.is_none() {
+            // An analysis says which columns it took, whatever came of them.
+            lines.extend(remarks);
         }
         lines.extend(troubles(step));
         lines.extend((step.verdict != Verdict::Skipped).then(String::new));

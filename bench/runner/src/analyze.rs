@@ -2,21 +2,29 @@
 
 mod calibration;
 mod certificate;
+mod clock;
 mod columns;
+mod guess;
 mod motion;
 mod motor;
+mod positioning;
 mod production;
 mod quality;
+mod units;
+mod wraps;
 
 use std::path::PathBuf;
 
 pub use calibration::{CalibrationColumns, calibration};
 pub use certificate::CertificateOrder;
-pub use motion::{PositioningColumns, TrackingColumns, positioning, tracking};
+pub use motion::{TrackingColumns, tracking};
 pub use motor::{MotorColumns, motor};
+pub use positioning::{PositioningColumns, positioning};
 pub use production::production;
 pub use quality::{CapabilityColumns, GaugeStudyColumns, capability, gauge_study};
 use twinbench_logs::Options;
+
+pub use crate::plan::gate::Gate;
 
 /// The files of one experiment, in order.
 #[derive(Clone, Debug)]
@@ -26,22 +34,43 @@ pub struct Logs {
     pub paths: Vec<PathBuf>,
     /// How to read them.
     pub options: Options,
+    /// The limits that a job judges their analysis by.
+    pub gate: Option<Gate>,
 }
 
 impl Logs {
     /// These files, read in this way.
     pub fn new(paths: Vec<PathBuf>, options: Options) -> Self {
-        Self { paths, options }
+        Self { paths, options, gate: None }
     }
 }
 
 /// Why logs could not be analysed. It names the file and the mend.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LogError(String);
+pub struct LogError {
+    message: String,
+    mend: Option<[String; 2]>,
+}
+
+impl LogError {
+    fn new(message: String) -> Self {
+        Self { message, mend: None }
+    }
+
+    /// Keeps a mend that it already has.
+    fn or_mend(self, mend: Option<[String; 2]>) -> Self {
+        Self { mend: self.mend.or(mend), ..self }
+    }
+
+    /// The flag and its value that would most likely get past this, if there is such.
+    pub fn mend(&self) -> Option<&[String; 2]> {
+        self.mend.as_ref()
+    }
+}
 
 impl std::fmt::Display for LogError {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.message)
     }
 }
 
@@ -49,6 +78,6 @@ impl std::error::Error for LogError {}
 
 impl From<twinbench_logs::Error> for LogError {
     fn from(error: twinbench_logs::Error) -> Self {
-        Self(error.to_string())
+        Self { message: error.to_string(), mend: error.mend().cloned() }
     }
 }

@@ -5,6 +5,7 @@ mod corrections;
 mod doctor;
 mod flow;
 mod for_each;
+pub mod gate;
 mod learn;
 mod limits;
 pub mod recover;

@@ -15,6 +15,7 @@ mod polynomial;
 mod repeats;
 mod runs;
 mod settling;
+mod suspects;
 
 pub use gravity::local_gravity_m_s2;
 pub use in_use::{InUse, LoadInUse, in_use};
@@ -23,6 +24,7 @@ pub use iso376::{Class, Iso376, Iso376Load};
 pub use plateau::{Plateau, creep, glitches, noise_under_load, plateau};
 pub use repeats::{Change, Cycle, Repeats, repeats};
 pub use settling::{Settling, SettlingRule};
+pub use suspects::{on_a_rail, strays};
 
 use crate::error::{check_count, check_fraction, check_numbers, check_size, require};
 use crate::stats::range;

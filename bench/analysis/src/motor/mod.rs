@@ -61,12 +61,14 @@ pub struct Recording<'a> {
     pub motion: Motion<'a>,
     /// The current in the winding. It is not used when the input is a force.
     pub current_a: Option<&'a [f64]>,
+    /// The drive may have begun before the first row, so the first speed is fitted however small.
+    pub under_way: bool,
 }
 
 impl<'a> Recording<'a> {
     /// A recording without current.
     pub fn new(time_s: &'a [f64], input: Input<'a>, motion: Motion<'a>) -> Self {
-        Self { time_s, input, motion, current_a: None }
+        Self { time_s, input, motion, current_a: None, under_way: false }
     }
 
     /// Adds the current.
@@ -113,7 +115,7 @@ pub struct Options {
     pub tolerances: Tolerances,
     /// Also fit a load a·cos θ + b·sin θ. Needs the position, in radians.
     pub gravity: bool,
-    /// Also fit a constant load, as on a slide that is not level. Needs the position.
+    /// Also fit a constant load, as on a slide that is not level.
     pub weight: bool,
     /// A load may rattle in the gear, so take R, K, L and the delay from the winding's equation
     /// alone. Needs two or more evenly sampled recordings of voltage, current and position.
@@ -229,10 +231,7 @@ pub fn identify(recordings: &[Recording<'_>], options: &Options) -> Result<Ident
     let plausible = options.winding_temperature_c.is_none_or(|t| (-100.0..=300.0).contains(&t));
     require(plausible, "the winding temperature", "from -100 to 300 °C")?;
 
-    let (mut data, warnings) = prepare::prepare(recordings, options.gravity || options.weight)?;
-    if options.weight {
-        data.make_load_constant();
-    }
+    let (mut data, warnings) = prepare::prepare(recordings, options)?;
     let (mut layout, mut values) = guess::first_guess(&data)?;
     let fitted = effects::fit(&mut data, &mut layout, &mut values, options);
     let mut found = results::assemble(data, &layout, &values, options, warnings, &fitted)?;

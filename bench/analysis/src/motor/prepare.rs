@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 
 use super::shaping::Shaping;
-use super::{Input, Model, Motion, Recording, Signal, Warning, WarningKind, screen};
+use super::{Input, Model, Motion, Options, Recording, Signal, Warning, WarningKind, screen};
 use crate::Error;
 use crate::error::{check_column, check_count, require};
-use crate::stats::{extent, peak, quantile, range, resolution, resolution_above, white_noise};
+use crate::stats::{
+    extent, mean, peak, quantile, range, resolution, resolution_above, white_noise,
+};
 
 const FEWEST_ROWS: usize = 12;
 /// Each recording can add two unknowns to a dense system.
@@ -73,11 +75,6 @@ impl Log<'_> {
 }
 
 impl Data<'_> {
-    pub fn make_load_constant(&mut self) {
-        self.weight = true;
-        self.logs.iter_mut().for_each(|log| log.attitude.fill([1.0, 0.0]));
-    }
-
     pub fn channels(&self) -> usize {
         self.logs[0].channels()
     }
@@ -92,6 +89,11 @@ impl Data<'_> {
         [1.0, -1.0].iter().all(|sign| speeds().any(|speed| speed * sign > 0.1 * self.peaks[0]))
     }
 
+    /// Whether the input changes in any recording, so that a delay can show.
+    pub fn has_edge(&self) -> bool {
+        self.logs.iter().any(|log| log.input.iter().any(|input| *input != log.earlier_input))
+    }
+
     pub fn shortest_step_s(&self) -> f64 {
         extent(self.logs.iter().map(|log| log.step_s)).0
     }
@@ -103,19 +105,20 @@ impl Data<'_> {
 
 pub(super) fn prepare<'a>(
     recordings: &[Recording<'a>],
-    gravity: bool,
+    options: &Options,
 ) -> Result<(Data<'a>, Vec<Warning>), Error> {
+    let (weight, swings) = (options.weight, options.gravity && !options.weight);
     check_count("recordings", recordings.len(), 1)?;
     require(recordings.len() <= MOST_RECORDINGS, "the number of recordings", "at most 200")?;
     let (model, from_position) = kind(&recordings[0]);
     let alike = recordings.iter().all(|recording| kind(recording) == (model, from_position));
     require(alike, "the kinds of column", "the same in every recording")?;
-    require(from_position || !gravity, "the motion", "a position, to fit gravity")?;
+    require(from_position || !swings, "the motion", "a position, to fit gravity")?;
 
     let mut warnings = Vec::new();
     let mut logs = Vec::new();
     for (index, recording) in recordings.iter().enumerate() {
-        let log = read(recording, gravity).map_err(|cause| match recordings.len() {
+        let mut log = read(recording, swings).map_err(|cause| match recordings.len() {
             1 => cause,
             _ => Error::InRecording { recording: index, cause: Box::new(cause) },
         })?;
@@ -125,14 +128,19 @@ pub(super) fn prepare<'a>(
             let (kind, rows) = (WarningKind::TimeStamp, rows.collect());
             warnings.push(Warning { kind, recording: Some(index), rows });
         }
+        if weight {
+            log.attitude = vec![[1.0, 0.0]; log.rows()];
+        }
         logs.push(log);
     }
 
     let (mut polarity, mut peaks) = ([1.0; 2], [0.0; 2]);
     for channel in 0..logs[0].channels() {
-        let agreement = |log: &Log| screen::agreement(&log.input, &log.signals[channel]);
-        // Gravity can pull an axis down against its drive.
-        if !(gravity && channel == 0) && logs.iter().map(agreement).sum::<f64>() < 0.0 {
+        // Gravity can pull an axis down against its drive. Under a weight, more drive is still faster.
+        let inputs = logs.iter().flat_map(|log| log.input.iter().copied());
+        let centre = if weight && channel == 0 { mean(inputs) } else { 0.0 };
+        let agreement = |log: &Log| screen::agreement(&log.input, centre, &log.signals[channel]);
+        if !(swings && channel == 0) && logs.iter().map(agreement).sum::<f64>() < 0.0 {
             polarity[channel] = -1.0;
             logs.iter_mut().flat_map(|log| &mut log.signals[channel]).for_each(|x| *x = -*x);
             warnings.push(Warning::general(WarningKind::Reversed(SIGNALS[channel])));
@@ -157,8 +165,8 @@ pub(super) fn prepare<'a>(
     let data = Data {
         model,
         from_position,
-        gravity,
-        weight: false,
+        gravity: weight || swings,
+        weight,
         logs,
         polarity,
         peaks,
@@ -241,7 +249,7 @@ fn read<'a>(recording: &Recording<'a>, gravity: bool) -> Result<Log<'a>, Error> 
         step_s,
         even,
         earlier_input: 0.0,
-        under_way: [false; 2],
+        under_way: [recording.under_way, false],
         kept,
         speed_quantum,
     })
@@ -278,7 +286,7 @@ fn find_start(log: &mut Log<'_>, peaks: [f64; 2], from_position: bool) {
     let stands_out = |channel: usize, share: f64| {
         log.first(channel).abs() > (4.0 * log.noise[channel]).max(share * peaks[channel])
     };
-    let turning = stands_out(0, 0.01);
+    let turning = log.under_way[0] || stands_out(0, 0.01);
     let energised = turning || (stands_out(1, 0.03) && log.input[0] != 0.0);
     log.under_way = [turning, energised && log.channels() == 2];
     log.earlier_input = if energised { log.input[0] } else { 0.0 };

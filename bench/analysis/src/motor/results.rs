@@ -358,7 +358,10 @@ pub(super) fn assemble(
     let noise = |k: usize| data.logs.iter().fold(0.0, |most, log| log.noise[k].max(most));
     let essential = match data.model {
         Model::Electrical => [&result.resistance, &result.inertia, &result.coulomb_friction],
-        Model::FirstOrder => [&result.gain, &result.time_constant, &result.delay],
+        Model::FirstOrder if data.has_edge() => {
+            [&result.gain, &result.time_constant, &result.delay]
+        }
+        Model::FirstOrder => [&result.gain, &result.time_constant, &result.time_constant],
         Model::Mechanical => [&result.inertia, &result.viscous_friction, &result.coulomb_friction],
     };
     let faint = !data.from_position && data.peaks[0] < 10.0 * noise(0);

@@ -28,13 +28,13 @@ pub(super) fn rows_in_order(time_s: &[f64]) -> Option<Vec<usize>> {
     Some(rows)
 }
 
-/// Σ input·signal, with glitches clipped. Power flows into a motor, so the sum should be positive.
-pub(super) fn agreement(input: &[f64], signal: &[f64]) -> f64 {
+/// Σ (input − centre)·signal, with glitches clipped. Power flows into a motor, so the sum should be positive.
+pub(super) fn agreement(input: &[f64], centre: f64, signal: &[f64]) -> f64 {
     let stride = (signal.len() / 500) | 1;
     let mut sizes: Vec<f64> = signal.iter().step_by(stride).map(|x| x.abs()).collect();
     sizes.retain(|&size| size > 0.0);
     let clip = if sizes.is_empty() { f64::INFINITY } else { 10.0 * quantile(&mut sizes, 0.9) };
-    input.iter().zip(signal).map(|(u, x)| u * x.clamp(-clip, clip)).sum()
+    input.iter().zip(signal).map(|(u, x)| (u - centre) * x.clamp(-clip, clip)).sum()
 }
 
 /// Rows that leave their neighbours for one or two samples, with no step of the input to explain it.

@@ -37,7 +37,8 @@ impl Reader for Lvm {
                 sign = ',';
             }
             let cells = Vec::from_iter(line.split(sign).map(str::trim));
-            let is_number = |index: usize| cells.get(index).is_some_and(|it| number::parse(it).is_some());
+            let is_number =
+                |index: usize| cells.get(index).is_some_and(|it| number::parse(it).is_some());
             match cells[..] {
                 ["Y_Unit_Label", ..] => units = cells.iter().map(|it| (*it).to_owned()).collect(),
                 ["X_Dimension", what, ..] => is_time = what == "Time",

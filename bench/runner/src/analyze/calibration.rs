@@ -1,30 +1,22 @@
 //! `analyze calibration`.
 
+mod layout;
+
+use std::collections::BTreeSet;
+
 use twinbench_analysis::Estimate;
-use twinbench_analysis::calibration::{self, Direction, Options, Point, calibrate};
-use twinbench_logs::{Chosen, Want};
-use twinbench_results::{Diagnosis, Rule, Step, Verdict};
+use twinbench_analysis::calibration::{self, Options, Point, calibrate};
+use twinbench_results::{Diagnosis, Rule, Step};
 
 use super::certificate::CertificateOrder;
-use super::columns::{Picker, flag_value};
+use super::columns::Picker;
+use super::units::flag_value;
 use super::{LogError, Logs};
 use crate::assess::gauge::{self, Units};
+use layout::Layout;
 
 /// Fewer readings of one load cannot tell a glitch from scatter.
 const FEWEST_TO_SCREEN: usize = 7;
-const LOAD_NAMES: &[&str] = &["load", "force", "weight", "mass", "applied", "torque"];
-const READING_NAMES: &[&str] = &[
-    "reading",
-    "output",
-    "counts",
-    "count",
-    "raw",
-    "signal",
-    "voltage",
-    "volts",
-    "deflection",
-    "adc",
-];
 
 /// What the user said of a calibration's logs. A column that is not given is found by its name.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +24,7 @@ const READING_NAMES: &[&str] = &[
 pub struct CalibrationColumns {
     /// The applied load.
     pub load: Option<String>,
-    /// The readings: one column, or the rising and the falling one.
+    /// The readings: one column, rising and falling ones, or one for each trial.
     pub readings: Vec<String>,
     /// The polynomial's degree; 1 if absent.
     pub degree: Option<usize>,
@@ -56,16 +48,12 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
 
     let mut pickers = Picker::open_all(logs)?;
     let (mut points, mut units) = (Vec::new(), [None::<String>, None]);
-    for picker in &mut pickers {
-        let (load, readings) = pick(picker, columns)?;
-        let wants = match &readings[..] {
-            [reading] => vec![Want::Numbers(&load), Want::Numbers(reading)],
-            both => [Want::Numbers(&load)]
-                .into_iter()
-                .chain(both.iter().map(Want::NumbersWithGaps))
-                .collect(),
-        };
-        let table = picker.read(&wants, &mut step)?;
+    // Each point's file and line.
+    let mut places: Vec<(u32, u32)> = Vec::new();
+    for (file, picker) in (0..).zip(&mut pickers) {
+        let layout = Layout::find(picker, columns.load.as_deref(), &columns.readings)?;
+        let table = picker.read(&layout.wants(), &mut step)?;
+        step.notes.extend(layout.note());
         for (index, numbers) in table.numbers.iter().enumerate() {
             match (&mut units[index.min(1)], &numbers.unit) {
                 (Some(first), Some(unit)) if !unit.eq_ignore_ascii_case(first) => {
@@ -80,27 +68,23 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
             }
         }
         let values: Vec<&[f64]> = table.numbers.iter().map(|numbers| &numbers.values[..]).collect();
-        match values[..] {
-            [loads, rising, falling] => points.extend(loop_points(loads, rising, falling)),
-            _ => {
-                let glitches = glitches(values[0], values[1]);
-                if !glitches.is_empty() {
-                    let message = format!(
-                        "{}: the reading is a glitch, and was left out",
-                        picker.place(&glitches, &table.lines)
-                    );
-                    step.warnings.push(Diagnosis::new("glitch", message));
-                }
-                let sound =
-                    (0..table.lines.len()).filter(|row| glitches.binary_search(row).is_err());
-                points.extend(sound.map(|row| Point::new(values[0][row], values[1][row])));
-            }
+        let glitches =
+            if let [loads, only] = values[..] { glitches(loads, only) } else { Vec::new() };
+        if !glitches.is_empty() {
+            let place = picker.place(&glitches, &table.lines);
+            let message = format!("{place}: the reading is a glitch, and was left out");
+            step.warnings.push(Diagnosis::new("glitch", message));
         }
+        layout.each_point(&values, &mut |row, point| {
+            if glitches.binary_search(&row).is_err() {
+                points.push(point);
+                places.push((file, table.lines[row]));
+            }
+        });
     }
-    let found = calibrate(&points, &options).map_err(|error| {
-        let names: Vec<_> = pickers.iter().map(|picker| picker.log.name()).collect();
-        LogError(format!("{}: {error}", names.join(", ")))
-    })?;
+    screen(&mut points, places, options.degree, &pickers, &mut step);
+    let found =
+        calibrate(&points, &options).map_err(|error| pickers[0].analysis_error(&error, &[]))?;
     // A long log takes much memory, and only a certificate still needs it.
     let certified = columns.certificate.as_ref().zip(Some(points));
 
@@ -111,23 +95,57 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
     let creep =
         Estimate::undetermined("creep needs readings over time; use the bench's `calibrate-gauge`");
     gauge::assess(&found, &creep, &Units { load, reading, drawn: (reading, 1.0) }, &mut step);
-    step.judge(Rule::default());
     if found
         .sensitivity
         .value()
         .zip(found.sensitivity.half_width_95())
         .is_some_and(|(value, width)| value.abs() <= width)
     {
-        step.warnings.push(Diagnosis::new(
+        let mut doubt = Diagnosis::new(
             "poor-fit",
             "the reading does not follow the load; check the two columns",
-        ));
+        );
+        doubt.prevents_pass = true;
+        step.warnings.push(doubt);
         step.measurements.retain(|measurement| measurement.unit != "%");
-        step.verdict = Verdict::Inconclusive;
     } else if let Some((order, points)) = certified {
         order.issue(&points, &found, &options, &units, &mut step)?;
     }
+    step.judge(Rule::default());
     Ok(step)
+}
+
+/// Leaves out the points on a rail, and names them and those far off the others.
+fn screen(
+    points: &mut Vec<Point>,
+    mut places: Vec<(u32, u32)>,
+    degree: usize,
+    pickers: &[Picker],
+    step: &mut Step,
+) {
+    let mut warn = |code, suspects: &[usize], places: &[(u32, u32)], problem| {
+        for (file, picker) in (0..).zip(pickers) {
+            let own = suspects.iter().map(|index| places[*index]).filter(|place| place.0 == file);
+            let lines = Vec::from_iter(BTreeSet::from_iter(own.map(|place| place.1)));
+            if !lines.is_empty() {
+                let place = picker.place(&Vec::from_iter(0..lines.len()), &lines);
+                step.warnings.push(Diagnosis::new(code, format!("{place}: {problem}")));
+            }
+        }
+    };
+    let railed = calibration::on_a_rail(points, degree);
+    let problem = "the reading is on a rail, at the end of its range, and was left out; lower the gain or the load";
+    warn("on-a-rail", &railed, &places, problem);
+    remove(points, &railed);
+    remove(&mut places, &railed);
+    let problem = "the point is far off the others, and is still in the fit; correct it, or start its line with # to leave it out";
+    warn("stray-point", &calibration::strays(points, degree), &places, problem);
+}
+
+/// `indices` are in order.
+fn remove<T>(items: &mut Vec<T>, indices: &[usize]) {
+    let mut each = 0..;
+    items.retain(|_| each.next().is_some_and(|index| indices.binary_search(&index).is_err()));
 }
 
 /// The rows that stand far out among several readings of one load.
@@ -141,82 +159,4 @@ fn glitches(loads: &[f64], readings: &[f64]) -> Vec<usize> {
         start += plateau.len();
     }
     found
-}
-
-fn pick(
-    picker: &mut Picker,
-    columns: &CalibrationColumns,
-) -> Result<(Chosen, Vec<Chosen>), LogError> {
-    if columns.readings.len() > 2 {
-        return Err(LogError(
-            "give --reading one column, or two: the rising and the falling".to_owned(),
-        ));
-    }
-    let load = picker.given("--load", columns.load.as_deref())?;
-    let mut readings = Vec::new();
-    for choice in &columns.readings {
-        readings.extend(picker.given("--reading", Some(choice))?);
-    }
-    if readings.is_empty()
-        && let Some(pair) = picker.log.find_pair("--reading", &picker.taken())?
-    {
-        readings =
-            vec![picker.keep("--reading", pair.rising)?, picker.keep("--reading", pair.falling)?];
-    }
-    let load = picker.or_find(load, "--load", LOAD_NAMES)?;
-    if readings.is_empty() {
-        // Beside the load, a table's only other column can be nothing else.
-        let mut others = picker
-            .log
-            .columns()
-            .iter()
-            .filter(|column| column.is_numeric && column.number != load.column.number);
-        let only = others.next().filter(|_| others.next().is_none()).map(Chosen::from);
-        let only = only.map(|only| picker.keep("--reading", only)).transpose()?;
-        readings.push(picker.or_find(only, "--reading", READING_NAMES)?);
-    }
-    Ok((load, readings))
-}
-
-/// The rows of a table with a column for each direction, in the order in which they were measured.
-fn loop_points(loads: &[f64], rising: &[f64], falling: &[f64]) -> Vec<Point> {
-    let mut rows: Vec<usize> = (0..loads.len()).collect();
-    if loads[0].abs() > loads[loads.len() - 1].abs()
-        && loads.iter().all(|load| load * loads[0] >= 0.0)
-    {
-        rows.reverse();
-    }
-    // A load that comes again, or changes its sign, starts another loop.
-    let same_loop =
-        |a: &usize, b: &usize| loads[*a] * loads[*b] >= 0.0 && loads[*b].abs() > loads[*a].abs();
-    let mut loops: Vec<Vec<usize>> = rows.chunk_by(same_loop).map(<[usize]>::to_vec).collect();
-    if loops.iter().any(|rows| rows.len() == 1) {
-        rows.sort_by(|a, b| loads[*a].abs().total_cmp(&loads[*b].abs()));
-        let side = |sign: f64| {
-            rows.iter().copied().filter(|row| loads[*row] * sign >= 0.0).collect::<Vec<_>>()
-        };
-        loops = [1.0, -1.0]
-            .map(side)
-            .into_iter()
-            .filter(|rows| rows.iter().any(|row| loads[*row] != 0.0))
-            .collect();
-    }
-    let mut points = Vec::new();
-    for rows in loops {
-        let up = rows.iter().map(|row| (loads[*row], rising[*row], Direction::Rising));
-        // The reading at the top is often written in both columns, and is one reading.
-        let top = rows.last().filter(|top| rising[**top] == falling[**top]);
-        let down = rows
-            .iter()
-            .rev()
-            .filter(|row| Some(*row) != top)
-            .map(|row| (loads[*row], falling[*row], Direction::Falling));
-        let read = up.chain(down).filter(|(_, reading, _)| !reading.is_nan());
-        points.extend(
-            read.map(|(load, reading, direction)| {
-                Point::new(load, reading).with_direction(direction)
-            }),
-        );
-    }
-    points
 }

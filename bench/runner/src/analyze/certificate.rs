@@ -10,7 +10,7 @@ use twinbench_files::{Document, plain};
 use twinbench_results::{Particulars, Run, Scale, Step, counted, significant};
 
 use super::LogError;
-use super::columns::flag_value;
+use super::units::flag_value;
 use crate::assess::certificate;
 use crate::assess::gauge::MOST_LISTED;
 
@@ -51,7 +51,7 @@ fn scale(unit: &str, known: &[(&str, &'static str)]) -> Option<Scale> {
 
 fn day(flag: &str, text: &str) -> Result<String, LogError> {
     let wrong =
-        |_| LogError(format!("{flag}: `{}` is no day; write it as 2026-03-31", plain(text)));
+        |_| LogError::new(format!("{flag}: `{}` is no day; write it as 2026-03-31", plain(text)));
     text.trim().parse::<Date>().map(|day| day.to_string()).map_err(wrong)
 }
 
@@ -65,7 +65,7 @@ impl CertificateOrder {
         units: &[Option<String>; 2],
         step: &mut Step,
     ) -> Result<(), LogError> {
-        let refuse = |message: &str| LogError(message.to_owned());
+        let refuse = |message: &str| LogError::new(message.to_owned());
         if points.len() > MOST_LISTED {
             return Err(refuse(&format!(
                 "a certificate lists every point, and takes at most {MOST_LISTED}; give one mean for each loading"

@@ -1,18 +1,13 @@
-//! Picks columns, says which were picked, and converts them to SI.
+//! Picks columns, and says which were picked.
 
 use twinbench_analysis::Error;
 use twinbench_files::plain;
-use twinbench_files::units::{Quantity, Unit};
-use twinbench_logs::{Chosen, Log, Numbers, Table, Want};
+use twinbench_logs::{Chosen, Column, Log, Numbers, Table, Want};
 use twinbench_results::{Diagnosis, Step};
 
-use super::{LogError, Logs};
+use super::{LogError, Logs, guess, units};
 
-pub const TIME_NAMES: &[&str] =
-    &["time", "t", "timestamp", "time stamp", "elapsed", "seconds", "millis"];
 const MOST_LINES_NAMED: usize = 8;
-/// The unit of a result that rests on a column without one.
-pub const OWN_UNITS: &str = "file units";
 
 /// One file, and the columns that have been picked from it.
 pub struct Picker {
@@ -23,13 +18,13 @@ pub struct Picker {
 impl Picker {
     pub fn open_all(logs: &Logs) -> Result<Vec<Self>, LogError> {
         if logs.paths.is_empty() {
-            return Err(LogError("give a file to analyse".to_owned()));
+            return Err(LogError::new("give a file to analyse".to_owned()));
         }
         if let Some(again) =
             (1..logs.paths.len()).find(|index| logs.paths[..*index].contains(&logs.paths[*index]))
         {
             let name = plain(&logs.paths[again].display().to_string());
-            return Err(LogError(format!(
+            return Err(LogError::new(format!(
                 "{name} is given twice, which would pass for a perfect repeat; give it once"
             )));
         }
@@ -37,6 +32,23 @@ impl Picker {
             .iter()
             .map(|path| Ok(Self { log: Log::open(path, &logs.options)?, picked: Vec::new() }))
             .collect()
+    }
+
+    pub fn open_one(logs: &Logs) -> Result<Self, LogError> {
+        let [only] = (Self::open_all(logs)?.try_into())
+            .map_err(|_| LogError::new("give one file".to_owned()))?;
+        Ok(only)
+    }
+
+    /// The columns of numbers that have not been picked.
+    pub fn free(&self) -> impl Iterator<Item = &Column> {
+        let is_free = |column: &Column| self.taken().iter().all(|it| it.column != *column);
+        self.log.columns().iter().filter(move |column| column.is_numeric && is_free(column))
+    }
+
+    /// The flag and the free column that it most likely means.
+    pub fn guess(&self, flag: &str) -> Option<[String; 2]> {
+        guess::column(&self.log, self.free(), flag)
     }
 
     pub fn taken(&self) -> Vec<&Chosen> {
@@ -62,8 +74,9 @@ impl Picker {
         choice: Option<&str>,
     ) -> Result<Option<Chosen>, LogError> {
         let Some(choice) = choice else { return Ok(None) };
-        let choice = choice.parse().map_err(|error| LogError(format!("{flag}: {error}")))?;
-        self.keep(flag, self.log.choose(&choice, flag)?).map(Some)
+        let choice = choice.parse().map_err(|error| LogError::new(format!("{flag}: {error}")))?;
+        let chosen = self.log.choose(&choice, flag);
+        self.keep(flag, chosen.map_err(|error| self.refusal(error, flag))?).map(Some)
     }
 
     /// The column that was given, or else the one that plainly goes by one of `names`.
@@ -73,7 +86,20 @@ impl Picker {
         flag: &'static str,
         names: &[&str],
     ) -> Result<Chosen, LogError> {
-        given.map_or_else(|| self.keep(flag, self.log.find(names, flag, &self.taken())?), Ok)
+        if let Some(given) = given {
+            return Ok(given);
+        }
+        let found = self.log.find(names, flag, &self.taken());
+        self.keep(flag, found.map_err(|error| self.refusal(error, flag))?)
+    }
+
+    fn refusal(&self, error: twinbench_logs::Error, flag: &str) -> LogError {
+        LogError::from(error).or_mend(self.guess(flag))
+    }
+
+    fn choices(&self) -> String {
+        let each = self.picked.iter().map(|(flag, chosen)| format!("{flag} is {chosen}"));
+        Vec::from_iter(each).join(", ")
     }
 
     pub fn find_optional(
@@ -90,61 +116,28 @@ impl Picker {
     /// Reads the file, and notes the choice of columns and the reader's doubts.
     pub fn read(&self, wants: &[Want<'_>], step: &mut Step) -> Result<Table, LogError> {
         let table = self.log.read(wants)?;
-        let choices: Vec<_> =
-            self.picked.iter().map(|(flag, chosen)| format!("{flag} is {chosen}")).collect();
-        step.notes.push(format!(
-            "{}: {} rows; {}.",
-            self.log.name(),
-            table.lines.len(),
-            choices.join(", ")
-        ));
+        let (name, rows) = (self.log.name(), table.lines.len());
+        step.notes.push(format!("{name}: {rows} rows; {}.", self.choices()));
+        let conflicts = self.picked.iter().filter_map(|(flag, it)| units::conflict(flag, it));
+        step.warnings.extend(
+            conflicts.map(|problem| Diagnosis::new("unit-conflict", format!("{name}: {problem}"))),
+        );
         step.warnings
             .extend(table.warnings.iter().map(|warning| Diagnosis::new("file-doubt", warning)));
         Ok(table)
     }
 
-    /// Converts a column to the first of `units` that fits it, and returns that one. A column without a
-    /// known unit is left as it is.
+    /// Converts a column to the first of `units` that fits it. One without a known unit is left as it is.
     pub fn to_si(
         &self,
         chosen: &Chosen,
         numbers: &mut Numbers,
         units: &[&'static str],
         step: &mut Step,
-    ) -> Result<Option<&'static str>, LogError> {
+    ) -> Result<Option<units::Converted>, LogError> {
         let flag =
             self.picked.iter().find(|(_, own)| own == chosen).map_or("its flag", |(flag, _)| flag);
-        let stated = numbers.unit.as_deref().map(|text| (text, scale(text)));
-        let converted = |quantity: &Quantity| {
-            units.iter().find_map(|unit| Some((*unit, quantity.to(&Unit::si(unit))?)))
-        };
-        let why = match stated {
-            Some((text, quantity)) => match quantity.as_ref().map(converted) {
-                Ok(Some((unit, factor))) => {
-                    numbers.values.iter_mut().for_each(|value| *value *= factor);
-                    return Ok(Some(unit));
-                }
-                found if chosen.given_unit.is_some() => {
-                    let reason = found.err().cloned().unwrap_or(format!(
-                        "`{}` does not convert to {}",
-                        plain(text),
-                        units.join(" or ")
-                    ));
-                    return Err(LogError(format!("{flag}: {reason}")));
-                }
-                _ => format!(
-                    "is in `{}`, which does not convert to {}",
-                    plain(text),
-                    units.join(" or ")
-                ),
-            },
-            None => "has no unit".to_owned(),
-        };
-        step.notes.push(format!(
-            "The {chosen} {why}, so what rests on it stays in the file's own units; try {flag} {}:{}.",
-            chosen.column.number, units[0]
-        ));
-        Ok(None)
+        units::to_si(flag, chosen, numbers, units, step)
     }
 
     /// The file and the lines of some rows.
@@ -160,13 +153,19 @@ impl Picker {
     }
 
     pub fn error(&self, problem: &str) -> LogError {
-        LogError(format!("{}: {problem}", self.log.name()))
+        LogError::new(format!("{}: {problem}", self.log.name()))
+    }
+
+    /// An error that lists the columns, for want of the one that `flag` names.
+    pub fn missing(&self, problem: &str, flag: &str) -> LogError {
+        let columns = self.log.column_list();
+        self.error(&format!("{problem}. The columns are {columns}")).or_mend(self.guess(flag))
     }
 
     /// An error of the analysis, with its row as the file's line.
     pub fn analysis_error(&self, error: &Error, lines: &[u32]) -> LogError {
         let line = |row: &usize| lines.get(*row).copied().unwrap_or(0);
-        self.error(&match error {
+        let problem = match error {
             Error::InRecording { cause, .. } => return self.analysis_error(cause, lines),
             Error::NotANumber { column, row } => {
                 format!("line {}: the {column} is too large; correct or remove it", line(row))
@@ -176,25 +175,7 @@ impl Picker {
                 line(row)
             ),
             other => other.to_string(),
-        })
+        };
+        self.error(&format!("{problem}. Here {}", self.choices()))
     }
-}
-
-/// A unit such as `ms`, or one with a factor, such as `322.67rad/s`.
-fn scale(text: &str) -> Result<Quantity, String> {
-    if text.starts_with(|letter: char| letter.is_ascii_digit() || "+-.−".contains(letter)) {
-        text.parse()
-    } else {
-        text.parse::<Unit>().map(Quantity::from)
-    }
-}
-
-/// A fraction from a flag such as `--weight-tolerance 0.02%`.
-pub fn flag_value(flag: &str, text: Option<&str>, unit: &str) -> Result<Option<f64>, LogError> {
-    let Some(text) = text else { return Ok(None) };
-    let quantity =
-        text.parse::<Quantity>().map_err(|reason| LogError(format!("{flag}: {reason}")))?;
-    let shown = if unit == "1" { "%" } else { unit };
-    let wrong = || LogError(format!("{flag}: `{}` needs a unit such as {shown}", plain(text)));
-    quantity.to(&Unit::si(unit)).ok_or_else(wrong).map(Some)
 }

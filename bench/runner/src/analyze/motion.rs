@@ -1,42 +1,18 @@
-//! `analyze tracking` and `analyze positioning`.
+//! `analyze tracking`, and what `analyze positioning` shares with it.
 
-use twinbench_analysis::motion::{Options, Run, Visit};
-use twinbench_logs::{Chosen, Numbers, Want, quoted};
+use twinbench_analysis::motion::{Options, Run};
+use twinbench_logs::{Chosen, Numbers, Want};
 use twinbench_results::{PositionSource, Rule, Step};
 
-use super::columns::{OWN_UNITS, Picker, TIME_NAMES, flag_value};
-use super::{LogError, Logs};
-use crate::assess::motion::{Scale, assess_positioning, assess_tracking};
-use crate::machine::unwrapped;
+use super::clock::{self, Clock};
+use super::columns::Picker;
+use super::units::{Converted, OWN_UNITS, flag_value};
+use super::{LogError, Logs, wraps};
+use crate::assess::motion::{Scale, assess_tracking};
 
-const TARGET_NAMES: &[&str] =
+pub const TARGET_NAMES: &[&str] =
     &["target", "reference", "set point", "setpoint", "command", "commanded", "nominal"];
-const ACTUAL_NAMES: &[&str] = &["actual", "measured", "position", "attained"];
-const DIRECTION_NAMES: &[&str] = &["direction", "dir", "approach"];
-const FORWARD: &[&str] = &[
-    "up", "forward", "forwards", "fwd", "f", "positive", "pos", "+", "+1", "1", "rising", "cw", "↑",
-];
-const BACKWARD: &[&str] = &[
-    "down",
-    "backward",
-    "backwards",
-    "back",
-    "bwd",
-    "b",
-    "reverse",
-    "rev",
-    "r",
-    "negative",
-    "neg",
-    "-",
-    "−",
-    "-1",
-    "−1",
-    "0",
-    "falling",
-    "ccw",
-    "↓",
-];
+pub const ACTUAL_NAMES: &[&str] = &["actual", "measured", "position", "attained"];
 
 /// What the user said of a path's log. A column that is not given is found by its name.
 #[derive(Clone, Debug, Default)]
@@ -44,6 +20,8 @@ const BACKWARD: &[&str] = &[
 pub struct TrackingColumns {
     /// The time stamps.
     pub time: Option<String>,
+    /// The time between rows, such as `10ms`, in their place.
+    pub period: Option<String>,
     /// The commanded position, as up to three columns.
     pub target: Vec<String>,
     /// The measured position, in as many.
@@ -54,43 +32,29 @@ pub struct TrackingColumns {
     pub own_encoders: bool,
 }
 
-/// What the user said of a positioning log. A column that is not given is found by its name.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct PositioningColumns {
-    /// The commanded position.
-    pub target: Option<String>,
-    /// Where the axis stopped.
-    pub actual: Option<String>,
-    /// The side from which it came.
-    pub direction: Option<String>,
-    /// How far the instrument may be off, such as `5um`.
-    pub tolerance: Option<String>,
-    /// Whether the log is from the rig's own encoders, and not from an outside instrument.
-    pub own_encoders: bool,
-}
-
-fn open(logs: &Logs) -> Result<Picker, LogError> {
-    let mut pickers = Picker::open_all(logs)?;
-    pickers.pop().filter(|_| pickers.is_empty()).ok_or_else(|| LogError("give one file".to_owned()))
-}
-
-fn source(own_encoders: bool) -> Option<PositionSource> {
+pub fn source(own_encoders: bool) -> Option<PositionSource> {
     Some(if own_encoders { PositionSource::Encoders } else { PositionSource::Reference })
 }
 
+pub struct Positions {
+    pub scale: Scale<'static>,
+    pub options: Options,
+    converted: Vec<Option<Converted>>,
+}
+
 /// Converts positions to one unit, and reads the instrument's tolerance in it.
-fn positions(
+pub fn positions(
     picker: &Picker,
     chosen: &[Chosen],
     numbers: &mut [Numbers],
     tolerance: Option<&str>,
     step: &mut Step,
-) -> Result<(Scale<'static>, Options), LogError> {
-    let mut units = Vec::new();
+) -> Result<Positions, LogError> {
+    let mut converted = Vec::new();
     for (chosen, numbers) in chosen.iter().zip(numbers) {
-        units.push(picker.to_si(chosen, numbers, &["m", "rad"], step)?);
+        converted.push(picker.to_si(chosen, numbers, &["m", "rad"], step)?);
     }
+    let units = Vec::from_iter(converted.iter().map(|it| it.map(|it| it.unit)));
     if units.iter().any(|unit| *unit != units[0]) {
         return Err(picker.error("the positions' units are not all known and of one kind; give each after a colon, as in --actual 3:mm"));
     }
@@ -106,15 +70,15 @@ fn positions(
         Some(_) => Scale::ANGLE,
         None => Scale::own(OWN_UNITS),
     };
-    Ok((scale, options))
+    Ok(Positions { scale, options, converted })
 }
 
 /// Measures how closely a logged path was followed.
 pub fn tracking(logs: &Logs, columns: &TrackingColumns) -> Result<Step, LogError> {
-    let (mut step, mut picker) = (Step::new("tracking", "track"), open(logs)?);
+    let (mut step, mut picker) = (Step::new("tracking", "track"), Picker::open_one(logs)?);
     let width = columns.target.len().max(1);
     if width > 3 || columns.actual.len().max(1) != width {
-        return Err(LogError(
+        return Err(LogError::new(
             "give --target and --actual the same number of columns, from 1 to 3".to_owned(),
         ));
     }
@@ -127,21 +91,29 @@ pub fn tracking(logs: &Logs, columns: &TrackingColumns) -> Result<Step, LogError
             given.push((picker.given(flag, choices.get(index).map(String::as_str))?, flag, names));
         }
     }
-    let time = picker.or_find(time, "--time", TIME_NAMES)?;
+    let clock = Clock::find(&mut picker, time, columns.period.as_deref())?;
     let chosen = given.into_iter().map(|(given, flag, names)| picker.or_find(given, flag, names));
     let chosen = chosen.collect::<Result<Vec<_>, _>>()?;
 
-    let mut table = picker
-        .read(&chosen.iter().chain([&time]).map(Want::Numbers).collect::<Vec<_>>(), &mut step)?;
-    let mut time_s = table.numbers.pop().unwrap_or_default();
-    let time_unit = picker.to_si(&time, &mut time_s, &["s"], &mut step)?;
-    let (scale, options) =
+    let wants = Vec::from_iter(chosen.iter().map(Want::Numbers).chain(clock.want()));
+    let mut table = picker.read(&wants, &mut step)?;
+    let (time_s, is_in_seconds) = clock.take(&picker, &mut table, &mut step)?;
+    let Positions { scale, options, converted } =
         positions(&picker, &chosen, &mut table.numbers, columns.tolerance.as_deref(), &mut step)?;
-    let values: Vec<Vec<f64>> = table.numbers.into_iter().map(|numbers| numbers.values).collect();
-    let run = Run::new(&time_s.values, &values[..width], &values[width..]);
-    assess_tracking(&[run], &options, 0.0, scale, &mut step)
-        .map_err(|error| picker.analysis_error(&error, &table.lines))?;
-    if let Some(lag) = step.measurements.last_mut().filter(|_| time_unit.is_none()) {
+    let mut values = Vec::from_iter(table.numbers.into_iter().map(|numbers| numbers.values));
+    let (targets, actuals) = values.split_at_mut(width);
+    for (axis, (target, actual)) in targets.iter_mut().zip(actuals.iter_mut()).enumerate() {
+        let both = [axis, width + axis];
+        for (side, rows) in unwrap_pair([target, actual], both.map(|side| converted[side])) {
+            step.notes.push(wraps::note(&picker.place(&rows, &table.lines), &chosen[both[side]]));
+        }
+    }
+    let run = Run::new(&time_s, &values[..width], &values[width..]);
+    assess_tracking(&[run], &options, 0.0, scale, &mut step).map_err(|error| {
+        let mend = clock::mend_bursts(&time_s).filter(|_| is_in_seconds);
+        picker.analysis_error(&error, &table.lines).or_mend(mend)
+    })?;
+    if let Some(lag) = step.measurements.last_mut().filter(|_| !is_in_seconds) {
         OWN_UNITS.clone_into(&mut lag.unit);
     }
     step.position_source = source(columns.own_encoders);
@@ -149,45 +121,23 @@ pub fn tracking(logs: &Logs, columns: &TrackingColumns) -> Result<Step, LogError
     Ok(step)
 }
 
-/// Works out an axis's positioning figures from logged visits.
-pub fn positioning(logs: &Logs, columns: &PositioningColumns) -> Result<Step, LogError> {
-    let (mut step, mut picker) = (Step::new("positioning", "positioning"), open(logs)?);
-    let target = picker.given("--target", columns.target.as_deref())?;
-    let actual = picker.given("--actual", columns.actual.as_deref())?;
-    let direction = picker.given("--direction", columns.direction.as_deref())?;
-    let chosen = [
-        picker.or_find(target, "--target", TARGET_NAMES)?,
-        picker.or_find(actual, "--actual", ACTUAL_NAMES)?,
-    ];
-    let direction = picker.or_find(direction, "--direction", DIRECTION_NAMES)?;
-
-    let wants = [Want::Numbers(&chosen[0]), Want::Numbers(&chosen[1]), Want::Text(&direction)];
-    let mut table = picker.read(&wants, &mut step)?;
-    let (scale, options) =
-        positions(&picker, &chosen, &mut table.numbers, columns.tolerance.as_deref(), &mut step)?;
-    let mut visits = Vec::new();
-    for (row, word) in table.texts[0].iter().enumerate() {
-        let lower = word.to_lowercase();
-        let lower = lower.strip_suffix(".0").or(lower.strip_suffix(",0")).unwrap_or(&lower);
-        let forward = FORWARD.contains(&lower);
-        if !forward && !BACKWARD.contains(&lower) {
-            let line = table.lines[row];
-            return Err(picker.error(&format!(
-                "line {line}: {} is not a direction; write up or down, + or -, or 1 or -1",
-                quoted(word)
-            )));
-        }
-        let [target, actual] = [0, 1].map(|column| table.numbers[column].values[row]);
-        // A rotary table may read 359.99° at 0°.
-        visits.push(Visit::new(
-            target,
-            if scale.unit == "rad" { unwrapped(actual, target) } else { actual },
-            forward,
-        ));
+/// Unwraps a target and its actual position, and returns which had jumps at which rows.
+fn unwrap_pair(
+    pair: [&mut Vec<f64>; 2],
+    converted: [Option<Converted>; 2],
+) -> Vec<(usize, Vec<usize>)> {
+    let mut unwrapped = [pair[0].clone(), pair[1].clone()];
+    let found = [0, 1].map(|k| wraps::unwrap(&mut unwrapped[k], &wraps::of_position(converted[k])));
+    let Some((wrap, _)) = found.iter().flatten().next() else { return Vec::new() };
+    let apart = wrap.range * ((unwrapped[1][0] - unwrapped[0][0]) / wrap.range).round();
+    unwrapped[1].iter_mut().for_each(|actual| *actual -= apart);
+    let error = |[target, actual]: [&[f64]; 2]| -> f64 {
+        target.iter().zip(actual).map(|(target, actual)| (target - actual).abs()).sum()
+    };
+    // A target that really steps by a whole turn is followed better as it stands.
+    if error([&unwrapped[0], &unwrapped[1]]) > 1.001 * error([pair[0], pair[1]]) {
+        return Vec::new();
     }
-    assess_positioning(&visits, &options, 0.0, scale, &mut step)
-        .map_err(|error| picker.analysis_error(&error, &table.lines))?;
-    step.position_source = source(columns.own_encoders);
-    step.judge(Rule::default());
-    Ok(step)
+    pair.into_iter().zip(unwrapped).for_each(|(own, unwrapped)| *own = unwrapped);
+    found.into_iter().enumerate().filter_map(|(side, it)| Some((side, it?.1))).collect()
 }

@@ -1,62 +1,26 @@
 //! `analyze motor`.
 
-use twinbench_analysis::motor::{Input, Model, Motion, Options, Recording, Tolerances, identify};
-use twinbench_analysis::{Error, tuning};
-use twinbench_files::units::{Quantity, Unit};
-use twinbench_logs::{Chosen, Want};
-use twinbench_results::{Rule, Step};
+mod doubts;
+mod feedforward;
+mod loads;
+mod read;
+mod switching;
 
-use super::columns::{OWN_UNITS, Picker, TIME_NAMES, flag_value};
-use super::{LogError, Logs};
+pub use read::MotorColumns;
+use twinbench_analysis::motor::{
+    Identification, Input, Model, Motion, Options, Recording, Tolerances,
+};
+use twinbench_analysis::{Error, Estimate, tuning};
+use twinbench_results::{Diagnosis, Rule, Step, significant};
+
+use super::columns::Picker;
+use super::units::{OWN_UNITS, flag_value};
+use super::{LogError, Logs, clock};
 use crate::assess::motor as assess;
-use twinbench_records::recording::PART;
-
-const VOLTAGE_NAMES: &[&str] = &["voltage", "volts", "u", "v"];
-const FORCE_NAMES: &[&str] = &["force", "torque", "thrust"];
-const SPEED_NAMES: &[&str] = &["speed", "velocity", "omega", "rpm"];
-const POSITION_NAMES: &[&str] = &["position", "angle", "theta", "encoder"];
-const CURRENT_NAMES: &[&str] = &["current", "amps", "i"];
+use feedforward::Load;
+use read::{Data, Kind, Part};
 
 const MOST_DRAWN: usize = 4;
-
-/// What the user said of a motor's logs. A column that is not given is found by its name.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each is the flag of that name")]
-pub struct MotorColumns {
-    pub time: Option<String>,
-    /// A column, or a constant such as `9V`.
-    pub voltage: Option<String>,
-    pub force: Option<String>,
-    pub speed: Option<String>,
-    pub position: Option<String>,
-    pub current: Option<String>,
-    pub temperature: Option<String>,
-    pub input_tolerance: Option<String>,
-    pub current_tolerance: Option<String>,
-}
-
-/// What a file's columns are, and their SI units where those are known.
-#[derive(Clone, Copy, PartialEq)]
-struct Kind {
-    by_force: bool,
-    by_position: bool,
-    time: Option<&'static str>,
-    input: Option<&'static str>,
-    motion: Option<&'static str>,
-    current: Option<Option<&'static str>>,
-}
-
-struct Data {
-    kind: Kind,
-    lines: Vec<u32>,
-    time_s: Vec<f64>,
-    input: Vec<f64>,
-    motion: Vec<f64>,
-    current_a: Option<Vec<f64>>,
-    /// Where each unbroken recording ends. The bench's own traces hold several.
-    ends: Vec<usize>,
-}
 
 /// Fits one motor to all the files.
 pub fn motor(logs: &Logs, columns: &MotorColumns) -> Result<Step, LogError> {
@@ -74,212 +38,138 @@ pub fn motor(logs: &Logs, columns: &MotorColumns) -> Result<Step, LogError> {
         flag_value("--temperature", columns.temperature.as_deref(), "degC")?;
 
     let mut pickers = Picker::open_all(logs)?;
-    let files = pickers
-        .iter_mut()
-        .map(|picker| read(picker, columns, &mut step))
-        .collect::<Result<Vec<_>, _>>()?;
+    let files = pickers.iter_mut().map(|picker| read::read(picker, columns, &mut step));
+    let mut files = files.collect::<Result<Vec<_>, _>>()?;
     let kind = files[0].kind;
     if let Some(other) = files.iter().position(|file| file.kind != kind) {
         return Err(pickers[other].error(
             "its columns or units differ from the first file's; name each column with its unit",
         ));
     }
+    let mut idle_s = Vec::new();
+    for (file, picker) in files.iter_mut().zip(&pickers).filter(|_| kind.is_constant) {
+        idle_s.extend(switch(file, picker, &mut step));
+    }
     let (mut recordings, mut places) = (Vec::new(), Vec::new());
     for (file, picker) in files.iter().zip(&pickers) {
-        for (start, end) in [0].iter().chain(&file.ends).zip(&file.ends) {
-            let [time_s, input, motion] =
-                [&file.time_s, &file.input, &file.motion].map(|column| &column[*start..*end]);
-            let input = if kind.by_force { Input::Force(input) } else { Input::Voltage(input) };
-            let motion =
-                if kind.by_position { Motion::Position(motion) } else { Motion::Speed(motion) };
-            let mut recording = Recording::new(time_s, input, motion);
-            recording.current_a = file.current_a.as_ref().map(|column| &column[*start..*end]);
-            recordings.push(recording);
-            places.push((picker, &file.lines[*start..*end]));
+        for part in &file.parts {
+            recordings.push(recording(file, part));
+            places.push((picker, &file.lines[part.rows.clone()]));
         }
     }
-    let found = identify(&recordings, &options).map_err(|error| {
-        let (picker, lines) =
-            places[if let Error::InRecording { recording, .. } = error { recording } else { 0 }];
-        picker.analysis_error(&error, lines)
+    let is_angle = kind.by_position && kind.motion == Some("rad");
+    let mut found = loads::fit(&recordings, &options, is_angle).map_err(|error| {
+        let index = if let Error::InRecording { recording, .. } = error { recording } else { 0 };
+        let mend = clock::mend_bursts(recordings[index].time_s).filter(|_| kind.time.is_some());
+        places[index].0.analysis_error(&error, places[index].1).or_mend(mend)
     })?;
 
-    assess::measure_all(&found, kind.measurands(), &mut step);
-    assess::measure_effects(&found, kind.input.unwrap_or(OWN_UNITS), &mut step);
+    let steady =
+        (!kind.is_constant && !kind.by_force).then(|| doubts::steady_voltage(&found, &recordings));
+    let filtered = doubts::filtered_speed(&found, &recordings);
+    let doubts = Vec::from_iter(
+        [steady.flatten(), filtered, doubts::nothing_determined(&found)].into_iter().flatten(),
+    );
+    if kind.is_constant {
+        count_delay_from_first_row(&mut found, &idle_s, kind, &mut step);
+    }
+    measure(&mut found, &files[0], pickers[0].log.is_from_wpilib(), &mut step);
     let place =
         |recording: usize, rows: &[usize]| places[recording].0.place(rows, places[recording].1);
     assess::warn(&found, &place, &mut step);
-    let label = |index: usize| {
-        if recordings.len() == 1 {
-            "measured".to_owned()
-        } else {
-            format!("recording {}", index + 1)
+    draw(&found, kind, &mut step);
+    let speed = kind.speed_unit().filter(|_| found.model != Model::Mechanical);
+    match speed.filter(|_| kind.time.and(kind.input).is_some()) {
+        Some(speed) if doubts.is_empty() && !doubts::is_weak(&found) => {
+            let unit = speed.trim_end_matches("/s");
+            assess::propose(&found, &tuning::Options::default(), unit, &mut step);
         }
-    };
-    let shown: Vec<_> = (0..recordings.len())
-        .step_by(recordings.len().div_ceil(MOST_DRAWN))
-        .map(|k| (k, label(k)))
-        .collect();
-    let speed = kind.speed_unit().unwrap_or(OWN_UNITS);
-    assess::draw(
-        &found,
-        &shown,
-        [kind.time.unwrap_or(OWN_UNITS), speed, kind.current.flatten().unwrap_or(OWN_UNITS)],
-        &mut step,
-    );
-    if found.model != Model::Mechanical && speed != OWN_UNITS && kind.time.and(kind.input).is_some()
-    {
-        assess::propose(
-            &found,
-            &tuning::Options::default(),
-            speed.trim_end_matches("/s"),
-            &mut step,
-        );
+        Some(_) => step.notes.push("No gains are proposed, since the fit is in doubt.".to_owned()),
+        None => {}
     }
+    step.warnings.extend(doubts);
     step.judge(Rule::default());
     Ok(step)
 }
 
-impl Kind {
-    fn is_linear(&self) -> bool {
-        matches!(self.motion, Some("m" | "m/s")) || self.input == Some("N")
+/// Makes a constant voltage begin and end where the speed shows. Returns how long each part idled.
+fn switch(file: &mut Data, picker: &Picker, step: &mut Step) -> Vec<f64> {
+    let mut idle_s = Vec::new();
+    for part in &mut file.parts {
+        let (rows, first) = (part.rows.clone(), part.rows.start);
+        let found =
+            switching::find(&file.time_s[rows.clone()], &file.motion[rows], file.kind.by_position);
+        let Some(found) = found else {
+            idle_s.push(0.0);
+            continue;
+        };
+        file.input[first..first + found.on].fill(0.0);
+        part.under_way = found.under_way;
+        idle_s.push(file.time_s[first + found.on] - file.time_s[first]);
+        if let Some(off) = found.off {
+            part.rows.end = first + off;
+            let place = picker.place(&[first + off], &file.lines);
+            let message = format!(
+                "{place}: the voltage seems to be switched off soon after, so only the rows before were fitted"
+            );
+            step.warnings.push(Diagnosis::new("switched-off", message));
+        }
     }
+    idle_s
+}
 
-    fn speed_unit(&self) -> Option<&'static str> {
-        let known = self.motion.is_some() && (self.time.is_some() || !self.by_position);
-        known.then_some(if matches!(self.motion, Some("m" | "m/s")) { "m/s" } else { "rad/s" })
+/// The delay is what the motor waits after the first row, unless that is too long to be its own.
+fn count_delay_from_first_row(
+    found: &mut Identification,
+    idle_s: &[f64],
+    kind: Kind,
+    step: &mut Step,
+) {
+    let Some(fitted_s) = found.delay.value() else { return };
+    let wait_s = fitted_s + idle_s.iter().fold(0.0, |longest, own| own.max(longest));
+    found.delay = if doubts::is_late(wait_s, found) || idle_s.iter().any(|own| *own != idle_s[0]) {
+        let wait = format!("{} {}", significant(wait_s, 3), kind.time.unwrap_or(OWN_UNITS));
+        step.notes.push(format!("The motor starts {wait} after the first row, which is taken as when the voltage was switched on."));
+        Estimate::undetermined("the log does not say when the voltage came; log it as a column")
+    } else {
+        found.delay.shifted(idle_s[0])
+    };
+}
+
+fn recording<'a>(file: &'a Data, part: &Part) -> Recording<'a> {
+    let [time_s, input, motion] =
+        [&file.time_s, &file.input, &file.motion].map(|column| &column[part.rows.clone()]);
+    let input = if file.kind.by_force { Input::Force(input) } else { Input::Voltage(input) };
+    let motion =
+        if file.kind.by_position { Motion::Position(motion) } else { Motion::Speed(motion) };
+    let mut recording = Recording::new(time_s, input, motion);
+    recording.current_a = file.current_a.as_ref().map(|column| &column[part.rows.clone()]);
+    recording.under_way = part.under_way;
+    recording
+}
+
+fn measure(found: &mut Identification, file: &Data, is_from_wpilib: bool, step: &mut Step) {
+    let load = Load::take(found);
+    // A long, noisy plateau scores low however well the model follows it.
+    let is_down_to_noise = !doubts::is_weak(found) && found.time_constant.value().is_some();
+    if !assess::fits(found) && !is_down_to_noise {
+        return assess::measure_all(found, file.kind.measurands(), step);
     }
-
-    /// Each quantity's SI unit, if every column that it rests on has one.
-    fn measurands(&self) -> [(&'static str, &'static str); 11] {
-        let (time, input, speed) =
-            (self.time.is_some(), self.input.is_some(), self.speed_unit().is_some());
-        let current = self.current != Some(None);
-        let torque = input && current && (speed || self.by_force);
-        let known = [
-            input && current,
-            input && speed,
-            input && current && time,
-            torque && speed && time,
-            torque && speed,
-            torque,
-            input,
-            input && speed,
-            time,
-            time,
-            true,
-        ];
-        std::array::from_fn(|index| {
-            let (name, usual) = assess::measurands(self.is_linear())[index];
-            let unit = match (name, self.by_force, self.is_linear()) {
-                ("gain", true, true) => "m/s/N",
-                ("gain", true, false) => "rad/s/(N*m)",
-                _ => usual,
-            };
-            (name, if known[index] { unit } else { OWN_UNITS })
-        })
+    assess::measure_fitted(found, file.kind.measurands(), step);
+    assess::measure_effects(found, file.kind.input.unwrap_or(OWN_UNITS), step);
+    load.measure(found, file, step);
+    if is_from_wpilib {
+        load.measure_as_sysid(found, file, step);
     }
 }
 
-/// One of two columns that say the same thing in different ways, and whether it is the second.
-fn either(
-    picker: &mut Picker,
-    given: [Option<Chosen>; 2],
-    flags: [&'static str; 2],
-    names: [&[&str]; 2],
-) -> Result<(Chosen, bool), LogError> {
-    let [first, second] = given;
-    if let Some(given) = first.map(|first| (first, false)).or(second.map(|second| (second, true))) {
-        return Ok(given);
-    }
-    for (index, (flag, names)) in flags.into_iter().zip(names).enumerate() {
-        if let Some(found) = picker.find_optional(flag, names)? {
-            return Ok((found, index == 1));
-        }
-    }
-    let columns = picker.log.column_list();
-    Err(picker.error(&format!(
-        "no column is plainly the {} or the {}; give {} or {}. The columns are {columns}",
-        names[0][0], names[1][0], flags[0], flags[1]
-    )))
-}
-
-fn read(picker: &mut Picker, columns: &MotorColumns, step: &mut Step) -> Result<Data, LogError> {
-    let constant_v =
-        columns.voltage.as_ref().and_then(|text| text.parse::<Quantity>().ok()?.to(&Unit::si("V")));
-    let time = picker.given("--time", columns.time.as_deref())?;
-    let voltage =
-        picker.given("--voltage", columns.voltage.as_deref().filter(|_| constant_v.is_none()));
-    let voltage = voltage.map_err(|error| {
-        LogError(format!("{error}. A constant voltage needs its unit, as in 9V"))
-    })?;
-    let inputs = [voltage, picker.given("--force", columns.force.as_deref())?];
-    let motions = [
-        picker.given("--speed", columns.speed.as_deref())?,
-        picker.given("--position", columns.position.as_deref())?,
-    ];
-    let current = picker.given("--current", columns.current.as_deref())?;
-    // Someone who names the motion's column and no current means to do without it.
-    let seek_current = motions.iter().all(Option::is_none);
-
-    let time = picker.or_find(time, "--time", TIME_NAMES)?;
-    let (motion, by_position) =
-        either(picker, motions, ["--speed", "--position"], [SPEED_NAMES, POSITION_NAMES])?;
-    let input = match constant_v {
-        Some(_) => None,
-        None => {
-            Some(either(picker, inputs, ["--voltage", "--force"], [VOLTAGE_NAMES, FORCE_NAMES])?)
-        }
+fn draw(found: &Identification, kind: Kind, step: &mut Step) {
+    let count = found.traces.len();
+    let label = |index: usize| match count {
+        1 => "measured".to_owned(),
+        _ => format!("recording {}", index + 1),
     };
-    let by_force = input.as_ref().is_some_and(|(_, by_force)| *by_force);
-    let current = match current {
-        None if seek_current && !by_force => picker.find_optional("--current", CURRENT_NAMES)?,
-        given => given,
-    };
-    let part = picker
-        .log
-        .columns()
-        .iter()
-        .find(|column| column.header == PART && column.is_numeric)
-        .map(Chosen::from);
-
-    let motion_units: &[_] = if by_position { &["rad", "m"] } else { &["rad/s", "m/s"] };
-    let input_units: &[_] = if by_force { &["N", "N*m"] } else { &["V"] };
-    let wanted = [
-        Some((&time, &["s"][..])),
-        Some((&motion, motion_units)),
-        input.as_ref().map(|(input, _)| (input, input_units)),
-        current.as_ref().map(|current| (current, &["A"][..])),
-    ];
-    let chosen = wanted.iter().flatten().map(|(chosen, _)| *chosen).chain(&part);
-    let table = picker.read(&chosen.map(Want::Numbers).collect::<Vec<_>>(), step)?;
-    let mut numbers = table.numbers.into_iter();
-    let mut read = [const { None }; 4];
-    for (slot, wanted) in read.iter_mut().zip(wanted) {
-        if let Some(((chosen, units), mut column)) =
-            wanted.and_then(|wanted| Some((wanted, numbers.next()?)))
-        {
-            let unit = picker.to_si(chosen, &mut column, units, step)?;
-            *slot = Some((column.values, unit));
-        }
-    }
-    let rows = table.lines.len();
-    let parts = numbers.next().map(|parts| parts.values).unwrap_or_default();
-    let ends = (1..parts.len()).filter(|row| parts[*row] != parts[row - 1]).chain([rows]).collect();
-    let [time, motion, input, current] = read;
-    let ((time_s, time), (motion_values, motion)) =
-        (time.unwrap_or_default(), motion.unwrap_or_default());
-    let (input_values, input) =
-        input.unwrap_or_else(|| (vec![constant_v.unwrap_or(0.0); rows], Some("V")));
-    let (current_a, current) = current.unzip();
-    let kind = Kind { by_force, by_position, time, input, motion, current };
-    Ok(Data {
-        kind,
-        lines: table.lines,
-        time_s,
-        input: input_values,
-        motion: motion_values,
-        current_a,
-        ends,
-    })
+    let shown = (0..count).step_by(count.div_ceil(MOST_DRAWN)).map(|index| (index, label(index)));
+    let units = [kind.time, kind.speed_unit(), kind.current.flatten()];
+    assess::draw(found, &Vec::from_iter(shown), units.map(|it| it.unwrap_or(OWN_UNITS)), step);
 }

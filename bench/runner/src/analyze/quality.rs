@@ -39,8 +39,7 @@ pub struct GaugeStudyColumns {
 }
 
 fn begin(logs: &Logs, name: &str) -> Result<(Picker, Step), LogError> {
-    let [picker] =
-        Picker::open_all(logs)?.try_into().map_err(|_| LogError("give one file".to_owned()))?;
+    let picker = Picker::open_one(logs)?;
     let mut step = Step::new(name, name);
     step.own_units = true;
     Ok((picker, step))
@@ -50,7 +49,7 @@ fn limit(flag: &str, text: Option<&str>, unit: &str) -> Result<Option<f64>, LogE
     let Some(text) = text else { return Ok(None) };
     let converted = || text.parse::<Quantity>().ok()?.to(&unit.parse::<Unit>().ok()?);
     let wrong = || {
-        LogError(format!(
+        LogError::new(format!(
             "{flag}: `{}` is no value of that column; give a number in the column's unit",
             plain(text)
         ))

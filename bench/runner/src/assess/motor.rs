@@ -47,6 +47,21 @@ pub fn fits(found: &Identification) -> bool {
 
 /// `measurands` are [`ROTARY`]'s, in the units that fit the data.
 pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step: &mut Step) {
+    if fits(found) {
+        return measure_fitted(found, measurands, step);
+    }
+    let unfit = Estimate::undetermined(
+        "the model does not fit; check that the speed is signed, the position not wrapped, and the input the right one",
+    );
+    let unfit: [&Estimate; 11] =
+        std::array::from_fn(|index| if index == 10 { &found.fit } else { &unfit });
+    measure(step, measurands, unfit);
+    // The fit's own limit, so that such a step cannot pass.
+    step.measurements.last_mut().into_iter().for_each(|fit| fit.min = Some(LEAST_FIT));
+}
+
+/// The same, for a model that is known to fit.
+pub fn measure_fitted(found: &Identification, measurands: [(&str, &str); 11], step: &mut Step) {
     let estimates = [
         &found.resistance,
         &found.torque_constant,
@@ -60,16 +75,6 @@ pub fn measure_all(found: &Identification, measurands: [(&str, &str); 11], step:
         &found.delay,
         &found.fit,
     ];
-    if !fits(found) {
-        let unfit = Estimate::undetermined(
-            "the model does not fit; check that the speed is signed, the position not wrapped, and the input the right one",
-        );
-        let unfit: [&Estimate; 11] =
-            std::array::from_fn(|index| if index == 10 { &found.fit } else { &unfit });
-        measure(step, measurands, unfit);
-        // The fit's own limit, so that such a step cannot pass.
-        return step.measurements.last_mut().into_iter().for_each(|fit| fit.min = Some(LEAST_FIT));
-    }
     measure(step, measurands, estimates);
     if found.model != Model::Mechanical {
         step.measurements.retain(|measurement| measurement.name != "force_offset");

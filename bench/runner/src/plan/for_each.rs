@@ -11,20 +11,21 @@ type Case<'a> = Vec<(String, Node<'a>)>;
 
 fn values<'a>(
     document: &Document,
-    rig: &Rig,
+    rig: Option<&Rig>,
     key: &str,
     given: &Node<'a>,
 ) -> Result<Vec<Node<'a>>, FileError> {
     let is_all = given.as_text().is_some_and(|text| text.eq_ignore_ascii_case("all"));
-    let values = match (given.items(), key) {
-        (Some(items), _) => items,
-        (None, "axis") if is_all => {
+    let values = match (given.items(), key, rig) {
+        (Some(items), ..) => items,
+        (None, _, None) if is_all => vec![given.clone()],
+        (None, "axis", Some(rig)) if is_all => {
             rig.axes.iter().map(|axis| given.text_here(&axis.name)).collect()
         }
-        (None, "gauge") if is_all => {
+        (None, "gauge", Some(rig)) if is_all => {
             rig.gauges.iter().map(|gauge| given.text_here(&gauge.name)).collect()
         }
-        (None, _) => Vec::new(),
+        (None, ..) => Vec::new(),
     };
     if values.is_empty() {
         return Err(document.error(given.span(), "this gives no values", EXAMPLE));
@@ -35,7 +36,7 @@ fn values<'a>(
 /// A list of tables gives a case each. A table of lists gives every combination, the first key slowest.
 fn cases<'a>(
     document: &Document,
-    rig: &Rig,
+    rig: Option<&Rig>,
     given: &Node<'a>,
     most: usize,
 ) -> Result<Vec<Case<'a>>, FileError> {
@@ -61,9 +62,10 @@ fn cases<'a>(
 }
 
 /// The steps that a table stands for, up to one more than `most`. `is_setting` knows its procedure's keys.
+/// Without a rig, `all` is one step.
 pub fn expand<'a>(
     document: &Document,
-    rig: &Rig,
+    rig: Option<&Rig>,
     mut table: Node<'a>,
     most: usize,
     is_setting: impl Fn(&Node<'a>, &str) -> bool,

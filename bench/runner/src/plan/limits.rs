@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use twinbench_files::units::{Quantity, Unit};
+use twinbench_files::units::{Quantity, Unit, si_name};
 use twinbench_files::{Document, FileError, Node, Spanned};
 use twinbench_results::Step;
 
@@ -32,17 +32,24 @@ fn in_unit(quantity: &Quantity, unit: &str) -> Option<f64> {
 }
 
 impl Bounds {
+    /// The SI unit of its own figures.
+    pub(super) fn unit(&self) -> String {
+        let first =
+            [&self.min, &self.max, &self.nominal, &self.tolerance].into_iter().flatten().next();
+        si_name(first.map_or([0; 6], |it| it.get_ref().unit().dimension()))
+    }
+
     /// Whether it is written in %, for a measurement that is not.
     fn is_share_of(&self, unit: &str) -> bool {
         let mut given = [&self.min, &self.max, &self.tolerance].into_iter().flatten();
         given.any(|it| as_share(it.get_ref(), &Unit::si(unit)).is_some())
     }
 
-    fn resolve(
+    pub(super) fn resolve(
         &self,
         document: &Document,
         key: &Spanned<String>,
-        (name, unit): Measurand,
+        (name, unit): (&str, &str),
     ) -> Result<[Option<f64>; 2], FileError> {
         let convert = |bound: &Spanned<Quantity>| {
             in_unit(bound.get_ref(), unit).ok_or_else(|| {

@@ -20,7 +20,7 @@ use crate::plan::flow::{Flow, Stage};
 use crate::plan::limits::Limits;
 use crate::plan::registry::Procedures;
 
-const MOST_STEPS: usize = 1000;
+pub(super) const MOST_STEPS: usize = 1000;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -63,7 +63,13 @@ impl<'a> Planning<'a> {
         let mut all = Vec::new();
         for table in tables {
             let span = table.span();
-            all.extend(for_each::expand(self.document, self.rig, table, MOST_STEPS, is_setting)?);
+            all.extend(for_each::expand(
+                self.document,
+                Some(self.rig),
+                table,
+                MOST_STEPS,
+                is_setting,
+            )?);
             if all.len() > MOST_STEPS {
                 return Err(self.document.error(
                     span,

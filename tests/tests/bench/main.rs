@@ -24,6 +24,7 @@ mod harness;
 mod instruments;
 mod job;
 mod kinematics;
+mod logs;
 mod machines;
 mod motor_verdicts;
 mod motors;

@@ -30,10 +30,10 @@ impl Clock {
             (None, None) => match (picker.find_optional("--time", NAMES)?, stamps(picker)) {
                 (Some(named), _) => Ok(Self::Column(named)),
                 (None, Some(stamps)) => picker.keep("--time", stamps).map(Self::Column),
-                (None, None) => Err(picker.missing(
-                    "no column is plainly the time; give --time a column, or --period the time between rows",
-                    "--time",
-                )),
+                (None, None) => picker.find_by_unit("--time", &["s"]).map(Self::Column).ok_or_else(|| {
+    let problem = "no column is plainly the time; give --time a column, or --period the time between rows";
+    picker.missing(problem, "--time")
+}),
             },
         }
     }

@@ -113,6 +113,13 @@ impl Picker {
             .transpose()
     }
 
+    /// The only free column whose unit is of one of these kinds, whatever its name.
+    pub fn find_by_unit(&mut self, flag: &'static str, kinds: &[&str]) -> Option<Chosen> {
+        let found = self.free().filter(|column| units::is_in(column, kinds)).map(Chosen::from);
+        let [only] = Vec::from_iter(found).try_into().ok()?;
+        self.keep(flag, only).ok()
+    }
+
     /// Reads the file, and notes the choice of columns and the reader's doubts.
     pub fn read(&self, wants: &[Want<'_>], step: &mut Step) -> Result<Table, LogError> {
         let table = self.log.read(wants)?;

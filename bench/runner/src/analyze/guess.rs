@@ -56,7 +56,8 @@ pub fn column<'a>(
         "--time" => all.iter().find(|it| it.rises > 0.8 && it.falls < 0.01),
         "--voltage" => (all.iter().find(|it| it.is_duty()))
             .or(least(|it| it.changes()).filter(|it| it.changes() < 0.25)),
-        "--speed" | "--position" => least(|it| -it.changes()),
+        // The time changes in every row too, but never falls.
+        "--speed" | "--position" => least(|it| -it.changes() - it.falls.ceil()),
         "--load" | "--target" => least(|it| it.digits),
         "--reading" | "--actual" | "--value" => least(|it| -it.digits),
         _ => None,

@@ -82,6 +82,12 @@ fn in_name(column: &Column) -> Option<String> {
     }
 }
 
+/// Whether the file says that a column is in a unit of one of these kinds.
+pub fn is_in(column: &Column, units: &[&str]) -> bool {
+    let stated = column.unit.clone().or_else(|| in_name(column)).and_then(|it| scale(&it).ok());
+    stated.is_some_and(|own| units.iter().any(|unit| own.to(&Unit::si(unit)).is_some()))
+}
+
 /// Says how the unit after a flag's colon contradicts the file's, if it does.
 pub fn conflict(flag: &str, chosen: &Chosen) -> Option<String> {
     let given = chosen.given_unit.as_deref()?;
@@ -115,7 +121,7 @@ pub fn to_si(
     let stated = numbers.unit.clone().or_else(|| in_name(&chosen.column));
     let why = match stated.as_deref().map(|text| (plain(text), scale(text).map(fitting))) {
         Some((text, Ok(Some(converted)))) => {
-            if numbers.unit.is_none() {
+            if numbers.unit.is_none() && chosen.column.words().len() > 1 {
                 step.notes.push(format!("By its name, {chosen} is in {text}."));
             }
             numbers.unit = stated;

@@ -1,17 +1,42 @@
 //! Reasons not to believe a motor's fit that the fit itself does not see.
 
-use twinbench_analysis::motor::{Identification, Input, Recording, WarningKind};
+use twinbench_analysis::motor::{Identification, Input, Motion, Recording, WarningKind};
 use twinbench_results::Diagnosis;
 
-use super::loads::Residuals;
-
-/// A change of the input by this share of its peak is a step. A supply sags by less.
+/// A change of the input by this share of its peak is a step.
 const STEP_SHARE: f64 = 0.1;
+const DEEPEST_SAG: f64 = 0.5;
 const MOST_STEPS: usize = 200;
 /// Running ahead of the model by this share of a step goes with a filter a tenth as slow as the motor.
 const LEAST_LEAD: f64 = 0.015;
 /// A wait of more than this share of the time constant is hardly a motor's own.
 const LONGEST_DELAY: f64 = 0.25;
+/// One wild row must not decide, so residuals count up to this share of the top speed.
+const LARGEST_RESIDUAL: f64 = 0.25;
+
+/// The variance of the speed's residuals.
+pub struct Residuals {
+    pub all: f64,
+    /// The part that is new in each row.
+    pub noise: f64,
+}
+
+impl Residuals {
+    pub fn of(found: &Identification) -> Self {
+        let fitted = found.traces.iter().flat_map(|trace| &trace.fitted_speed);
+        let bound = LARGEST_RESIDUAL * fitted.fold(0.0, |top, speed| speed.abs().max(top));
+        let (mut all, mut noise, mut rows, mut before) = (0.0, 0.0, 0.0, 0.0);
+        for (speed, fitted) in
+            found.traces.iter().flat_map(|it| it.speed.iter().zip(&it.fitted_speed))
+        {
+            let residual = (speed - fitted).min(bound).max(-bound);
+            all += residual * residual;
+            noise += 0.5 * (residual - before) * (residual - before);
+            (rows, before) = (rows + 1.0, residual);
+        }
+        Self { all: all / rows, noise: noise / rows }
+    }
+}
 
 fn input<'a>(recording: &Recording<'a>) -> &'a [f64] {
     let (Input::Voltage(values) | Input::Force(values)) = recording.input;
@@ -48,14 +73,25 @@ pub fn nothing_determined(found: &Identification) -> Option<Diagnosis> {
     })
 }
 
-/// A column of voltages that stays as it is while the motor starts, stops or changes its speed.
-pub fn steady_voltage(found: &Identification, recordings: &[Recording<'_>]) -> Option<Diagnosis> {
-    let is_steady = |recording: &Recording<'_>| {
-        let (volts, step) = (input(recording), STEP_SHARE * peak(input(recording)));
-        volts.iter().all(|own| (own - volts[0]).abs() < step)
+/// Whether the voltage stays as it is, or only sags while the motor runs.
+pub fn is_like_a_supply(recording: &Recording<'_>) -> bool {
+    let volts = input(recording);
+    let top = peak(volts);
+    let is_within = |share: f64| volts.iter().all(|own| (own - volts[0]).abs() < share * top);
+    let speed = |row: usize| match recording.motion {
+        Motion::Speed(speed) => speed[row].abs(),
+        Motion::Position(position) => (position[row] - position[row.max(1) - 1]).abs(),
     };
+    let mean = volts.iter().sum::<f64>() / volts.len() as f64;
+    let rise_with_speed =
+        volts.iter().enumerate().map(|(row, own)| (own.abs() - mean.abs()) * speed(row));
+    is_within(STEP_SHARE) || (is_within(DEEPEST_SAG) && rise_with_speed.sum::<f64>() < 0.0)
+}
+
+/// A column of such voltages, while the motor starts, stops or changes its speed.
+pub fn steady_voltage(found: &Identification, recordings: &[Recording<'_>]) -> Option<Diagnosis> {
     let is_unexplained = is_weak(found) || found.delay.value().is_some_and(|it| is_late(it, found));
-    (is_unexplained && recordings.iter().all(is_steady)).then(|| {
+    (is_unexplained && recordings.iter().all(is_like_a_supply)).then(|| {
         let message = "the voltage hardly changes, so it may be the supply's and not the motor's; give --voltage the column that drives the motor, with a scale as in pwm:12/255V, or a constant such as 12V";
         barring("steady-voltage", message)
     })

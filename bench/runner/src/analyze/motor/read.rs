@@ -18,6 +18,10 @@ const FORCE_NAMES: &[&str] = &["force", "torque", "thrust"];
 const SPEED_NAMES: &[&str] = &["speed", "velocity", "omega", "rpm"];
 const POSITION_NAMES: &[&str] = &["position", "angle", "theta", "encoder"];
 const CURRENT_NAMES: &[&str] = &["current", "amps", "i"];
+/// Of a speed, and of a position.
+const MOTION_UNITS: [&[&str]; 2] = [&["rad/s", "m/s"], &["rad", "m"]];
+/// Of a voltage, and of a force.
+const INPUT_UNITS: [&[&str]; 2] = [&["V"], &["N", "N*m"]];
 
 /// What the user said of a motor's logs. A column that is not given is found by its name.
 #[derive(Clone, Debug, Default)]
@@ -117,6 +121,7 @@ fn either(
     given: [Option<Chosen>; 2],
     flags: [&'static str; 2],
     names: [&[&str]; 2],
+    units: [&[&str]; 2],
 ) -> Result<(Chosen, bool), LogError> {
     let [first, second] = given;
     if let Some(given) = first.map(|first| (first, false)).or(second.map(|second| (second, true))) {
@@ -124,6 +129,11 @@ fn either(
     }
     for (index, (flag, names)) in flags.into_iter().zip(names).enumerate() {
         if let Some(found) = picker.find_optional(flag, names)? {
+            return Ok((found, index == 1));
+        }
+    }
+    for (index, (flag, units)) in flags.into_iter().zip(units).enumerate() {
+        if let Some(found) = picker.find_by_unit(flag, units) {
             return Ok((found, index == 1));
         }
     }
@@ -167,10 +177,16 @@ fn pick(
     let seek_current = motions.iter().all(Option::is_none);
 
     let clock = Clock::find(picker, time, columns.period.as_deref())?;
-    let (motion, by_position) =
-        either(picker, motions, ["--speed", "--position"], [SPEED_NAMES, POSITION_NAMES])?;
-    let input = (!is_constant)
-        .then(|| either(picker, inputs, ["--voltage", "--force"], [VOLTAGE_NAMES, FORCE_NAMES]));
+    let (motion, by_position) = either(
+        picker,
+        motions,
+        ["--speed", "--position"],
+        [SPEED_NAMES, POSITION_NAMES],
+        MOTION_UNITS,
+    )?;
+    let input = (!is_constant).then(|| {
+        either(picker, inputs, ["--voltage", "--force"], [VOLTAGE_NAMES, FORCE_NAMES], INPUT_UNITS)
+    });
     let (input, by_force) = input.transpose()?.unzip();
     let by_force = by_force.unwrap_or(false);
     let current = match current {
@@ -200,10 +216,8 @@ pub fn read(
         let mut column = numbers.next().unwrap_or_default();
         picker.to_si(chosen, &mut column, units, step).map(|converted| (column, converted))
     };
-    let (mut travel, converted) =
-        next(&motion, if by_position { &["rad", "m"] } else { &["rad/s", "m/s"] })?;
-    let input =
-        input.map(|it| next(&it, if by_force { &["N", "N*m"] } else { &["V"] })).transpose()?;
+    let (mut travel, converted) = next(&motion, MOTION_UNITS[usize::from(by_position)])?;
+    let input = input.map(|it| next(&it, INPUT_UNITS[usize::from(by_force)])).transpose()?;
     let current = current.map(|it| next(&it, &["A"])).transpose()?;
     let wraps = if by_position { wraps::of_position(converted) } else { Vec::new() };
     if let Some((_, rows)) = wraps::unwrap(&mut travel.values, &wraps) {

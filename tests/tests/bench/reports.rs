@@ -75,6 +75,38 @@ fn the_demo_passes_from_an_empty_folder_and_every_number_has_its_uncertainty() {
     }
 }
 
+/// One step of a built-in suite, with what it needs.
+fn built_in_step(rig: &str, name: &str) -> twinbench_results::Step {
+    let desk = desk().with_rig(rig);
+    let job = Job::open(desk.path("suite.toml")).unwrap().out(desk.path("results"));
+    job.run().unwrap().result().steps.iter().find(|step| step.name == name).unwrap().clone()
+}
+
+#[test]
+fn the_plot_of_currents_reaches_the_tables_peak() {
+    let step = built_in_step("parallelogram-arm", "torque");
+    let points = step.figures.iter().flat_map(|it| &it.series).flat_map(|it| &it.points);
+    let drawn_a = points.fold(0.0, |peak, point| point.1.abs().max(peak));
+    assert!(drawn_a >= step.measurement("peak_current").unwrap().value.unwrap() - 1e-9);
+}
+
+#[test]
+fn the_plot_of_internal_forces_has_the_tables_slopes() {
+    let step = built_in_step("redundant-planar", "internal");
+    let range = ["lowest_deviation", "highest_deviation"].map(|it| step.measurement(it).unwrap());
+    let [lowest, highest] = range.map(|it| it.value.unwrap());
+    let plot = step.figures.iter().find(|it| it.title.contains("the rods less")).unwrap();
+    assert_eq!(plot.series.len(), 4);
+    for points in plot.series.iter().map(|it| &it.points) {
+        let mean_n = points.iter().map(|it| it.0).sum::<f64>() / points.len() as f64;
+        let moment = |of: fn(&(f64, f64)) -> f64| {
+            points.iter().map(|it| (it.0 - mean_n) * of(it)).sum::<f64>()
+        };
+        let percent = 100.0 * moment(|it| it.1) / moment(|it| it.0);
+        assert!((lowest - 0.1..highest + 0.1).contains(&percent), "{percent}");
+    }
+}
+
 #[test]
 fn a_seed_gives_the_same_figures_and_its_own_folder_each_time() {
     let desk = desk().with_rig("motor-stand");

@@ -44,7 +44,14 @@ impl<'a> NumberReader<'a> {
         let (value, doubt) = self.value(cell, row.line).map_err(|problem| {
             let message = format!("{} in {} {problem}", quoted(&cell.text()), self.chosen);
             let error = Error::new(ErrorKind::BadCell, message).at(row.line);
-            if self.first.is_none() { error.mended_by("--skip", row.line) } else { error }
+            match self.first {
+                Some(_) => error,
+                // Unlike --skip, this keeps the header.
+                None if row.has_number() && !self.chosen.column.header.is_empty() => {
+                    error.mended_by("--rows", format!("{}-", row.line + 1))
+                }
+                None => error.mended_by("--skip", row.line),
+            }
         })?;
         if keep {
             if let Some(mark) = doubt {

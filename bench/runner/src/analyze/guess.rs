@@ -2,7 +2,7 @@
 
 use twinbench_logs::{Chosen, Column, Log, Want};
 
-use super::units::DUTY_WORDS;
+use super::units::{DUTY_WORDS, is_in};
 
 /// Each is read once more.
 const MOST_COLUMNS: usize = 32;
@@ -47,7 +47,13 @@ pub fn column<'a>(
     free: impl Iterator<Item = &'a Column>,
     flag: &str,
 ) -> Option<[String; 2]> {
-    let beginning = log.beginning();
+    let others: &[&str] = match flag {
+        "--time" => &["V", "A", "rad/s", "m/s", "rad", "m"],
+        "--voltage" => &["s", "A", "rad/s", "m/s", "rad", "m"],
+        "--speed" | "--position" => &["s", "V", "A"],
+        _ => &["s"],
+    };
+    let (beginning, free) = (log.beginning(), free.filter(|column| !is_in(column, others)));
     let all = free.take(MOST_COLUMNS).filter_map(|column| Looks::of(&beginning, column));
     let all = Vec::from_iter(all.filter(|it| it.changes() > 0.0));
     let least =

@@ -74,6 +74,14 @@ fn a_refusal_prints_a_whole_command_that_works() {
     let misspelt = follow(&two_steps_csv("ms,volts,rpm"), "analyze motor log --speed rmp");
     assert_eq!(misspelt.0, "analyze motor log --speed 3");
 
+    let spoiled = two_steps_csv("ms,volts,rpm").replacen("0,0,", "0,nan,", 1);
+    let (added, step) = follow(&spoiled, motor);
+    assert_eq!(added, "--rows 3-");
+    assert_is_the_motor(&step);
+    let speedless = two_steps_as("ms,volts\n", |ms, volts, _| format!("{ms},{volts}"));
+    let refusal = desk().write("log", speedless).refusal(&["analyze", "motor", "log"]);
+    assert!(!refusal.contains("most likely"), "{refusal}");
+
     let table = "load (g),reading\n0,1\n10,21\n20,41\n";
     let (added, step) =
         follow(&format!("{table}\nsecond cell\n{table}"), "analyze calibration log");

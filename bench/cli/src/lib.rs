@@ -38,6 +38,8 @@ pub use twinbench_job::Procedures;
 const EXIT_STATUSES: &str = "Exit status: 0 pass; 1 a limit failed; 2 bad usage or a bad file; \
     3 the bench could not measure; 4 inconclusive; 130 or 143 on a signal.";
 
+const MANUAL_PAGE: &str = "twinbench.1";
+
 /// A test bench for motors, strain gauges and machines, on real hardware or on a simulated twin
 #[derive(Parser)]
 #[command(name = "twinbench", bin_name = "twinbench", version, after_help = EXIT_STATUSES, max_term_width = 100)]
@@ -93,13 +95,13 @@ enum Command {
         /// Which file
         file: FileKind,
     },
-    /// Print the Python module of `script` steps, for an editor, or a built-in instrument model to edit
+    /// Print the Python module of `script` steps, for an editor; a built-in instrument model to edit; or the manual page
     #[command(
         after_help = "Examples:\n  twinbench show twinbench.py > twinbench.py\n  twinbench show scpi-meter > my-meter.toml"
     )]
     Show {
         /// Which one
-        #[arg(value_parser = PossibleValuesParser::new(carried().map(|(name, _)| name)))]
+        #[arg(value_parser = PossibleValuesParser::new(carried().map(|(name, _)| name).chain([MANUAL_PAGE])))]
         name: String,
     },
     /// Print a script that completes these commands in a shell
@@ -126,6 +128,11 @@ fn carried() -> impl Iterator<Item = (&'static str, &'static str)> {
 }
 
 fn show(name: &str) -> ExitCode {
+    if name == MANUAL_PAGE {
+        terminal::remember(
+            clap_mangen::Man::new(Arguments::command()).render(&mut std::io::stdout()),
+        );
+    }
     carried().filter(|(own, _)| *own == name).for_each(|(_, text)| terminal::say(text.trim_end()));
     ExitCode::SUCCESS
 }

@@ -25,6 +25,8 @@ impl Signals {
             (consts::SIGTERM, TERMINATED),
             #[cfg(unix)]
             (consts::SIGHUP, TERMINATED),
+            #[cfg(windows)]
+            (consts::SIGBREAK, TERMINATED),
         ];
         for (signal, status) in caught {
             flag::register_usize(signal, Arc::clone(&signals.status), status)

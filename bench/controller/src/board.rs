@@ -49,7 +49,7 @@ pub trait Board {
     type Analog: AnalogInput;
     /// A share of an I2C bus at 400 kHz.
     type I2c: I2c;
-    /// An SPI device in mode 0.
+    /// An SPI device.
     type Spi: SpiDevice;
 
     /// Whose port numbers this board uses.
@@ -77,8 +77,13 @@ pub trait Board {
     fn analog(&mut self, pin: Port) -> Result<Self::Analog, PortError>;
     /// A share of a bus, which may be asked for many times.
     fn i2c(&mut self, bus: Port) -> Result<Self::I2c, PortError>;
-    /// The SPI device that this pin selects.
+    /// The SPI device that this pin selects, in mode 0.
     fn spi(&mut self, chip_select: Port) -> Result<Self::Spi, PortError>;
+
+    /// The same in mode 1, which a board need not have.
+    fn spi_in_mode_1(&mut self, _chip_select: Port) -> Result<Self::Spi, PortError> {
+        Err(PortError::NoSuchPort)
+    }
 
     /// Passed on to the host, so that it can mark its results. The controller never looks at it.
     fn is_simulated(&self) -> bool {

@@ -8,13 +8,45 @@ use probe_rs::flashing::{
     ProgressOperation,
 };
 use probe_rs::{MemoryInterface, Permissions, Session};
-use twinbench_protocol::nucleo;
+use twinbench_protocol::board::pico;
+use twinbench_protocol::{Home, nucleo};
 
 use crate::{Firmware, FlashError, causes};
 
-/// DBGMCU_IDCODE, whose low twelve bits name the chip.
-const ID_REGISTER: u64 = 0xE004_2000;
-const STM32F446_ID: u32 = 0x421;
+/// What tells a board's chip from others, and what to say of it.
+struct Chip {
+    /// As probe-rs names it.
+    target: &'static str,
+    name: &'static str,
+    board: &'static str,
+    id_register: u64,
+    id_mask: u32,
+    id: u32,
+    connection: &'static str,
+    restart: &'static str,
+}
+
+const NUCLEO: Chip = Chip {
+    target: nucleo::CHIP,
+    name: "STM32F446",
+    board: "NUCLEO-F446RE",
+    id_register: 0xE004_2000,
+    id_mask: 0xFFF,
+    id: 0x421,
+    connection: "both jumpers on CN2",
+    restart: "press its black button",
+};
+
+const PICO: Chip = Chip {
+    target: pico::CHIP,
+    name: "RP2040",
+    board: "Raspberry Pi Pico",
+    id_register: 0x4000_0000,
+    id_mask: 0x0FFF_FFFF,
+    id: 0x2927,
+    connection: "the three wires to its DEBUG pads",
+    restart: "plug it in again",
+};
 
 /// A part of the work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,16 +81,25 @@ pub struct Progress {
 }
 
 /// A chip that a probe is connected to.
-pub struct Board(Session);
+pub struct Board(Session, &'static Chip);
 
 impl Board {
-    /// Connects through a probe that is already open.
+    /// Connects to a Nucleo through a probe that is already open.
     pub fn attach(probe: probe_rs::probe::Probe) -> Result<Self, FlashError> {
-        probe.attach(nucleo::CHIP, Permissions::new()).map(Self).map_err(no_chip)
+        Self::attach_to(Home::Nucleo, probe, false)
     }
 
-    pub(crate) fn attach_under_reset(probe: probe_rs::probe::Probe) -> Result<Self, FlashError> {
-        probe.attach_under_reset(nucleo::CHIP, Permissions::new()).map(Self).map_err(no_chip)
+    pub(crate) fn attach_to(
+        home: Home,
+        probe: probe_rs::probe::Probe,
+        under_reset: bool,
+    ) -> Result<Self, FlashError> {
+        let chip = if home == Home::Pico { &PICO } else { &NUCLEO };
+        let session = match under_reset {
+            true => probe.attach_under_reset(chip.target, Permissions::new()),
+            false => probe.attach(chip.target, Permissions::new()),
+        };
+        session.map(|session| Self(session, chip)).map_err(|error| chip.unreachable(error))
     }
 
     /// Plans the write and touches nothing. Returns how many bytes it would take.
@@ -66,7 +107,7 @@ impl Board {
         let loader = self.load(firmware)?;
         let mut options = DownloadOptions::new();
         options.dry_run = true;
-        loader.commit(&mut self.0, options).map_err(does_not_fit)?;
+        loader.commit(&mut self.0, options).map_err(|error| self.1.does_not_fit(error))?;
         Ok(loader.data().map(|(_, bytes)| bytes.len()).sum())
     }
 
@@ -77,12 +118,13 @@ impl Board {
         mut report: impl FnMut(Progress),
     ) -> Result<(), FlashError> {
         self.dry_run(firmware)?;
-        let id = self.0.core(0).and_then(|mut core| core.read_word_32(ID_REGISTER));
-        let id = id.map_err(no_chip)? & 0xFFF;
-        if id != STM32F446_ID {
+        let Chip { name, board, restart, .. } = self.1;
+        let id = self.0.core(0).and_then(|mut core| core.read_word_32(self.1.id_register));
+        let id = id.map_err(|error| self.1.unreachable(error))? & self.1.id_mask;
+        if id != self.1.id {
             return Err(FlashError::Unreachable(format!(
-                "the chip behind the probe is not an STM32F446 (its device ID is {id:#05x}), \
-                 so nothing was written; connect a NUCLEO-F446RE"
+                "the chip behind the probe is not an {name} (its device ID is {id:#05x}), \
+                 so nothing was written; connect a {board}"
             )));
         }
 
@@ -100,7 +142,7 @@ impl Board {
         })?;
         self.0.core(0).and_then(|mut core| core.reset()).map_err(|error| {
             FlashError::Unreachable(format!(
-                "the firmware was written, but the board did not restart ({}); press its black button",
+                "the firmware was written, but the board did not restart ({}); {restart}",
                 causes(&error)
             ))
         })
@@ -111,24 +153,27 @@ impl Board {
         let format = ElfLoader(ElfOptions::default());
         loader
             .load_image(&mut self.0, &mut Cursor::new(&firmware.elf), format, None)
-            .map_err(does_not_fit)?;
+            .map_err(|error| self.1.does_not_fit(error))?;
         Ok(loader)
     }
 }
 
-fn no_chip(error: probe_rs::Error) -> FlashError {
-    FlashError::Unreachable(format!(
-        "the probe cannot reach the chip ({}); check the board's power and both jumpers on CN2",
-        causes(&error)
-    ))
-}
+impl Chip {
+    fn unreachable(&self, error: probe_rs::Error) -> FlashError {
+        FlashError::Unreachable(format!(
+            "the probe cannot reach the chip ({}); check the board's power and {}",
+            causes(&error),
+            self.connection
+        ))
+    }
 
-fn does_not_fit(error: impl std::error::Error) -> FlashError {
-    FlashError::BadFirmware(format!(
-        "the firmware does not fit an {} ({}); build it again with its own memory.x",
-        nucleo::CHIP,
-        causes(&error)
-    ))
+    fn does_not_fit(&self, error: impl std::error::Error) -> FlashError {
+        FlashError::BadFirmware(format!(
+            "the firmware does not fit an {} ({}); build it again with its own memory.x",
+            self.target,
+            causes(&error)
+        ))
+    }
 }
 
 /// Adds up `probe-rs`'s steps.

@@ -4,16 +4,19 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use object::read::elf::ElfFile32;
+use object::read::elf::{ElfFile32, ProgramHeader};
 use object::{Architecture, LittleEndian, Object, ObjectSection, ObjectSymbol};
 
-use crate::FlashError;
+use twinbench_protocol::Home;
+
+use crate::{FlashError, uf2};
 
 /// Many times the chip's flash, to leave room for debugging information.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 /// The firmware's version, as text.
 const VERSION_SYMBOL: &str = "TWINBENCH_VERSION";
-const BUILD_IT: &str = "build it with `cargo build --release` in bench/firmware";
+const BUILD_IT: &str =
+    "build it with `cargo build --release` in bench/firmware, or in bench/firmware-pico";
 
 /// An ELF file that is Twinbench's firmware.
 #[derive(Clone, Debug)]
@@ -35,6 +38,33 @@ impl Firmware {
     /// The major, minor and patch version that it will give in the handshake.
     pub fn version(&self) -> [u16; 3] {
         self.version
+    }
+
+    /// The board that it is for.
+    pub fn home(&self) -> Home {
+        let is_for_pico = self.segments().iter().any(|(address, _)| *address == uf2::FLASH.start);
+        if is_for_pico { Home::Pico } else { Home::Nucleo }
+    }
+
+    /// The file that a Pico takes on its drive, when it was plugged in with BOOTSEL held.
+    pub fn uf2(&self) -> Result<Vec<u8>, FlashError> {
+        uf2::encode(&self.segments()).filter(|_| self.home() == Home::Pico).ok_or_else(|| {
+            let message = "only a Pico takes a UF2 file, and this firmware is not for its flash; give the Pico's";
+            FlashError::BadFirmware(message.to_owned())
+        })
+    }
+
+    /// The bytes that go into the flash, each stretch with its address.
+    fn segments(&self) -> Vec<(u32, &[u8])> {
+        let Ok(elf) = ElfFile32::<LittleEndian>::parse(&*self.elf) else { return Vec::new() };
+        let loaded = elf
+            .elf_program_headers()
+            .iter()
+            .filter(|it| it.p_type(LittleEndian) == object::elf::PT_LOAD);
+        let placed = loaded.filter_map(|it| {
+            Some((it.p_paddr(LittleEndian), it.data(LittleEndian, &*self.elf).ok()?))
+        });
+        placed.filter(|(_, bytes)| !bytes.is_empty()).collect()
     }
 }
 

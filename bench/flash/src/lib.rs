@@ -3,6 +3,7 @@
 mod board;
 mod firmware;
 mod probe;
+mod uf2;
 
 pub use board::{Board, Progress, Stage};
 pub use firmware::Firmware;

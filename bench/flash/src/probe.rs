@@ -3,6 +3,7 @@
 use std::fmt;
 
 use probe_rs::probe::list::{Accessibility, Lister, ProbeListItem};
+use twinbench_protocol::Home;
 
 use crate::{Board, FlashError, causes};
 
@@ -34,7 +35,7 @@ fn choose_by_name<P: fmt::Display>(mut probes: Vec<P>, wanted: Option<&str>) -> 
         _ if names.is_empty() => {
             return Err(
                 "no debug probe was found; plug the Nucleo's ST-LINK in, with a USB cable \
-                        that carries data"
+                        that carries data. A Pico needs no probe: give --uf2"
                     .to_owned(),
             );
         }
@@ -53,10 +54,16 @@ impl Probe {
         self.0.info.serial_number.as_deref()
     }
 
-    /// Opens the probe and connects to the chip behind it.
+    /// Opens the probe and connects to the Nucleo behind it.
     pub fn attach(&self) -> Result<Board, FlashError> {
+        self.attach_to(Home::Nucleo)
+    }
+
+    /// The same for the board that a [firmware](crate::Firmware::home) is for.
+    pub fn attach_to(&self, home: Home) -> Result<Board, FlashError> {
         // A core that sleeps between ticks may not answer, and not every probe has a reset line.
-        Board::attach_under_reset(self.open()?).or_else(|_| Board::attach(self.open()?))
+        Board::attach_to(home, self.open()?, true)
+            .or_else(|_| Board::attach_to(home, self.open()?, false))
     }
 
     fn open(&self) -> Result<probe_rs::probe::Probe, FlashError> {

@@ -17,7 +17,7 @@ pub enum Target {
     Twin,
     /// A rig on the pins of this Raspberry Pi.
     Pi,
-    /// A controller behind this port. It needs the feature `serial`.
+    /// A controller behind this port, or with an empty name behind that of the only board. It needs the feature `serial`.
     Serial(String),
 }
 
@@ -29,7 +29,7 @@ impl FromStr for Target {
         match (kind.to_lowercase().as_str(), port) {
             ("twin", "") => Ok(Self::Twin),
             ("pi", "") => Ok(Self::Pi),
-            ("serial", port) if !port.is_empty() => Ok(Self::Serial(port.to_owned())),
+            ("serial", port) => Ok(Self::Serial(port.to_owned())),
             _ => Err("write twin, pi or serial:PORT, as in serial:/dev/ttyACM0"),
         }
     }
@@ -61,7 +61,10 @@ pub(crate) fn open_pi() -> Opened {
 
 #[cfg(feature = "serial")]
 pub(crate) fn open_port(port: &str) -> Result<Opened, Error> {
-    Ok(twinbench_serial::SerialLink::open(port).map(|link| Box::new(link) as Box<dyn Link>))
+    let port = if port.is_empty() { twinbench_serial::only_board() } else { Ok(port.to_owned()) };
+    Ok(port
+        .and_then(|port| twinbench_serial::SerialLink::open(&port))
+        .map(|link| Box::new(link) as Box<dyn Link>))
 }
 
 #[cfg(not(feature = "serial"))]

@@ -1,7 +1,6 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use twinbench_protocol::config::{AxisConfig, BridgeConfig, CurrentConfig};
 use twinbench_protocol::{Answer, Command, Identity, Message, Refusal, Reply, Request, Status};
 
 use crate::{Link, LinkError};
@@ -152,20 +151,6 @@ impl Drop for Session {
     }
 }
 
-/// Whether the first released firmware lacks it.
-fn may_be_unknown(command: &Command) -> bool {
-    matches!(
-        command,
-        Command::AddEndSwitch(_)
-            | Command::FallbackClock
-            | Command::AddOutput { .. }
-            | Command::AddInput { .. }
-            | Command::AddAnalog(_)
-            | Command::AddAxis(AxisConfig { current: CurrentConfig::Absent, .. })
-            | Command::AddAxis(AxisConfig { bridge: BridgeConfig::PwmIn1In2 { .. }, .. })
-    )
-}
-
 impl Exchange {
     fn now(&mut self) -> Duration {
         self.now_after_wait(Duration::ZERO)
@@ -207,7 +192,7 @@ impl Exchange {
                 }
                 // A controller that cannot decode a request has not counted it, and knows no number.
                 if (reply.sequence, reply.outcome) == (0, Err(Refusal::Unsupported))
-                    && may_be_unknown(&request.command)
+                    && request.command.later_feature().is_some()
                 {
                     self.sequence = self.sequence.wrapping_sub(1);
                     return Ok(Some(reply));

@@ -12,6 +12,7 @@ use std::io;
 use std::time::Instant;
 
 use rppal::gpio::{self, Gpio, Pin};
+use rppal::spi::Mode;
 use rppal::system::{DeviceInfo, SoC};
 use twinbench_controller::{Absent, Board, Pull};
 use twinbench_protocol::config::Port;
@@ -82,6 +83,11 @@ impl PiBoard {
     }
 
     /// The protocol has no room for a cause, so it goes to the notes.
+    fn spi_in(&mut self, mode: Mode, chip_select: Port) -> Result<buses::SpiChip, PortError> {
+        buses::SpiChip::open(self.pin(chip_select)?, mode)
+            .map_err(|error| self.unavailable(explain_bus("SPI0", &error, "dtparam=spi=on")))
+    }
+
     fn unavailable(&self, cause_and_mend: String) -> PortError {
         self.notes.add(cause_and_mend);
         PortError::Unavailable
@@ -183,7 +189,10 @@ impl Board for PiBoard {
     }
 
     fn spi(&mut self, chip_select: Port) -> Result<buses::SpiChip, PortError> {
-        buses::SpiChip::open(self.pin(chip_select)?)
-            .map_err(|error| self.unavailable(explain_bus("SPI0", &error, "dtparam=spi=on")))
+        self.spi_in(Mode::Mode0, chip_select)
+    }
+
+    fn spi_in_mode_1(&mut self, chip_select: Port) -> Result<buses::SpiChip, PortError> {
+        self.spi_in(Mode::Mode1, chip_select)
     }
 }

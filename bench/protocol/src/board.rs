@@ -2,6 +2,7 @@
 
 pub mod nucleo;
 mod pi;
+pub mod pico;
 mod virtual_board;
 
 use core::fmt;
@@ -21,6 +22,8 @@ pub enum Home {
     Pi,
     /// A board that only a twin can be, with as many ports as the rig needs.
     Virtual,
+    /// The firmware, on a Raspberry Pi Pico.
+    Pico,
 }
 
 impl Home {
@@ -36,6 +39,7 @@ impl Home {
             Self::Nucleo => &nucleo::BOARD,
             Self::Pi => &pi::BOARD,
             Self::Virtual => &virtual_board::BOARD,
+            Self::Pico => &pico::BOARD,
         }
     }
 
@@ -60,6 +64,12 @@ pub struct Board {
     pub digital_pins: &'static [Port],
     /// With hardware PWM.
     pub pwm_pins: &'static [Port],
+    /// If pins that are this many apart share a PWM channel.
+    pub pwm_repeats_after: Option<u8>,
+    /// The digital pins that I2C takes if a chip needs it.
+    pub i2c_pins: &'static [Port],
+    /// The same for SPI.
+    pub spi_pins: &'static [Port],
     /// Each with its channel of the ADC.
     pub analog_pins: &'static [(Port, u8)],
     /// The top of the analog inputs' range.
@@ -68,7 +78,9 @@ pub struct Board {
     pub analog_top_code: u16,
     /// Each timer that counts an encoder, with its A and B pins.
     pub encoder_timers: &'static [(Port, [Port; 2])],
-    /// Whether it has an SPI bus for LS7366R counters.
+    /// How many encoders it counts on any two neighbouring pins. Such a counter has its A pin's number.
+    pub pin_pair_counters: u8,
+    /// Whether it has an SPI bus.
     pub has_spi: bool,
     /// The edges a second that it decodes from pins without loss, over all encoders, if it does that.
     pub most_edges_per_s: Option<f64>,
@@ -76,12 +88,25 @@ pub struct Board {
     pub i2c_call_us: f64,
     /// What its system adds to an SPI transfer or a change of duty.
     pub other_call_us: f64,
+    /// What its processor takes of each tick, where that matters.
+    pub computing: Option<Computing>,
     /// Whether the host reaches it through a serial line.
     pub has_serial_line: bool,
     /// Whether its PWM keeps running when the controller dies.
     pub needs_watchdog: bool,
     /// Its `model` key, if it has one.
     pub models: Option<Models>,
+}
+
+/// The processor's time in the busiest tick, with its samples sent.
+#[derive(Debug)]
+pub struct Computing {
+    /// With no axis and no gauge.
+    pub base_us: f64,
+    /// For each servo that follows a path.
+    pub axis_us: f64,
+    /// For the one gauge that is always polled, beyond its bus time.
+    pub gauge_us: f64,
 }
 
 /// The models of a board, of which the older ones have fewer PWM channels.

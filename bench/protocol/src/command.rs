@@ -2,7 +2,8 @@ use heapless::Vec;
 use serde::{Deserialize, Serialize};
 
 use crate::config::{
-    AxisConfig, BenchConfig, End, EndSwitchConfig, GaugeConfig, Port, SupplyConfig,
+    AxisConfig, BenchConfig, BridgeConfig, CurrentConfig, End, EndSwitchConfig, GaugeConfig, Port,
+    SupplyConfig,
 };
 use crate::{MAX_AXES, PickSettings, Set};
 
@@ -151,4 +152,27 @@ pub enum Action {
     Twist { gauge: u8, force_n: f32, arm_m: f32 },
     /// Mount a gauge at this angle about the line of its load.
     TurnGauge { gauge: u8, angle_rad: f32 },
+}
+
+impl Command {
+    /// What it is for, if the first released firmware lacks that.
+    #[doc(hidden)]
+    pub fn later_feature(&self) -> Option<&'static str> {
+        Some(match self {
+            Self::AddEndSwitch(_) => "end switches",
+            Self::FallbackClock => "a check of its clock",
+            Self::AddOutput { .. } | Self::AddInput { .. } | Self::AddAnalog(_) => {
+                "named outputs and inputs"
+            }
+            Self::AddAxis(AxisConfig { current: CurrentConfig::Absent, .. }) => {
+                "an axis without a current sensor"
+            }
+            Self::AddAxis(AxisConfig { bridge: BridgeConfig::PwmIn1In2 { .. }, .. }) => {
+                "a `pwm-in1-in2` bridge"
+            }
+            Self::AddGauge(GaugeConfig::Nau7802 { .. }) => "a NAU7802",
+            Self::AddGauge(GaugeConfig::Ads1220 { .. }) => "an ADS1220",
+            _ => return None,
+        })
+    }
 }

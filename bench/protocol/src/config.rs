@@ -273,6 +273,10 @@ pub enum GaugeConfig {
     Hx711 { data: Port, clock: Port, gain: u8, rate_sps: u8 },
     /// `mux`, `pga` and `rate` are the codes of those fields in the configuration register.
     Ads1115 { bus: Port, address: u8, mux: u8, pga: u8, rate: u8 },
+    /// `gain` is a power of two up to 128.
+    Nau7802 { bus: Port, gain: u8, rate_sps: u16 },
+    /// On the home's SPI bus. `ready` is its DRDY, and `gain` a power of two up to 128.
+    Ads1220 { select: Port, ready: Port, gain: u8, rate_sps: u16 },
 }
 
 /// The ADS1115's full-scale range for each `pga` code.

@@ -6,10 +6,14 @@
 #![allow(missing_docs, reason = "the fields are named as in the data sheets")]
 
 mod ads1115;
+mod ads1220;
 mod hx711;
+mod nau7802;
 
 pub use ads1115::Ads1115;
+pub use ads1220::Ads1220;
 pub use hx711::Hx711;
+pub use nau7802::Nau7802;
 
 use crate::config::{GaugeConfig, Port};
 
@@ -18,6 +22,8 @@ use crate::config::{GaugeConfig, Port};
 pub enum Converter {
     Hx711(Hx711),
     Ads1115(Ads1115),
+    Nau7802(Nau7802),
+    Ads1220(Ads1220),
 }
 
 impl GaugeConfig {
@@ -30,6 +36,12 @@ impl GaugeConfig {
             Self::Ads1115 { bus, address, mux, pga, rate } => {
                 Converter::Ads1115(Ads1115 { bus, address, mux, pga, rate })
             }
+            Self::Nau7802 { bus, gain, rate_sps } => {
+                Converter::Nau7802(Nau7802 { bus, gain, rate_sps })
+            }
+            Self::Ads1220 { select, ready, gain, rate_sps } => {
+                Converter::Ads1220(Ads1220 { select, ready, gain, rate_sps })
+            }
         }
     }
 
@@ -38,6 +50,8 @@ impl GaugeConfig {
         match self.converter() {
             Converter::Hx711(chip) => chip.describe(),
             Converter::Ads1115(chip) => chip.describe(),
+            Converter::Nau7802(chip) => chip.describe(),
+            Converter::Ads1220(chip) => chip.describe(),
         }
     }
 }
@@ -58,6 +72,8 @@ pub struct Description {
     pub when_spoilt: &'static str,
     /// What sets its rate, if the controller does not.
     pub rate_pin: Option<&'static str>,
+    /// The coarser part that is often sold as it, and the step of that one's codes.
+    pub lookalike: Option<(&'static str, u16)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +86,11 @@ pub enum Connection {
     I2c {
         bus: Port,
         address: u8,
+    },
+    /// With a pin that falls when a conversion has ended.
+    Spi {
+        select: Port,
+        ready: Port,
     },
 }
 

@@ -17,11 +17,20 @@ pub fn file_name(text: &str) -> String {
     };
     let name: String = text.chars().map(keep).collect();
     let name = name[..name.floor_char_boundary(LONGEST_NAME_BYTES)].trim_end_matches('.');
-    if name.is_empty() || name.starts_with(['.', '-']) {
+    if name.is_empty() || name.starts_with(['.', '-']) || (cfg!(windows) && is_a_device(name)) {
         format!("_{name}")
     } else {
         name.to_owned()
     }
+}
+
+/// Whether Windows takes it for a device, whatever extension follows. Elsewhere such a name is kept,
+/// as stored runs have it.
+fn is_a_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).to_ascii_uppercase();
+    let number = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str())
+        || number.is_some_and(|it| it.parse::<char>().is_ok_and(char::is_numeric))
 }
 
 /// Adds the path, and the mend, to an error.

@@ -2,6 +2,9 @@
 
 mod heard;
 mod link;
+#[cfg_attr(unix, path = "port/unix.rs")]
+#[cfg_attr(not(unix), path = "port/windows.rs")]
+mod port;
 mod ports;
 #[cfg(unix)]
 mod pty;
@@ -9,6 +12,6 @@ mod pty;
 mod serve;
 
 pub use link::SerialLink;
-pub use ports::{PortInfo, ports};
+pub use ports::{PortInfo, only_board, ports};
 #[cfg(unix)]
 pub use serve::{Cause, Event, serve, serve_through};

@@ -5,14 +5,11 @@ use std::fmt::Display;
 use std::io;
 use std::time::{Duration, Instant};
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::runtime::{Builder, Runtime};
-use tokio::time::timeout;
-use tokio_serial::{ClearBuffer, SerialPort, SerialStream};
 use twinbench_link::{Link, LinkError};
-use twinbench_protocol::{BAUD, Message, Request, frame};
+use twinbench_protocol::{Message, Request, frame};
 
 use crate::heard::Heard;
+use crate::port::Port;
 use crate::ports::explain_refusal;
 
 /// A whole frame takes under 3 ms.
@@ -20,9 +17,7 @@ const WRITE_DEADLINE: Duration = Duration::from_secs(1);
 
 /// A controller behind a serial port, which nobody else can open meanwhile.
 pub struct SerialLink {
-    // Before the runtime, with which it is registered.
-    stream: SerialStream,
-    runtime: Runtime,
+    stream: Port,
     port: String,
     opened: Instant,
     heard: Heard,
@@ -32,22 +27,10 @@ pub struct SerialLink {
 impl SerialLink {
     /// Opens the port. Whether anything answers there shows in the handshake.
     pub fn open(port: &str) -> Result<Self, LinkError> {
-        let runtime = Builder::new_current_thread().enable_all().build().map_err(|error| {
-            LinkError::Unreachable(format!("cannot wait on {port}: {error}; close other programs"))
-        })?;
-        // macOS refuses to set a speed on a pseudo-terminal.
-        let baud =
-            if cfg!(target_os = "macos") && port.starts_with("/dev/ttys") { 0 } else { BAUD };
-        let opened = {
-            let _context = runtime.enter();
-            SerialStream::open(&tokio_serial::new(port, baud))
-        };
-        let stream = opened
-            .and_then(|stream| stream.clear(ClearBuffer::Input).map(|()| stream))
+        let stream = Port::open(port)
             .map_err(|error| LinkError::Unreachable(explain_refusal(port, &error)))?;
         Ok(Self {
             stream,
-            runtime,
             port: port.to_owned(),
             opened: Instant::now(),
             heard: Heard::default(),
@@ -76,33 +59,33 @@ impl Link for SerialLink {
         let mut buffer = [0; frame::MAX_FRAME_BYTES];
         let bytes = frame::encode(request, &mut buffer)
             .map_err(|error| LinkError::Lost(format!("a request cannot be sent: {error}")))?;
-        let write = async { timeout(WRITE_DEADLINE, self.stream.write_all(bytes)).await };
-        match self.runtime.block_on(write) {
-            Ok(written) => written.map_err(|error| self.gone(error)),
-            Err(_) => Err(LinkError::Lost(format!(
+        self.stream.write_all(bytes, WRITE_DEADLINE).map_err(|error| match error.kind() {
+            io::ErrorKind::TimedOut => LinkError::Lost(format!(
                 "{} takes no more bytes; unplug it and plug it in again",
                 self.port
-            ))),
-        }
+            )),
+            _ => self.gone(error),
+        })
     }
 
     fn receive(&mut self, deadline: Duration) -> Result<Option<Message>, LinkError> {
         let mut bytes = [0; 4096];
         while self.messages.is_empty() {
             let Some(patience) = deadline.checked_sub(self.now()) else { break };
-            let read = async { timeout(patience, self.stream.read(&mut bytes)).await };
-            match self.runtime.block_on(read) {
-                Ok(Ok(0)) => return Err(self.gone("it hung up")),
-                Ok(Ok(length)) => {
+            match self.stream.read(&mut bytes, patience) {
+                Ok(0) => return Err(self.gone("it hung up")),
+                Ok(length) => {
                     let now = self.now();
                     let heard = &mut self.heard;
                     self.messages
                         .extend(bytes[..length].iter().filter_map(|b| heard.push(*b, now)));
                 }
-                Ok(Err(error)) if error.kind() != io::ErrorKind::Interrupted => {
-                    return Err(self.gone(error));
-                }
-                Ok(Err(_)) | Err(_) => {}
+                Err(error)
+                    if matches!(
+                        error.kind(),
+                        io::ErrorKind::TimedOut | io::ErrorKind::Interrupted
+                    ) => {}
+                Err(error) => return Err(self.gone(error)),
             }
         }
         Ok(self.messages.pop_front())

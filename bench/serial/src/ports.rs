@@ -3,6 +3,8 @@
 use std::{fmt, io};
 
 use serialport::{ErrorKind, SerialPortType};
+use twinbench_link::LinkError;
+use twinbench_protocol::board::pico;
 
 /// A serial port of this computer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +16,37 @@ pub struct PortInfo {
     pub product: Option<String>,
     /// A USB adapter's serial number, which a Nucleo's port shares with its probe.
     pub usb_serial: Option<String>,
+    /// Its vendor's and its product's numbers.
+    usb_id: Option<[u16; 2]>,
+}
+
+/// The ST-LINK of a Nucleo, with and without its drive.
+const ST_LINK_IDS: [[u16; 2]; 2] = [[0x0483, 0x374B], [0x0483, 0x3752]];
+
+impl PortInfo {
+    fn is_board(&self) -> bool {
+        self.usb_id.is_some_and(|id| id == pico::USB_ID || ST_LINK_IDS.contains(&id))
+    }
+}
+
+/// The port of the only Nucleo or Pico that is plugged in. No port is opened to find it.
+pub fn only_board() -> Result<String, LinkError> {
+    only_board_among(ports()).map_err(LinkError::Unreachable)
+}
+
+fn only_board_among(ports: Vec<PortInfo>) -> Result<String, String> {
+    // macOS lists each port twice.
+    let boards = ports.iter().filter(|port| port.is_board() && !port.path.starts_with("/dev/tty."));
+    match &Vec::from_iter(boards.cloned())[..] {
+        [only] => Ok(only.path.clone()),
+        [] => Err(format!(
+            "no Nucleo or Pico is found; plug one in that has the firmware{}",
+            choices(&ports)
+        )),
+        several => {
+            Err(format!("more than one board is plugged in; unplug the others{}", choices(several)))
+        }
+    }
 }
 
 impl fmt::Display for PortInfo {
@@ -32,11 +65,13 @@ pub fn ports() -> Vec<PortInfo> {
         return Vec::new();
     }
     let describe = |port: serialport::SerialPortInfo| {
-        let (product, usb_serial) = match port.port_type {
-            SerialPortType::UsbPort(usb) => (usb.product, usb.serial_number),
-            _ => (None, None),
+        let (product, usb_serial, usb_id) = match port.port_type {
+            SerialPortType::UsbPort(usb) => {
+                (usb.product, usb.serial_number, Some([usb.vid, usb.pid]))
+            }
+            _ => (None, None, None),
         };
-        PortInfo { path: port.port_name, product, usb_serial }
+        PortInfo { path: port.port_name, product, usb_serial, usb_id }
     };
     let found = serialport::available_ports().unwrap_or_default();
     let mut ports: Vec<_> = found.into_iter().map(describe).collect();
@@ -89,11 +124,30 @@ mod tests {
     }
 
     #[test]
+    fn a_board_is_found_only_if_there_is_no_other() {
+        let port = |path: &str, usb_id| PortInfo {
+            path: path.to_owned(),
+            product: None,
+            usb_serial: None,
+            usb_id,
+        };
+        let (meter, built_in) = (port("COM3", Some([0x0403, 0x6001])), port("COM1", None));
+        let (pico, nucleo) =
+            (port("COM7", Some([0x2E8A, 0x000A])), port("COM9", Some([0x0483, 0x374B])));
+        assert_eq!(only_board_among(vec![built_in, meter.clone(), pico.clone()]).unwrap(), "COM7");
+        assert!(only_board_among(vec![meter.clone()]).unwrap_err().ends_with("choose from COM3"));
+        assert!(
+            only_board_among(vec![meter, pico, nucleo]).unwrap_err().ends_with("from COM7, COM9")
+        );
+    }
+
+    #[test]
     fn the_ports_that_exist_are_offered() {
         let port = |path: &str, product: Option<&str>| PortInfo {
             path: path.to_owned(),
             product: product.map(str::to_owned),
             usb_serial: None,
+            usb_id: None,
         };
         assert_eq!(
             choices(&[port("/dev/ttyACM0", Some("STM32 STLink")), port("/dev/ttyS0", None)]),

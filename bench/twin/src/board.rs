@@ -50,8 +50,7 @@ impl TwinBoard {
         let wiring = &self.world.wiring;
         let switch =
             wiring.axes.iter().position(|axis| axis.home.is_some_and(|home| home.pin == pin));
-        let is_data =
-            |connection| matches!(connection, Connection::Pins { data, .. } if data == pin);
+        let is_data = |connection| matches!(connection, Connection::Pins { data, .. } | Connection::Spi { ready: data, .. } if data == pin);
         let converter = self.world.find_converter(is_data).map(Source::Converter);
         let stop = (wiring.bench.emergency_stop == Some(pin)).then_some(Source::EmergencyStop);
         let end = self.world.end_switches.iter().position(|it| it.borrow().config.pin == pin);
@@ -86,6 +85,12 @@ impl TwinBoard {
                 _ => None,
             });
         Analog::new(self.world(), current.or(supply).or(auxiliary).or(named))
+    }
+
+    pub fn spi_converter(&self, pin: Port) -> Spi {
+        let is_it =
+            |connection| matches!(connection, Connection::Spi { select, .. } if select == pin);
+        Spi::Converter(self.world(), self.world.find_converter(is_it))
     }
 
     pub fn polled_quadrature(&self, wanted: EncoderConfig) -> Quadrature {
@@ -165,7 +170,11 @@ impl Board for TwinBoard {
     }
 
     fn spi(&mut self, chip_select: Port) -> Result<Spi, PortError> {
-        Ok(Spi(self.quadrature(EncoderConfig::Ls7366r { chip_select })))
+        Ok(Spi::Counter(self.quadrature(EncoderConfig::Ls7366r { chip_select })))
+    }
+
+    fn spi_in_mode_1(&mut self, chip_select: Port) -> Result<Spi, PortError> {
+        Ok(self.spi_converter(chip_select))
     }
 
     fn is_simulated(&self) -> bool {

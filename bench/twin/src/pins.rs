@@ -158,13 +158,15 @@ impl Pins {
         Ok(Analog { time: self.time(), pin: self.board().analog_source(pin) })
     }
 
-    /// The LS7366R that counts an encoder, by that encoder's name or by its chip select.
+    /// An LS7366R by its encoder's name, an ADS1220 as `GAUGE.select`, or either by its chip select.
     pub fn spi(&self, name: &str) -> Result<Spi, Error> {
-        let encoder = self.signals.find(name, "SPI device", |wire| match wire {
-            Wire::Spi(encoder) => Some(encoder),
+        let board = self.board();
+        let device = self.signals.find(name, "SPI device", |wire| match wire {
+            Wire::Spi(encoder) => Some(board::Spi::Counter(board.polled_quadrature(encoder))),
+            Wire::Select(pin) => Some(board.spi_converter(pin)),
             _ => None,
         })?;
-        Ok(Spi { time: self.time(), device: board::Spi(self.board().polled_quadrature(encoder)) })
+        Ok(Spi { time: self.time(), device })
     }
 
     /// A share of the I2C bus, on which each chip has its address from the rig file.

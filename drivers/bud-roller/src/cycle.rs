@@ -10,6 +10,7 @@ const STALL_SHARE: f32 = 0.1;
 
 /// What the rollers are doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Phase {
     /// Gaining speed, with nothing in them.
@@ -28,6 +29,7 @@ pub enum Phase {
 
 /// What to do until the next update.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Progress {
     /// Keep turning.
     Drive {

@@ -3,6 +3,7 @@ pub const MAX_PARTINGS: usize = 8;
 
 /// How a cycle ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Outcome {
     /// One bud or more came off, and the rollers are free.
@@ -19,6 +20,7 @@ pub enum Outcome {
 
 /// One bud coming off. Times count from the cycle's first update, and lag as the filter does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Parting {
     /// When the torque passed `contact_nm`.
@@ -31,6 +33,7 @@ pub struct Parting {
 
 /// What happened in a cycle.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Report {
     /// How it ended.

@@ -8,6 +8,7 @@ use crate::{BadSetting, Cycle, Progress, Report, Settings};
 
 /// What turns counts into speed, and volts into duty.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Scales {
     /// Negative if the encoder counts down while the rollers pick.
     pub counts_per_rad: f32,
@@ -17,6 +18,7 @@ pub struct Scales {
 
 /// Why a cycle was broken off. The bridge has been told to stop.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum RollerError<C, A> {
     /// The bridge did not do as told.

@@ -1,6 +1,7 @@
 /// The motor and the cycle. Speeds and the motor's constants belong to the shaft whose speed is
 /// measured; the thresholds are torques on the bud.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Settings {
     /// The winding's resistance.
@@ -47,6 +48,7 @@ pub struct Settings {
 
 /// A setting that cannot be used.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[error("{name} is {value}, but must be {expected}")]
 #[non_exhaustive]
 pub struct BadSetting {

@@ -5,6 +5,7 @@ use embedded_hal::pwm::{self, SetDutyCycle};
 
 /// What happens to the winding when it is not driven.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Stop {
     /// Shorted: back-EMF resists motion.
     Brake,
@@ -14,6 +15,7 @@ pub enum Stop {
 
 /// Why a bridge did not do as told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Error {
     /// A PWM channel refused a duty.

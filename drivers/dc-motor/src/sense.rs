@@ -54,6 +54,7 @@ impl<A: AnalogInput> AnalogVoltage<A> {
 
 /// Which current monitor is fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum InaModel {
     /// ±320 mV across the shunt, in steps of 10 µV; up to 26 V.
@@ -75,6 +76,7 @@ impl InaModel {
 
 /// Why a current monitor gave no reading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum InaError<E> {
     /// The transfer failed.

@@ -2,6 +2,7 @@
 
 /// The servo's settings, each in volts per unit of what it multiplies.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Gains {
     /// On the position error.
@@ -33,6 +34,7 @@ impl Gains {
 
 /// Where the axis should be now.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct SetPoint {
     /// The wanted position.

@@ -1,5 +1,6 @@
 /// A level that has held long enough to be believed.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Level {
     /// Whether the switch is tripped.
     pub tripped: bool,

@@ -4,6 +4,7 @@ const SPARE_TIME_US: u64 = 1_000_000;
 
 /// Speeds and bounds, in any one unit of position.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Plan {
     /// Per second. Its sign points towards the switch.
     pub search_speed: f32,
@@ -19,6 +20,7 @@ pub struct Plan {
 
 /// Where the switch changed during the slow passes.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub struct Home {
     /// The home position.
@@ -29,6 +31,7 @@ pub struct Home {
 
 /// What to do until the next update.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Progress {
     /// Keep moving.
     Move {
@@ -41,6 +44,7 @@ pub enum Progress {
 
 /// Why homing ended. Stop the axis; later updates repeat the error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum HomingError {
     /// The search reached its bound.

@@ -2,6 +2,7 @@ use embedded_hal::digital::InputPin;
 
 /// The switch's output transistor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Output {
     /// Sinks: conducting pulls the pin low. Needs a pull-up.
     Npn,
@@ -11,6 +12,7 @@ pub enum Output {
 
 /// When the output conducts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Contact {
     /// Near the target.
     NormallyOpen,

@@ -17,6 +17,7 @@ const RETRY_US: u64 = 20_000;
 
 /// What is converted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[allow(missing_docs, reason = "the names are the chip's pins")]
 pub enum Input {
     A0MinusA1,

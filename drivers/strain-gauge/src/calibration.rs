@@ -11,6 +11,7 @@
 /// assert_eq!(scale.newtons(94_500), 2.0);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Calibration {
     counts_per_unit: f32,
     zero_counts: i32,

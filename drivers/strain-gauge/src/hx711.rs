@@ -10,6 +10,7 @@ pub use guarded::{CrateHx711, GuardedPins};
 
 /// The input and its gain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Gain {
     /// Channel A, ±3.9 mV/V. The chip wakes with this.
     A128,
@@ -21,6 +22,7 @@ pub enum Gain {
 
 /// How the RATE pin is strapped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Rate {
     /// Low: about 10 samples a second.
     Sps10,

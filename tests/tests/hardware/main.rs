@@ -14,5 +14,8 @@ mod support;
 mod emulated {
     mod aarch64;
     mod firmware;
+    mod packages;
+    mod pico;
     mod renode;
+    mod wine;
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use twinbench_files::Document;
 use twinbench_files::rig::Rig;
 use twinbench_link::{Link, Session};
-use twinbench_protocol::{self as protocol, Home, Segment};
+use twinbench_protocol::{
+    self as protocol, FaultKind, GaugeError, Knot, KnotPoint, Message, MotionSample, Segment, Set,
+};
 use twinbench_tests::Desk;
 pub use twinbench_tests::process::{Process, wait_until};
 
@@ -40,7 +42,7 @@ pub fn read_rig(path: &Path) -> Rig {
 pub fn configure(link: impl Link + 'static, rig: &Rig) -> Session {
     use protocol::Command::{AddAxis, AddGauge, Configure};
     let mut session = Session::open(Box::new(link)).unwrap();
-    let wiring = rig.wiring(Home::Nucleo).unwrap();
+    let wiring = rig.wiring(session.identity().home).unwrap();
     let axes = wiring.axes.iter().copied().map(AddAxis);
     let gauges = wiring.gauges.iter().copied().map(AddGauge);
     for command in [Configure(wiring.bench)].into_iter().chain(axes).chain(gauges) {
@@ -64,4 +66,49 @@ pub fn attend(session: &mut Session, ms: u64) {
 pub fn spin(axis: u8, volts: f32) -> protocol::Command {
     let segment = Segment { ticks: 500_000, ramp_v: [volts; 2], ..Segment::default() };
     protocol::Command::Excite { axis, segments: [segment].into(), max_travel: 1e6 }
+}
+
+pub fn fault(session: &mut Session) -> Option<FaultKind> {
+    session.command(protocol::Command::Poll).unwrap();
+    session.status().fault.map(|fault| fault.kind)
+}
+
+pub fn last_motion(samples: &[Message]) -> &MotionSample {
+    let last = samples.iter().rev().find_map(|message| match message {
+        Message::Motion(sample) => Some(sample),
+        _ => None,
+    });
+    last.unwrap()
+}
+
+pub fn last_reading(samples: &[Message], gauge: u8) -> Option<Result<i32, GaugeError>> {
+    samples.iter().rev().find_map(|message| match message {
+        Message::Gauge(sample) if sample.gauge == gauge => Some(sample.counts),
+        _ => None,
+    })
+}
+
+/// Starts the first axes on a move of half a second.
+pub fn follow_path(session: &mut Session, targets_rad: &[f32]) {
+    use protocol::Command;
+    const KNOTS: u16 = 25;
+    let axes = Set::from_iter(0..targets_rad.len());
+    session.command(Command::Hold { axes }).unwrap();
+    for knot in 1..=KNOTS {
+        // Half a cosine, which starts and ends at rest.
+        let (phase, duration_s) = (std::f32::consts::PI * f32::from(knot) / f32::from(KNOTS), 0.5);
+        let slope = if knot == KNOTS { 0.0 } else { phase.sin() * std::f32::consts::FRAC_PI_2 };
+        let points = targets_rad.iter().map(|target| KnotPoint {
+            position: target * (1.0 - phase.cos()) / 2.0,
+            speed: target * slope / duration_s,
+            feed_forward_v: 0.0,
+        });
+        session
+            .command(Command::Queue(Knot { ticks: 20, axes, points: points.collect() }))
+            .unwrap();
+        // The rest arrive during the move, as a real path's do.
+        if knot == 15 {
+            session.command(Command::Follow).unwrap();
+        }
+    }
 }

@@ -1,16 +1,22 @@
 //! Writes the firmware, then asks the board for its version.
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use twinbench_flash::{Firmware, FlashError, Probe, choose, probes};
 use twinbench_link::Session;
-use twinbench_serial::{SerialLink, ports};
+use twinbench_protocol::Home;
+use twinbench_serial::{SerialLink, only_board, ports};
 
-use super::Flash;
+use super::{Board, Flash};
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
+
+/// A Pico leaves USB as it restarts, and the system takes a moment to find it again.
+const PICO_RETURN: Duration = Duration::from_secs(3);
 
 impl From<FlashError> for Failure {
     fn from(error: FlashError) -> Self {
@@ -31,11 +37,49 @@ pub fn list(as_json: bool) -> Outcome {
     report(as_json, &text, &json!({ "probes": probes, "ports": ports }))
 }
 
+fn firmware(options: &Flash) -> Result<Firmware, FlashError> {
+    let (installed, built) = match (options.board, &options.uf2) {
+        (Some(Board::Pico), _) | (None, Some(_)) => (
+            "pico.elf",
+            "bench/firmware-pico/target/thumbv6m-none-eabi/release/twinbench-firmware-pico",
+        ),
+        _ => {
+            ("nucleo.elf", "bench/firmware/target/thumbv7em-none-eabihf/release/twinbench-firmware")
+        }
+    };
+    let program = std::env::current_exe().unwrap_or_default();
+    let beside = ["../share/twinbench/firmware", "firmware"]
+        .map(|it| program.with_file_name(it).join(installed));
+    let found = [PathBuf::from(built)].into_iter().chain(beside).find(|path| path.is_file());
+    Firmware::read(&options.elf.clone().or(found).unwrap_or(built.into()))
+}
+
+pub fn write_uf2(options: &Flash, place: &Path) -> Outcome {
+    let firmware = firmware(options)?;
+    let path = if place.is_dir() { place.join("twinbench.uf2") } else { place.to_owned() };
+    let (shown, version) = (terminal::shown(&path), dotted(firmware.version()));
+    // So that a slip of the hand overwrites nothing else, such as the ELF.
+    if path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("uf2")) {
+        return Err(Failure::usage(format!(
+            "{shown} is no drive, and does not end in .uf2; plug the Pico in with BOOTSEL held, or name a file"
+        )));
+    }
+    std::fs::write(&path, firmware.uf2()?).map_err(|error| {
+        Failure::bench(format!(
+            "cannot write {shown}: {error}; check the folder, and that you may write there"
+        ))
+    })?;
+    let text = format!(
+        "Version {version} is written as {shown}. A Pico starts it once it is on its drive; then use --on serial:"
+    );
+    report(options.json, &text, &json!({ "written": true, "version": version, "uf2": shown }))
+}
+
 pub fn write(options: &Flash) -> Outcome {
     let probe = choose(probes(), options.probe.as_deref())?;
-    let firmware = Firmware::read(&options.elf)?;
+    let firmware = firmware(options)?;
     let version = dotted(firmware.version());
-    let mut board = probe.attach()?;
+    let mut board = probe.attach_to(firmware.home())?;
     if options.dry_run {
         let bytes = board.dry_run(&firmware)?;
         let text = format!(
@@ -60,9 +104,13 @@ pub fn write(options: &Flash) -> Outcome {
     written?;
     drop(board);
 
-    let port = options.port.clone().or_else(|| own_port(&probe));
-    let port = port
-        .ok_or("the probe has no serial port of its own; name the board's with --port".to_owned());
+    let port = if firmware.home() == Home::Pico {
+        std::thread::sleep(PICO_RETURN);
+        options.port.clone().or_else(|| only_board().ok())
+    } else {
+        options.port.clone().or_else(|| own_port(&probe))
+    };
+    let port = port.ok_or("the board's serial port is not found; name it with --port".to_owned());
     let port = port.and_then(|port| confirm(&port, firmware.version()).map(|()| port)).map_err(
         |trouble| {
             Failure::bench(format!(

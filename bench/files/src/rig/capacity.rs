@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use twinbench_protocol::board::Models;
+use twinbench_protocol::board::{Computing, Models};
 use twinbench_protocol::config::{BridgeConfig, CurrentConfig, EncoderConfig, Port, SupplyConfig};
 use twinbench_protocol::converter::Timing;
 use twinbench_protocol::{
@@ -20,6 +20,8 @@ const ANALOG_READ_US: f64 = 5.0;
 const SPI_READ_US: f64 = 10.0;
 /// A quarter of what a 16-bit timer resolves, as a free motor may pass its limit and a tick be late.
 const TIMER_COUNTS_PER_TICK: f64 = 8192.0;
+/// The rest of a tick is for the host's requests.
+const MOST_BUSY_US: f64 = 900.0;
 /// A byte takes ten bits, and a twentieth of the line is kept for repeats.
 const LINE_BYTES_PER_S: f64 = BAUD as f64 / 10.0 * 0.95;
 /// A poll every 10 ms, and a knot every 20 ms.
@@ -79,6 +81,19 @@ pub fn check(
             wiring.load.tick_us
         );
         return refuse(message, "put fewer chips on I2C, or lower the gauges' rates");
+    }
+
+    if let Some(Computing { base_us, axis_us, gauge_us }) = board.computing {
+        let axes = wiring.axes.len();
+        let rest_us =
+            base_us + wiring.load.tick_us + if wiring.gauges.is_empty() { 0.0 } else { gauge_us };
+        let busy_us = rest_us + axis_us * axes as f64;
+        if busy_us > MOST_BUSY_US {
+            let message = format!(
+                "the {name} would be busy for {busy_us:.0} µs of each tick ({axis_us:.0} for each of {axes} axes, {rest_us:.0} for the buses and the rest), and {MOST_BUSY_US} are allowed"
+            );
+            return refuse(message, "leave out an axis, put fewer chips on I2C, or use a Nucleo");
+        }
     }
 
     if board.has_serial_line {

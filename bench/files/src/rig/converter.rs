@@ -1,7 +1,9 @@
 //! The keys of `converter.…`: one trait, and one file for each chip.
 
 mod ads1115;
+mod ads1220;
 mod hx711;
+mod nau7802;
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -18,6 +20,8 @@ use crate::{Document, FileError};
 pub enum Converter {
     Hx711(hx711::Hx711),
     Ads1115(ads1115::Ads1115),
+    Nau7802(nau7802::Nau7802),
+    Ads1220(ads1220::Ads1220),
 }
 
 impl Converter {
@@ -25,6 +29,8 @@ impl Converter {
         match self {
             Self::Hx711(chip) => chip,
             Self::Ads1115(chip) => chip,
+            Self::Nau7802(chip) => chip,
+            Self::Ads1220(chip) => chip,
         }
     }
 }
@@ -34,10 +40,10 @@ pub trait Chip {
     /// Checks its settings.
     fn reach(&self, document: &Document) -> Result<Reach, FileError>;
 
-    /// Why it takes no `data` and `clock` in a wiring, if it takes none.
-    fn why_no_pins(&self) -> Option<&'static str>;
+    /// The keys of its two pins in a wiring, or why it takes none.
+    fn pin_keys(&self) -> Result<[&'static str; 2], &'static str>;
 
-    /// What the controller is told. `own_pins` are `data` and `clock`, if it takes them.
+    /// What the controller is told. `own_pins` are those of its keys, if it takes any.
     fn configure(
         &self,
         document: &Document,
@@ -59,6 +65,23 @@ pub struct Reach {
     /// If its table has that.
     pub excitation_v: Option<f64>,
 }
+
+impl Reach {
+    /// Of a 24-bit chip whose reference is the excitation, and which clips at `span` V/V over its gain.
+    fn ratiometric(span: f64, gain: u32, rate_hz: f64) -> Self {
+        let rail = span / f64::from(gain);
+        Self {
+            per_count: rail / f64::from(1 << 23),
+            rail,
+            bound: format!("its range at a gain of {gain}"),
+            rate_hz,
+            tolerance: 0.0,
+            excitation_v: None,
+        }
+    }
+}
+
+const POWERS_OF_TWO: [u8; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
 
 /// The place of `value` among a chip's `settings`.
 fn setting<T: Copy + Display + Into<f64>>(

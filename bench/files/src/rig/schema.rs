@@ -334,8 +334,29 @@ pub struct CurrentMonitor {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GaugeWiring {
-    pub data: Name,
-    pub clock: Name,
+    /// An HX711's DOUT.
+    data: Option<Name>,
+    /// An HX711's SCK.
+    clock: Option<Name>,
+    /// An ADS1220's CS.
+    select: Option<Name>,
+    /// An ADS1220's DRDY.
+    ready: Option<Name>,
+}
+
+impl GaugeWiring {
+    /// The pins of these keys, if it has them and no others.
+    pub fn only(&self, keys: [&str; 2]) -> Option<[&Name; 2]> {
+        let all = [
+            ("data", &self.data),
+            ("clock", &self.clock),
+            ("select", &self.select),
+            ("ready", &self.ready),
+        ];
+        let given = all.into_iter().filter_map(|(key, pin)| Some((key, pin.as_ref()?)));
+        let [first, second] = Vec::from_iter(given).try_into().ok()?;
+        ([first.0, second.0] == keys).then_some([first.1, second.1])
+    }
 }
 
 const DEFAULT_DEBOUNCE_S: f64 = 0.003;

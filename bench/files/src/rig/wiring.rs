@@ -71,15 +71,19 @@ pub fn resolve(
     let mut gauges = Vec::new();
     for (index, device) in file.gauge.iter().map(Spanned::get_ref).enumerate() {
         let chip = device.converter.chip();
-        let own_pins = match (chip.why_no_pins(), gauge_wires.get(&index)) {
-            (None, None) => return Err(unwired("gauge", device.name.get_ref())),
-            (None, Some(wires)) => {
-                [pins.digital(&wires.get_ref().data)?, pins.digital(&wires.get_ref().clock)?]
+        let own_pins = match (chip.pin_keys(), gauge_wires.get(&index)) {
+            (Ok(_), None) => return Err(unwired("gauge", device.name.get_ref())),
+            (Ok(keys), Some(wires)) => {
+                let [first, second] = wires.get_ref().only(keys).ok_or_else(|| {
+                    let help = format!("give `{}` and `{}`, and no other", keys[0], keys[1]);
+                    document.error(wires.span(), "these are not its converter's pins", &help)
+                })?;
+                [pins.digital(first)?, pins.digital(second)?]
             }
-            (Some(reason), Some(wires)) => {
+            (Err(reason), Some(wires)) => {
                 return Err(document.error(wires.span(), reason, "remove this table"));
             }
-            (Some(_), None) => Default::default(),
+            (Err(_), None) => Default::default(),
         };
         gauges.push(chip.configure(document, &mut pins, own_pins)?);
     }
@@ -282,6 +286,9 @@ fn counter(pins: &mut Pins<'_>, table: &Counter) -> Result<EncoderConfig, FileEr
     Ok(match table {
         Counter::Timer(timer) => EncoderConfig::Timer { timer: pins.timer(timer)? },
         Counter::Ls7366r(pin) => EncoderConfig::Ls7366r { chip_select: pins.chip_select(pin)? },
+        Counter::Edges(pair) if pins.board.pin_pair_counters > 0 => {
+            EncoderConfig::Timer { timer: pins.pin_pair(pair)? }
+        }
         Counter::Edges([a, b]) => EncoderConfig::Edges { a: pins.edge(a)?, b: pins.edge(b)? },
     })
 }

@@ -1,6 +1,7 @@
 //! I2C and SPI. `rppal`'s own adapters lose the repeated start and the cause of a failure.
 
 use std::io;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use embedded_hal::delay::DelayNs;
 use embedded_hal::i2c::{self, NoAcknowledgeSource};
@@ -93,14 +94,21 @@ impl i2c::I2c for I2cShare {
 pub struct SpiChip {
     bus: Spi,
     select: OutputPin,
+    mode: Mode,
 }
 
+/// The kernel keeps one mode for the bus, which its chips must take turns to set.
+static MODE_IN_FORCE: AtomicU8 = AtomicU8::new(0);
+
 impl SpiChip {
-    pub fn open(select: Pin) -> io::Result<Self> {
+    pub fn open(select: Pin, mode: Mode) -> io::Result<Self> {
         let mut select = select.into_output_high();
         select.set_reset_on_drop(false);
-        match Spi::new(Bus::Spi0, SlaveSelect::Ss0, SPI_HZ, Mode::Mode0) {
-            Ok(bus) => Ok(Self { bus, select }),
+        match Spi::new(Bus::Spi0, SlaveSelect::Ss0, SPI_HZ, mode) {
+            Ok(bus) => {
+                MODE_IN_FORCE.store(mode as u8, Ordering::Relaxed);
+                Ok(Self { bus, select, mode })
+            }
             Err(rppal::spi::Error::Io(error)) => Err(error),
             Err(error) => Err(io::Error::other(error)),
         }
@@ -141,6 +149,10 @@ impl spi::SpiDevice for SpiChip {
         &mut self,
         operations: &mut [spi::Operation<'_, u8>],
     ) -> Result<(), spi::ErrorKind> {
+        if MODE_IN_FORCE.load(Ordering::Relaxed) != self.mode as u8 {
+            self.bus.set_mode(self.mode).or(Err(spi::ErrorKind::Other))?;
+            MODE_IN_FORCE.store(self.mode as u8, Ordering::Relaxed);
+        }
         self.select.set_low();
         let outcome = operations.iter_mut().try_for_each(|operation| self.operate(operation));
         self.select.set_high();

@@ -24,6 +24,7 @@ impl Ads1115 {
             when_silent: "does not answer; check its power, SDA, SCL and its ADDR pin",
             when_spoilt: "check its power, and the capacitor at its VDD pin",
             rate_pin: None,
+            lookalike: Some(("12-bit ADS1015", 16)),
         }
     }
 }

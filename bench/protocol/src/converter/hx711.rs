@@ -23,6 +23,7 @@ impl Hx711 {
             when_silent: "is never ready; check its power and the DOUT wire",
             when_spoilt: "check its power, and that `rate` matches its RATE pin",
             rate_pin: Some("its RATE pin must be low for 10 and high for 80"),
+            lookalike: None,
         }
     }
 }

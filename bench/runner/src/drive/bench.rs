@@ -377,12 +377,15 @@ impl<'a, 'host> Bench<'a, 'host> {
     }
 
     fn set_up(&mut self, command: Command, device: Option<(usize, &str)>) -> Result<(), Halt> {
+        let feature = command.later_feature().unwrap_or("this rig file");
         let refusal = match self.session.command(command) {
             Err(LinkError::Refused(refusal)) => refusal,
             answer => return Ok(answer.map(drop)?),
         };
         if refusal == Refusal::Unsupported {
-            let message = "the controller's firmware is too old for this rig file; `twinbench flash` updates it";
+            let message = format!(
+                "the controller's firmware is too old for {feature}; `twinbench flash` updates it"
+            );
             let mut diagnosis = Diagnosis::new("cannot-configure", message);
             diagnosis.device = device.map(|(_, name)| name.to_owned());
             return Err(Halt::Rig(diagnosis));

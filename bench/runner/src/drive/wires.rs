@@ -50,6 +50,9 @@ fn converter(chip: Description, pin: &dyn Fn(Port) -> String) -> String {
             format!("the {} with DOUT on {} and SCK on {}", chip.name, pin(data), pin(clock))
         }
         Connection::I2c { bus, address } => on_i2c(chip.name, bus, address),
+        Connection::Spi { select, ready } => {
+            format!("the {} with CS on {} and DRDY on {}", chip.name, pin(select), pin(ready))
+        }
     }
 }
 
@@ -84,6 +87,7 @@ fn encoder(config: EncoderConfig, home: Home) -> String {
     let pin = |port| pin_name(home, port);
     let pair = |[a, b]: [Port; 2]| format!("A on {}, B on {}", pin(a), pin(b));
     match config {
+        EncoderConfig::Timer { timer: a } if home.board().pin_pair_counters > 0 => pair([a, a + 1]),
         EncoderConfig::Timer { timer } => {
             let pins = home.board().encoder_timers.iter().find(|(number, _)| *number == timer);
             pins.map_or(format!("timer {timer}"), |(_, pins)| {

@@ -2,6 +2,8 @@
 
 mod inputs;
 
+mod lookalike;
+
 use twinbench_analysis::calibration::plateau;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
@@ -257,7 +259,14 @@ fn assess_gauge(
         [&rate, &found.mean, &noise],
     );
     let chip = place(context.wiring, Signal::Gauge, index);
-    let has_rate_pin = context.wiring.gauges[index].describe().rate_pin.is_some();
+    let description = context.wiring.gauges[index].describe();
+    let codes =
+        traces.samples.column(READING).iter().map(|it| (it / gauge.output_per_count).round());
+    if let Some(doubt) = description.lookalike.and_then(|other| lookalike::suspect(other, codes)) {
+        step.warnings
+            .push(Diagnosis::new("gauge-coarse", format!("{chip} {doubt}")).of(&gauge.name));
+    }
+    let has_rate_pin = description.rate_pin.is_some();
     if let Some(hz) = rate.value().filter(|hz| has_rate_pin && is_other_rate(*hz, gauge.rate_hz)) {
         step.diagnoses.push(wrong_rate(context.rig, context.wiring, index, hz));
     }

@@ -167,21 +167,49 @@ impl i2c::I2c for I2cBus {
     }
 }
 
-/// An LS7366R on an encoder's wires.
-pub struct Spi(pub Quadrature);
+pub enum Spi {
+    /// An LS7366R on an encoder's wires.
+    Counter(Quadrature),
+    /// A gauge's converter, if one has that select.
+    Converter(Rc<World>, Option<usize>),
+}
+
+/// What has passed since a chip was selected.
+#[derive(Default)]
+struct Selected {
+    counter: Selection,
+    bytes: usize,
+}
 
 impl Spi {
-    fn exchange(&self, selection: &mut Selection, bytes: &mut [u8]) {
-        let answered = self.0.with(|encoder, angle_rad| {
-            let edges = encoder.counts(angle_rad);
-            for byte in bytes.iter_mut() {
-                *byte = encoder.ls7366r.exchange(selection, *byte, edges);
-            }
-        });
+    fn world(&self) -> &World {
+        match self {
+            Self::Counter(wires) => &wires.world,
+            Self::Converter(world, _) => world,
+        }
+    }
+
+    fn exchange(&self, selected: &mut Selected, bytes: &mut [u8]) {
+        let answered = match self {
+            Self::Counter(wires) => wires.with(|encoder, angle_rad| {
+                let edges = encoder.counts(angle_rad);
+                for byte in bytes.iter_mut() {
+                    *byte = encoder.ls7366r.exchange(&mut selected.counter, *byte, edges);
+                }
+            }),
+            Self::Converter(world, index) => index.and_then(|index| {
+                let (Converter::OnSpi(chip), gauge) = &mut *world.gauge(index) else { return None };
+                for (place, byte) in (selected.bytes..).zip(bytes.iter_mut()) {
+                    *byte = chip.exchange(place, *byte, world.now_ns(), gauge);
+                }
+                Some(())
+            }),
+        };
         if answered.is_none() {
             bytes.fill(0);
         }
-        self.0.world.spend(SPI_BYTE_NS * bytes.len() as u64);
+        selected.bytes += bytes.len();
+        self.world().spend(SPI_BYTE_NS * bytes.len() as u64);
     }
 }
 
@@ -191,7 +219,7 @@ impl spi::ErrorType for Spi {
 
 impl spi::SpiDevice for Spi {
     fn transaction(&mut self, operations: &mut [spi::Operation<'_, u8>]) -> Result<(), Infallible> {
-        let selection = &mut Selection::default();
+        let selection = &mut Selected::default();
         for operation in operations {
             match operation {
                 spi::Operation::Write(bytes) => self.exchange(selection, &mut bytes.to_vec()),
@@ -206,7 +234,7 @@ impl spi::SpiDevice for Spi {
                     bytes.fill(0);
                     self.exchange(selection, bytes);
                 }
-                spi::Operation::DelayNs(ns) => self.0.world.spend((*ns).into()),
+                spi::Operation::DelayNs(ns) => self.world().spend((*ns).into()),
             }
         }
         Ok(())

@@ -141,6 +141,7 @@ impl Input {
             }
             Source::Converter(gauge) => match &mut *world.gauge(gauge) {
                 (Converter::OnPins(chip), gauge) => Some(chip.data_is_high(world.now_ns(), gauge)),
+                (Converter::OnSpi(chip), gauge) => Some(!chip.is_ready(world.now_ns(), gauge)),
                 _ => None,
             },
             Source::EmergencyStop => world.machine().powered.then_some(false),

@@ -1,7 +1,10 @@
 //! The strain-gauge converters: a trait for each way of wiring one, and one file for each chip.
 
 mod ads1115;
+mod ads1220;
+mod cadence;
 mod hx711;
+mod nau7802;
 
 use twinbench_files::rig::{Rig, Wiring};
 use twinbench_protocol::converter;
@@ -13,6 +16,7 @@ use crate::physics::Gauge;
 pub enum Converter {
     OnPins(Box<dyn OnPins>),
     OnI2c(Box<dyn OnI2c>),
+    OnSpi(Box<dyn OnSpi>),
     Absent,
 }
 
@@ -27,6 +31,8 @@ impl Converter {
             converter::Converter::Ads1115(chip) => {
                 Self::OnI2c(Box::new(ads1115::Ads1115::new(chip, &rig.gauges[index])))
             }
+            converter::Converter::Nau7802(_) => Self::OnI2c(Box::<nau7802::Nau7802>::default()),
+            converter::Converter::Ads1220(_) => Self::OnSpi(Box::<ads1220::Ads1220>::default()),
         }
     }
 
@@ -34,6 +40,7 @@ impl Converter {
         match self {
             Self::OnPins(chip) => Some(&mut **chip),
             Self::OnI2c(chip) => Some(&mut **chip),
+            Self::OnSpi(chip) => Some(&mut **chip),
             Self::Absent => None,
         }
     }
@@ -65,4 +72,11 @@ pub trait OnI2c: Chip {
 
     /// Returns whether it answers the general call, which may ask for a reset.
     fn hear_general_call(&mut self, resets: bool) -> bool;
+}
+
+pub trait OnSpi: Chip {
+    /// `place` counts the bytes since it was selected.
+    fn exchange(&mut self, place: usize, byte: u8, now_ns: u64, gauge: &mut Gauge) -> u8;
+
+    fn is_ready(&mut self, now_ns: u64, gauge: &mut Gauge) -> bool;
 }

@@ -18,6 +18,7 @@ pub enum Wire {
     Analog(Port),
     Timer(EncoderConfig),
     Spi(EncoderConfig),
+    Select(Port),
     PhaseA(EncoderConfig),
     PhaseB(EncoderConfig),
 }
@@ -46,9 +47,19 @@ impl Signals {
             signals.add_pin(name, switch.pin, Wire::Input);
         }
         for (gauge, config) in rig.gauges.iter().zip(&wiring.gauges) {
-            if let Connection::Pins { data, clock } = config.describe().connection {
-                signals.add_pin(format!("{}.data", gauge.name), data, Wire::Input);
-                signals.add_pin(format!("{}.clock", gauge.name), clock, Wire::Output);
+            let mut add = |key, pin, wire: fn(Port) -> Wire| {
+                signals.add_pin(format!("{}.{key}", gauge.name), pin, wire)
+            };
+            match config.describe().connection {
+                Connection::Pins { data, clock } => {
+                    add("data", data, Wire::Input);
+                    add("clock", clock, Wire::Output);
+                }
+                Connection::Spi { select, ready } => {
+                    add("select", select, Wire::Select);
+                    add("ready", ready, Wire::Input);
+                }
+                Connection::I2c { .. } => {}
             }
         }
         let bench = wiring.bench;

@@ -13,6 +13,7 @@ const READS_PER_CHECK: u8 = 64;
 
 /// Why the LS7366R gave no count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Ls7366rError<E> {
     /// The transfer failed.

@@ -25,10 +25,7 @@ impl i2c::Error for Escape {
 }
 
 fn bus_failure(error: impl i2c::Error) -> Escape {
-    Escape(match error.kind() {
-        ErrorKind::NoAcknowledge(_) => Error::NotResponding,
-        kind => Error::Bus(kind),
-    })
+    Escape(Error::of_i2c(error))
 }
 
 impl<I> GuardedBus<I> {

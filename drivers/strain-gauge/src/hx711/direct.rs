@@ -101,3 +101,14 @@ impl<I: InputPin, O: OutputPin, D: DelayNs, C: Clock> Gauge for Hx711<I, O, D, C
         outcome
     }
 }
+
+/// A frame is still clocked out in one piece, since a pause with SCK high would spoil it.
+#[cfg(feature = "async")]
+impl<I: InputPin, O: OutputPin, D: DelayNs, C: Clock> crate::AsyncGauge for Hx711<I, O, D, C> {
+    async fn sample(
+        &mut self,
+        delay: &mut impl embedded_hal_async::delay::DelayNs,
+    ) -> Result<Sample, Error> {
+        crate::exchange::wait(delay, async || self.read()).await
+    }
+}

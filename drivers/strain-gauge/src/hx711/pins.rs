@@ -1,4 +1,4 @@
-use embedded_hal::digital::{self, InputPin, OutputPin};
+use embedded_hal::digital::{InputPin, OutputPin};
 use twinbench_traits::Clock;
 
 use crate::Error;
@@ -21,18 +21,18 @@ impl<I: InputPin, O: OutputPin, C: Clock> TimedPins<I, O, C> {
     }
 
     pub fn data_is_high(&mut self) -> Result<bool, Error> {
-        self.data.is_high().map_err(pin_error)
+        self.data.is_high().map_err(Error::of_pin)
     }
 
     pub fn rise(&mut self) -> Result<(), Error> {
         // Read the time before the edge and after the next, so a pause anywhere between counts.
         self.rose_us = Some(self.clock.now_us());
-        self.clock_pin.set_high().map_err(pin_error)
+        self.clock_pin.set_high().map_err(Error::of_pin)
     }
 
     /// Ends a pulse. The pin is low afterwards even if the pulse was too long.
     pub fn fall(&mut self) -> Result<(), Error> {
-        self.clock_pin.set_low().map_err(pin_error)?;
+        self.clock_pin.set_low().map_err(Error::of_pin)?;
         match self.rose_us.take() {
             Some(rose_us) if self.clock.now_us().saturating_sub(rose_us) > MAX_PULSE_US => {
                 Err(Error::ClockPulseTooLong)
@@ -44,10 +44,6 @@ impl<I: InputPin, O: OutputPin, C: Clock> TimedPins<I, O, C> {
     /// Starts a pulse that is meant to be long.
     pub fn power_down(&mut self) -> Result<(), Error> {
         self.rose_us = None;
-        self.clock_pin.set_high().map_err(pin_error)
+        self.clock_pin.set_high().map_err(Error::of_pin)
     }
-}
-
-fn pin_error(error: impl digital::Error) -> Error {
-    Error::Pin(error.kind())
 }

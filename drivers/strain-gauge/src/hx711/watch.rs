@@ -1,10 +1,10 @@
 use super::{Gain, Rate};
+use crate::exchange::sample_of_24_bits;
 use crate::{Error, Sample};
 
 /// Well over the 400 ms that the first conversion can take.
 pub(super) const SILENCE_US: u64 = 1_000_000;
 const SETTLING_PERIODS: u64 = 4;
-const RAILS: [i32; 2] = [-0x80_0000, 0x7F_FFFF];
 
 /// Judges frames by their timing, for both back ends. One lives from a reset to the next.
 #[derive(Clone, Copy, Debug)]
@@ -82,10 +82,8 @@ impl Watch {
             Err(Error::Unsettled)
         } else if began_us < self.settled_us {
             Err(Error::Unsettled)
-        } else if RAILS.contains(&counts) {
-            Err(Error::Saturated)
         } else {
-            Ok(Sample { counts, time_us: began_us })
+            sample_of_24_bits(counts, began_us)
         }
     }
 }

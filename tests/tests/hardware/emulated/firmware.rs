@@ -1,38 +1,17 @@
 //! The firmware's ELF in Renode, against the real host.
 
 use object::{Object, ObjectSection, ObjectSymbol};
-use twinbench_link::{LinkError, Session};
+use twinbench_link::LinkError;
 use twinbench_protocol::config::GaugeConfig;
-use twinbench_protocol::{
-    Answer, Command, FaultKind, GaugeError, Home, Knot, KnotPoint, Message, MotionSample, Refusal,
-    Set,
-};
+use twinbench_protocol::{Answer, Command, FaultKind, GaugeError, Home, Refusal, Set};
 use twinbench_tests::{assert_within, value};
 
 use super::renode::{self, Board};
-use crate::support::{attend, desk, spin, tool, wait_until};
+use crate::support::{
+    attend, desk, fault, follow_path, last_motion, last_reading, spin, tool, wait_until,
+};
 
 const ALL_AXES: Set = Set(0b1111);
-
-fn fault(session: &mut Session) -> Option<FaultKind> {
-    session.command(Command::Poll).unwrap();
-    session.status().fault.map(|fault| fault.kind)
-}
-
-fn last_motion(samples: &[Message]) -> &MotionSample {
-    let last = samples.iter().rev().find_map(|message| match message {
-        Message::Motion(sample) => Some(sample),
-        _ => None,
-    });
-    last.unwrap()
-}
-
-fn last_reading(samples: &[Message], gauge: u8) -> Option<Result<i32, GaugeError>> {
-    samples.iter().rev().find_map(|message| match message {
-        Message::Gauge(sample) if sample.gauge == gauge => Some(sample.counts),
-        _ => None,
-    })
-}
 
 /// Asks the emulator while it is paused, so that the host is not silent meanwhile.
 fn driven_motors(board: &mut Board) -> u64 {
@@ -128,7 +107,6 @@ fn a_panic_a_hard_fault_and_a_hang_each_cut_the_pwm_and_restart_the_board() {
 #[test]
 #[ignore = "needs Renode"]
 fn four_axes_follow_a_path_and_an_hx711_is_read_within_the_ticks_budget() {
-    const KNOTS: u16 = 25;
     let targets_rad = [1.0_f32, -2.0, 3.0, -4.0];
     let mut board = Board::boot();
     board.tell("gpioC.hx711 Counts -1234567");
@@ -136,24 +114,7 @@ fn four_axes_follow_a_path_and_an_hx711_is_read_within_the_ticks_budget() {
     session.command(Command::Record { axes: ALL_AXES, gauges: Set(1) }).unwrap();
     board.tell("pause; rig BusiestMillisecond 0; rig Instructions 0; rig Milliseconds 0; start");
 
-    session.command(Command::Hold { axes: ALL_AXES }).unwrap();
-    for knot in 1..=KNOTS {
-        // Half a cosine, which starts and ends at rest.
-        let (phase, duration_s) = (std::f32::consts::PI * f32::from(knot) / f32::from(KNOTS), 0.5);
-        let slope = if knot == KNOTS { 0.0 } else { phase.sin() * std::f32::consts::FRAC_PI_2 };
-        let points = targets_rad.map(|target| KnotPoint {
-            position: target * (1.0 - phase.cos()) / 2.0,
-            speed: target * slope / duration_s,
-            feed_forward_v: 0.0,
-        });
-        session
-            .command(Command::Queue(Knot { ticks: 20, axes: ALL_AXES, points: points.into() }))
-            .unwrap();
-        // The rest arrive during the move, as a real path's do.
-        if knot == 15 {
-            session.command(Command::Follow).unwrap();
-        }
-    }
+    follow_path(&mut session, &targets_rad);
     attend(&mut session, 800);
     assert_eq!(fault(&mut session), None);
     session.command(Command::Stop).unwrap();

@@ -71,8 +71,8 @@ impl Chip for Ads1115 {
         })
     }
 
-    fn why_no_pins(&self) -> Option<&'static str> {
-        Some("an ADS1115 is found by its I2C address")
+    fn pin_keys(&self) -> Result<[&'static str; 2], &'static str> {
+        Err("an ADS1115 is found by its I2C address")
     }
 
     fn configure(

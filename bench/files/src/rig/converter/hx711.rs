@@ -22,20 +22,11 @@ impl Chip for Hx711 {
         let (gain, rate_hz) = (*self.gain.get_ref(), self.rate.get_ref().si());
         setting(document, self.gain.span(), gain.into(), &[128_u8, 64, 32], "")?;
         setting(document, self.rate.span(), rate_hz, &[10_u8, 80], " Hz")?;
-        let rail = 0.5 / f64::from(gain);
-        let bound = format!("its range at a gain of {gain}");
-        Ok(Reach {
-            tolerance: 0.0,
-            excitation_v: None,
-            per_count: rail / f64::from(1 << 23),
-            rail,
-            bound,
-            rate_hz,
-        })
+        Ok(Reach::ratiometric(0.5, gain, rate_hz))
     }
 
-    fn why_no_pins(&self) -> Option<&'static str> {
-        None
+    fn pin_keys(&self) -> Result<[&'static str; 2], &'static str> {
+        Ok(["data", "clock"])
     }
 
     fn configure(

@@ -12,6 +12,8 @@ const LONGEST_LINE_BYTES: u64 = 24 << 20;
 /// Of what it prints, the end is kept.
 const KEPT_OUTPUT_BYTES: usize = 64 << 10;
 const TURN: Duration = Duration::from_millis(1);
+#[cfg(windows)]
+const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
 /// How many turns its last words may take, once it has ended.
 const PARTING_TURNS: u32 = 200;
 
@@ -34,6 +36,8 @@ impl Child {
         // Ctrl-C is then the bench's alone, and whatever the script starts can be ended with it.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(command, CREATE_NEW_PROCESS_GROUP);
         let mut process =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let pipes = (process.stdin.take(), process.stdout.take(), process.stderr.take());

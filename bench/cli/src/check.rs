@@ -41,10 +41,10 @@ fn describe_step(step: &PlannedStep) -> String {
     };
     let hands = if outline.needs_hands { ", needs an operator" } else { "" };
     format!(
-        "  {}: {}, about {:.0} s, {limits}{hands}",
+        "  {}: {}, about {}, {limits}{hands}",
         plain(step.name()),
         step.procedure(),
-        outline.duration_s
+        twinbench_report::duration(outline.duration_s)
     )
 }
 
@@ -54,7 +54,7 @@ fn describe_wiring(wiring: &Wiring) -> String {
         vec![format!("{:.0} of {BUS_BUDGET_US} µs of bus time in a tick", load.tick_us)];
     parts.extend(
         load.slow_tick_us
-            .map(|us| format!("perhaps {us:.0} on its newest model, which `doctor` measures")),
+            .map(|us| format!("perhaps {us:.0} on a Pi 5, whose I2C is slower: `doctor` measures whether that is too long")),
     );
     parts.extend(load.line_share.map(|share| format!("{:.0} % of the serial line", share * 100.0)));
     parts.extend(

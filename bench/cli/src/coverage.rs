@@ -98,7 +98,7 @@ impl Coverage {
             screen.status(format!("{done} of {jobs}"));
             // A log has no bar.
             if 10 * done / jobs > 10 * (done - 1) / jobs {
-                screen.line(format!("{done} of {jobs} faults and twins are tried"));
+                screen.line(format!("{done} of {jobs} runs are done"));
             }
         });
         screen.clear();

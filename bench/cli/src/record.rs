@@ -83,7 +83,13 @@ pub fn show(ended: Result<twinbench_job::Outcome, Error>, as_json: bool) -> Outc
     };
     let run = outcome.result();
     let folder = outcome.folder().filter(|_| unwritten.is_none());
-    let report = folder.map(|it| format!("Report: {}", terminal::shown(&it.join("report.html"))));
+    let report = folder.map(|folder| {
+        let line =
+            |what: &str, file: &str| format!("{what}: {}", terminal::shown(&folder.join(file)));
+        let certificates = run.steps.iter().filter_map(|step| step.certificate.as_deref());
+        let lines = certificates.map(|file| line("Certificate", file));
+        Vec::from_iter(lines.chain([line("Report", "report.html")])).join("\n")
+    });
     if as_json {
         // Every key of a run is a string, so this cannot fail.
         terminal::say_json(&serde_json::to_string_pretty(run).unwrap_or_default());

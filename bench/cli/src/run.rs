@@ -45,7 +45,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 
 #[derive(Args)]
 struct Place {
-    /// What to run on: twin, pi or serial:PORT
+    /// What to run on: twin, pi, serial:PORT, or serial: for the only board
     #[arg(long, default_value = "twin", value_name = "TARGET")]
     on: Target,
     #[command(flatten)]
@@ -85,11 +85,11 @@ pub struct RunSuite {
     #[arg(long, value_name = "DIR")]
     calibrations: Option<PathBuf>,
     #[command(flatten)]
-    place: Place,
-    #[command(flatten)]
     answers: Answers,
     #[command(flatten)]
     traces: Traces,
+    #[command(flatten)]
+    place: Place,
     #[command(flatten)]
     details: Details,
 }

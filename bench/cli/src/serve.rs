@@ -1,9 +1,12 @@
 //! `twin serve`.
 
+#[cfg(unix)]
 use std::process::ExitCode;
 
 use crate::failure::{Failure, Outcome};
+#[cfg(unix)]
 use crate::signals::Signals;
+#[cfg(unix)]
 use crate::terminal;
 
 #[cfg(unix)]

@@ -29,7 +29,7 @@ pub struct Station {
     /// Suite files, or folders to look in [default: this folder, or else the built-in suites on the twin]
     #[arg(value_name = "SUITE")]
     suites: Vec<PathBuf>,
-    /// What to run on: twin, pi or serial:PORT
+    /// What to run on: twin, pi, serial:PORT, or serial: for the only board
     #[arg(long, default_value = "twin", value_name = "TARGET")]
     on: Target,
     /// The address to listen on, perhaps with a port. Beyond loopback, browsers need a token

@@ -13,8 +13,8 @@ use twinbench_traits::Clock;
 use crate::registers::{self, block, chip};
 
 pub const CORE_MHZ: u32 = 125;
-/// A turn of `cortex_m::asm::delay`'s loop counts as two cycles, and takes three on this core.
-const NS_PER_COUNT: u32 = 12;
+/// A turn of `cortex_m::asm::delay`'s loop takes three cycles.
+const NS_PER_COUNT: u32 = 3 * 1000 / CORE_MHZ;
 
 static TICK_IS_DUE: AtomicBool = AtomicBool::new(false);
 
@@ -66,6 +66,11 @@ pub struct Spin;
 impl DelayNs for Spin {
     fn delay_ns(&mut self, ns: u32) {
         cortex_m::asm::delay(ns.div_ceil(NS_PER_COUNT));
+    }
+
+    /// With no division, which takes this core most of a microsecond.
+    fn delay_us(&mut self, us: u32) {
+        cortex_m::asm::delay(us.saturating_mul(1000_u32.div_ceil(NS_PER_COUNT)));
     }
 }
 

@@ -36,7 +36,7 @@ static SECOND_STAGE: [u8; 256] = rp2040_boot2::BOOT_LOADER_GENERIC_03H;
 fn main() -> ! {
     // A probe's reset restarts only the processor.
     safety::outputs_off();
-    let (mut chip, core) = pac::Peripherals::take().zip(pac::CorePeripherals::take()).unwrap();
+    let (mut chip, core) = (registers::chip(), pac::CorePeripherals::take().unwrap());
     let mut watchdog = Watchdog::new(chip.WATCHDOG);
     watchdog.disable();
     let resets = &mut chip.RESETS;

@@ -2,6 +2,7 @@
 
 use twinbench_files::Document;
 use twinbench_files::rig::{Rig, pin_name};
+use twinbench_protocol::board::pico;
 use twinbench_protocol::config::{
     BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Monitor, Port, SupplyConfig,
 };
@@ -109,6 +110,18 @@ fn the_nucleos_table_is_the_firmwares() {
         row("Any digital input or output", &nucleo::DIGITAL_PINS),
     ]);
     assert_eq!(documented("nucleo"), rows);
+}
+
+#[test]
+fn the_picos_table_is_the_firmwares() {
+    let row = |name: &str, pins: &[Port]| row(Home::Pico, name, pins.iter().copied());
+    let rows = [
+        row("Any digital input or output, PWM, or encoder edge", &pico::PINS),
+        row("Analog, 0 to 3.3 V", &pico::ANALOG_PINS.map(|(pin, _)| pin)),
+        row("I2C, SDA and SCL", &pico::I2C_BUS.1),
+        row("SPI, MISO, SCK and MOSI", &pico::SPI_PINS),
+    ];
+    assert_eq!(documented("pico"), rows);
 }
 
 #[test]

@@ -40,11 +40,20 @@ pub fn read_rig(path: &Path) -> Rig {
 
 /// Sends the rig's wiring for the firmware's board, and waits for a tick.
 pub fn configure(link: impl Link + 'static, rig: &Rig) -> Session {
+    configure_first([usize::MAX; 2], link, rig)
+}
+
+/// The same with only so many of its axes and of its gauges.
+pub fn configure_first(
+    [axes, gauges]: [usize; 2],
+    link: impl Link + 'static,
+    rig: &Rig,
+) -> Session {
     use protocol::Command::{AddAxis, AddGauge, Configure};
     let mut session = Session::open(Box::new(link)).unwrap();
     let wiring = rig.wiring(session.identity().home).unwrap();
-    let axes = wiring.axes.iter().copied().map(AddAxis);
-    let gauges = wiring.gauges.iter().copied().map(AddGauge);
+    let axes = wiring.axes.iter().copied().take(axes).map(AddAxis);
+    let gauges = wiring.gauges.iter().copied().take(gauges).map(AddGauge);
     for command in [Configure(wiring.bench)].into_iter().chain(axes).chain(gauges) {
         session.command(command).unwrap();
     }

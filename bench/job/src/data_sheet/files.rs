@@ -17,6 +17,34 @@ const AMPLIFIER_GAIN: f64 = 20.0;
 /// Above this, neither an INA226 nor a divider of 11 has room to read the supply.
 const MOST_PLAIN_SUPPLY_V: f64 = 28.0;
 
+/// Where a board with analog inputs gets each signal.
+struct Pins {
+    board: &'static str,
+    stop: &'static str,
+    supply: &'static str,
+    current: &'static str,
+    bridge: [&'static str; 4],
+    encoder: &'static str,
+}
+
+const NUCLEO: Pins = Pins {
+    board: "nucleo",
+    stop: "PB12",
+    supply: "PA4",
+    current: "PC0",
+    bridge: ["PC6", "PC7", "PC10", "PC11"],
+    encoder: r#"timer = "TIM1" # A on PA8, B on PA9"#,
+};
+
+const PICO: Pins = Pins {
+    board: "pico",
+    stop: "GP22",
+    supply: "GP28",
+    current: "GP26",
+    bridge: ["GP2", "GP3", "GP4", "GP5"],
+    encoder: r#"edges = ["GP6", "GP7"]"#,
+};
+
 /// A quantity, as a file writes it.
 fn quantity(value: f64, unit: &str) -> String {
     format!("\"{} {unit}\"", significant(value, 3))
@@ -69,7 +97,7 @@ limits.stall_current = {stall}
 limits.stall_time = "0.3 s"
 limits.speed = {speed}
 limits.following_error = {following}
-{nucleo}{pi}"#,
+{nucleo}{pico}{pi}"#,
             supply = quantity(sheet.voltage_v, "V"),
             counts = sheet.counts_per_turn,
             nudge = quantity(self.nudge_v, "V"),
@@ -82,32 +110,34 @@ limits.following_error = {following}
             speed =
                 rpm(sheet.no_load_speed * (self.most_v - sheet.bridge.drop_v) / sheet.voltage_v),
             following = quantity((40.0 * 360.0 / sheet.counts_per_turn).max(30.0), "deg"),
-            nucleo = self.nucleo(),
+            nucleo = self.microcontroller(&NUCLEO),
+            pico = self.microcontroller(&PICO),
             pi = if sheet.voltage_v <= MOST_PLAIN_SUPPLY_V { self.pi() } else { String::new() },
         )
     }
 
-    fn nucleo(&self) -> String {
+    fn microcontroller(&self, pins: &Pins) -> String {
+        let Pins { board, stop, supply, current, encoder, .. } = pins;
         let (bridge, mohm) = (&self.sheet.bridge, self.shunt_mohm());
         let sensor = format!(
             r#"# An INA240A1 across {} mohm in the motor's lead.
-current.analog = {{ pin = "PC0", zero = "1.65 V", sensitivity = {}, tolerance = "1 %" }}
+current.analog = {{ pin = "{current}", zero = "1.65 V", sensitivity = {}, tolerance = "1 %" }}
 "#,
             significant(mohm, 3),
             quantity(AMPLIFIER_GAIN * mohm, "mV/A")
         );
         format!(
             r#"
-[wiring.nucleo]
-emergency_stop = "PB12"
-supply.analog = {{ pin = "PA4", divider = {divider}, tolerance = "0.5 %" }}
+[wiring.{board}]
+emergency_stop = "{stop}"
+supply.analog = {{ pin = "{supply}", divider = {divider}, tolerance = "0.5 %" }}
 
-[wiring.nucleo.axis.motor]
+[wiring.{board}.axis.motor]
 bridge.{wiring} # {advice}
-encoder.timer = "TIM1" # A on PA8, B on PA9
+encoder.{encoder}
 {sensor}"#,
             divider = if self.sheet.voltage_v <= MOST_PLAIN_SUPPLY_V { 11 } else { 23 },
-            wiring = bridge.wired_to(["PC6", "PC7", "PC10", "PC11"]),
+            wiring = bridge.wired_to(pins.bridge),
             advice = bridge.advice,
             sensor = if self.sheet.senses_current { &sensor } else { "" },
         )

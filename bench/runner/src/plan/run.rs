@@ -123,7 +123,7 @@ impl Suite {
             });
             let script = (!self.starts_scripts && planned.outline().runs_script).then(|| {
                 (
-                    "Not run, because only `run`, `resume` and `coverage` start scripts."
+                    "Not run, because only `run`, `resume`, `coverage` and the station start scripts."
                         .to_owned(),
                     false,
                 )

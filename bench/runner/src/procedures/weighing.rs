@@ -91,6 +91,14 @@ impl<'a> Weighing<'a> {
     pub fn excess(&self, bench: &Bench<'_, '_>, load: f64) -> f64 {
         match self.hanging {
             Some(_) if self.is_pressed => (self.read)(bench) - self.zero - load,
+            // An empty gauge is right, even if the last weight was not what it was said to be.
+            Some(_) if load == 0.0 => {
+                let both = [
+                    ((self.read)(bench) - self.zero) / self.per_load,
+                    self.excess_by_change(bench, load),
+                ];
+                both[usize::from(both[1].abs() < both[0].abs())]
+            }
             _ => self.excess_by_change(bench, load),
         }
     }

@@ -6,14 +6,14 @@ use object::{Object, ObjectSymbol};
 use rustix::fs::{Mode, OFlags};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use twinbench_link::{LinkError, Session};
-use twinbench_protocol::config::GaugeConfig;
+use twinbench_protocol::config::{BridgeConfig, CurrentConfig, EncoderConfig, GaugeConfig, Stop};
 use twinbench_protocol::{Answer, Command, FaultKind, GaugeError, Home, Set};
 use twinbench_serial::SerialLink;
 use twinbench_tests::{Desk, assert_within, value};
 
 use crate::support::{
-    Process, attend, configure, desk, fault, follow_path, last_motion, last_reading, read_rig,
-    repository, spin, tool, wait_until,
+    Process, attend, configure, configure_first, desk, fault, follow_path, last_motion,
+    last_reading, read_rig, repository, spin, tool, wait_until,
 };
 
 struct Board {
@@ -102,7 +102,7 @@ fn the_pwm_is_cut_by_silence_and_by_the_emergency_stop() {
 
 #[test]
 #[ignore = "needs rp2040js"]
-fn a_panic_and_a_hang_each_cut_the_pwm_and_restart_the_board() {
+fn a_panic_and_a_hang_each_stop_the_motor_and_restart_the_board() {
     let elf = std::fs::read(tool("TWINBENCH_PICO_FIRMWARE")).unwrap();
     let elf = object::File::parse(&*elf).unwrap();
     let is_panic = |name: &str| name.contains("panic_fmt") && !name.contains("Thunk");
@@ -131,9 +131,24 @@ fn a_panic_and_a_hang_each_cut_the_pwm_and_restart_the_board() {
 fn servos_follow_a_path_and_an_hx711_is_read_within_the_time_that_check_allows_for() {
     let mut board = Board::boot();
     board.ask("counts -1234567");
-    for targets_rad in [&[2.0][..], &[3.0, -4.0]] {
-        let (mut session, axes) = (board.connect(), Set::from_iter(0..targets_rad.len()));
-        session.command(Command::Record { axes, gauges: Set(1) }).unwrap();
+    let rig = read_rig(&file("rig.toml"));
+    for (targets_rad, gauges) in
+        [(&[2.0][..], 0), (&[3.0, -4.0], 0), (&[-1.0, 5.0], 1), (&[1.0, 2.0, -3.0], 0)]
+    {
+        let (servos, link) = (targets_rad.len(), SerialLink::open(&board.port).unwrap());
+        let mut session = configure_first([servos, gauges], link, &rig);
+        if servos == 3 {
+            // The rig file cannot have it beside the gauge. No analog input is left for its current.
+            let mut third = rig.wiring(Home::Pico).unwrap().axes[0];
+            third.bridge =
+                BridgeConfig::PwmIn1In2 { pwm: 17, in1: 18, in2: 19, zero_duty: Stop::Brake };
+            (third.encoder, third.current) =
+                (EncoderConfig::Timer { timer: 20 }, CurrentConfig::Absent);
+            session.command(Command::AddAxis(third)).unwrap();
+            attend(&mut session, 3);
+        }
+        let (axes, recorded) = (Set::from_iter(0..servos), Set::from_iter(0..gauges));
+        session.command(Command::Record { axes, gauges: recorded }).unwrap();
         board.ask("busiest");
         follow_path(&mut session, targets_rad);
         attend(&mut session, 700);
@@ -144,11 +159,12 @@ fn servos_follow_a_path_and_an_hx711_is_read_within_the_time_that_check_allows_f
         };
         let longest_us = health.longest_tick_us;
         println!(
-            "{} servos: the longest tick took {longest_us} µs, the busiest millisecond {busiest_us}",
-            targets_rad.len()
+            "{servos} servos, {gauges} gauges: the longest tick took {longest_us} µs, the busiest millisecond {busiest_us}"
         );
-        let allowed = Home::Pico.board().computing.as_ref().unwrap();
-        assert!(f64::from(longest_us) < allowed.base_us + 2.0 * allowed.axis_us + allowed.gauge_us);
+        let cost = Home::Pico.board().computing.as_ref().unwrap();
+        let gauge_us = cost.gauge_us + rig.wiring(Home::Pico).unwrap().gauges[0].describe().poll_us;
+        let allowed_us = cost.base_us + cost.axis_us * servos as f64 + gauge_us * gauges as f64;
+        assert!(f64::from(longest_us) < allowed_us && busiest_us < 1000);
 
         let samples = Vec::from_iter(session.samples());
         assert_eq!(session.counts().lost_samples, 0);
@@ -157,7 +173,7 @@ fn servos_follow_a_path_and_an_hx711_is_read_within_the_time_that_check_allows_f
             assert!((angle_rad - target_rad).abs() < 0.05, "{angle_rad} for {target_rad}");
         }
         assert!((last_motion(&samples).supply_v - 12.0).abs() < 0.02);
-        assert_eq!(last_reading(&samples, 0), Some(Ok(-1_234_567)));
+        assert_eq!(last_reading(&samples, 0), (gauges > 0).then_some(Ok(-1_234_567)));
     }
 }
 
@@ -169,7 +185,7 @@ fn converters_on_i2c_and_spi_are_read_and_their_loss_is_named() {
     let mut session = board.connect();
     for chip in [
         GaugeConfig::Nau7802 { bus: 1, gain: 128, rate_sps: 80 },
-        GaugeConfig::Ads1220 { select: 17, ready: 20, gain: 128, rate_sps: 90 },
+        GaugeConfig::Ads1220 { select: 12, ready: 13, gain: 128, rate_sps: 90 },
     ] {
         session.command(Command::AddGauge(chip)).unwrap();
     }

@@ -77,15 +77,15 @@ function boot() {
   chip.logger = new ConsoleLogger(LogLevel.Error);
   const watchdog = chip.peripherals[0x40058];
   watchdog.scratchData.set(scratch ?? []);
-  watchdog.onWatchdogTrigger = () => (state.mustRestart = true);
+  watchdog.onWatchdogTrigger = () => ([state.mustRestart, watchdog.alarm.enable] = [true, false]);
   usb = new USBCDC(chip.usbCtrl);
   usb.onSerialData = (bytes) => unlessBlocked(() => writeSync(Number(descriptor), bytes));
   const driven = () => (state.lastDrivenUs = nowUs());
-  motors = [0, 5].map((firstPin) => new Motor(chip, firstPin, SUPPLY_V, driven));
+  motors = [0, 5, 17].map((firstPin) => new Motor(chip, firstPin, SUPPLY_V, driven));
   converters = addConverters(chip);
   const convert = chip.adc.onADCRead;
   chip.adc.onADCRead = (channel) => {
-    const volts = channel < motors.length ? 1.65 + 0.3 * motors[channel].advance() : SUPPLY_V / 11;
+    const volts = channel < 2 ? 1.65 + 0.3 * motors[channel].advance() : SUPPLY_V / 11;
     chip.adc.channelValues[channel] = Math.round((4096 * volts) / 3.3);
     convert(channel);
   };
@@ -116,6 +116,8 @@ function runMillisecond() {
   }
   let busyNs = 0;
   for (const endNs = clock.nanos + 1e6; clock.nanos < endNs && !state.mustRestart; ) {
+    // Its WFI ends neither for SysTick, nor for an interrupt that was already pending.
+    if (core.waiting && core.checkForInterrupts()) core.waiting = false;
     const ns = core.waiting ? 0 : CYCLE_NS * core.executeInstruction();
     clock.tick(ns || Math.min(clock.nanosToNextAlarm, endNs - clock.nanos) || CYCLE_NS);
     busyNs += ns;

@@ -57,7 +57,7 @@ function addNau7802(chip, shared) {
 }
 
 function addAds1220(chip, shared) {
-  const [bus, select, ready] = [chip.spi[0], chip.gpio[17], chip.gpio[20]];
+  const [bus, select, ready] = [chip.spi[0], chip.gpio[12], chip.gpio[13]];
   let [heard, registers] = [[], []];
   select.addListener(() => {
     if (heard[0] === 0x43) registers = heard.slice(1);

@@ -79,5 +79,9 @@ fn weights(suite: &Suite) -> Vec<String> {
 fn serial_homes(suite: &Suite) -> Vec<Home> {
     let is_serial = |home: &Home| home.board().has_serial_line;
     let wired = Vec::from_iter(suite.rig.homes().filter(is_serial));
+    // A board that cannot serve the rig is refused if it answers, and must not bar the other.
+    let served =
+        Vec::from_iter(wired.iter().copied().filter(|home| suite.rig.wiring(*home).is_ok()));
+    let wired = if served.is_empty() { wired } else { served };
     if wired.is_empty() { Vec::from_iter(Home::all().find(is_serial)) } else { wired }
 }

@@ -9,7 +9,7 @@ use regex::Regex;
 /// From the ground up. A crate uses none from a higher floor.
 const FLOORS: [&[&str]; 6] = [
     &["text", "protocol", "controller", "files", "results", "analysis", "mechanics", "logs"],
-    &["link", "instruments", "twin", "pi", "serial", "flash", "firmware"],
+    &["link", "instruments", "twin", "pi", "serial", "flash", "firmware", "firmware-pico"],
     &["records", "report"],
     &["runner"],
     &["job"],

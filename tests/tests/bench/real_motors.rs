@@ -207,6 +207,7 @@ fn check_says_that_a_bridge_which_coasts_spoils_identification() {
     desk.edit("rig.toml", "\"PC10\", zero_duty = \"brake\"", "\"PC10\", zero_duty = \"coast\"");
     desk.edit("rig.toml", "stop = \"brake\"", "stop = \"coast\"");
     desk.edit("rig.toml", "\"GPIO5\", zero_duty = \"brake\"", "\"GPIO5\", zero_duty = \"coast\"");
+    desk.edit("rig.toml", "\"GP1\", zero_duty = \"brake\"", "\"GP1\", zero_duty = \"coast\"");
     let steps = &desk.result(&["check", "suite.toml", "--no-rehearsal"], 0)["steps"];
     assert_eq!(steps[0]["warnings"][0]["code"], "bridge-coasts");
     assert_eq!(steps[1]["warnings"], Value::Array(Vec::new()));

@@ -12,7 +12,7 @@ use twinbench_traits::Clock;
 
 use crate::registers::{self, block, chip};
 
-pub const CORE_MHZ: u32 = 125;
+pub const CORE_MHZ: u32 = 200;
 /// A turn of `cortex_m::asm::delay`'s loop takes three cycles.
 const NS_PER_COUNT: u32 = 3 * 1000 / CORE_MHZ;
 

@@ -13,9 +13,10 @@ use crate::registers::{self, block, chip};
 /// 1.5 µs low, and 1 µs high less what the block adds to that.
 const LOW_CYCLES: u16 = (CORE_MHZ * 3 / 2) as u16;
 const HIGH_CYCLES: u16 = CORE_MHZ as u16 - SPIKE_CYCLES as u16 - 7;
-const SPIKE_CYCLES: u8 = 7;
+/// 50 ns.
+const SPIKE_CYCLES: u8 = (CORE_MHZ / 20) as u8;
 /// 300 ns.
-const HOLD_CYCLES: u16 = 38;
+const HOLD_CYCLES: u16 = (CORE_MHZ * 3 / 10) as u16;
 /// Twice the longest transfer of any driver.
 const DEADLINE_US: u32 = 300;
 const HALF_BIT_US: u32 = 5;

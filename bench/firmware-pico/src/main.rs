@@ -11,17 +11,16 @@ mod i2c;
 mod pwm;
 mod registers;
 mod safety;
+mod speed;
 mod spi;
 mod usb;
 
 use cortex_m::interrupt;
-use rp2040_hal::clocks::init_clocks_and_plls;
 use rp2040_hal::usb::UsbBus;
 use rp2040_hal::{Watchdog, pac};
 use twinbench_controller::Controller;
 use usb_device::bus::UsbBusAllocator;
 
-const CRYSTAL_HZ: u32 = 12_000_000;
 const VERSION: &[u8] = env!("CARGO_PKG_VERSION").as_bytes();
 
 /// `twinbench flash` looks this symbol up in the ELF.
@@ -39,14 +38,10 @@ fn main() -> ! {
     let (mut chip, core) = (registers::chip(), pac::CorePeripherals::take().unwrap());
     let mut watchdog = Watchdog::new(chip.WATCHDOG);
     watchdog.disable();
-    let resets = &mut chip.RESETS;
-    let (crystal, pll, usb_pll) = (chip.XOSC, chip.PLL_SYS, chip.PLL_USB);
-    let clocks =
-        init_clocks_and_plls(CRYSTAL_HZ, crystal, chip.CLOCKS, pll, usb_pll, resets, &mut watchdog);
-    let usb_clock = clocks.ok().unwrap().usb_clock;
+    let usb_clock = speed::rise(&mut watchdog).unwrap();
     let boot_id = safety::start_watchdog(&mut watchdog);
     clock::start(core.SYST);
-    let bus = UsbBus::new(chip.USBCTRL_REGS, chip.USBCTRL_DPRAM, usb_clock, true, resets);
+    let bus = UsbBus::new(chip.USBCTRL_REGS, chip.USBCTRL_DPRAM, usb_clock, true, &mut chip.RESETS);
     let bus = UsbBusAllocator::new(bus);
     let mut line = usb::Line::new(&bus);
     let mut controller = Controller::new(board::Pico::new(boot_id));

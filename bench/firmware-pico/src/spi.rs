@@ -1,4 +1,4 @@
-//! SPI0 at 3.9 MHz. Each chip has its own select and its own mode.
+//! SPI0 at 4 MHz. Each chip has its own select and its own mode.
 
 use embedded_hal::delay::DelayNs;
 use embedded_hal::spi::{ErrorKind, ErrorType, Operation, SpiDevice};
@@ -6,12 +6,11 @@ use rp2040_hal::pac::io_bank0::gpio::gpio_ctrl::FUNCSEL_A as Function;
 use twinbench_controller::Pull;
 use twinbench_protocol::board::pico::SPI_PINS;
 
-use crate::clock::{Deadline, Spin};
+use crate::clock::{CORE_MHZ, Deadline, Spin};
 use crate::gpio::Pin;
 use crate::registers::{self, block, chip};
 
-/// Of the core's 125 MHz.
-const DIVIDER: u8 = 32;
+const DIVIDER: u8 = (CORE_MHZ / 4) as u8;
 const BYTE_DEADLINE_US: u32 = 20;
 
 pub fn restart() {

@@ -27,28 +27,32 @@ fn the_first_rig_passes_as_its_page_says() {
 }
 
 #[test]
-fn the_motor_stand_identifies_the_two_motors_whose_currents_it_reads() {
+fn the_motor_stand_passes() {
     let desk = desk().with_rig("motor-stand");
     desk.edit("twin.toml", "\"nucleo\"", "\"pico\"");
-    let run = desk.result(&["run", "suite.toml"], 4);
-    assert_eq!([0, 1, 2].map(|k| &run["steps"][k]["verdict"]), ["pass", "pass", "inconclusive"]);
+    assert_eq!(desk.result(&["run", "suite.toml"], 0)["home"], "pico");
 }
 
 #[test]
 fn what_it_cannot_serve_is_refused_with_the_figures() {
-    let monitor = "supply.ina226 = { address = 0x44 }";
+    let monitors = "current.ina226 = { address = 0x4N, shunt = '3 mohm' } #";
+    let desk = desk().with_rig("motor-stand");
+    for k in 0..3 {
+        let analog = format!(r#"current.analog = {{ pin = "GP{}""#, 26 + k);
+        desk.edit("rig.toml", &analog, &monitors.replace('N', &k.to_string()));
+    }
+    let refusal = desk.refusal(&["check", "suite.toml"]);
+    assert!(refusal.contains("busy for 1080 µs of each tick (105 for each of 3 axes"), "{refusal}");
+    // The Nucleo can still serve it.
+    desk.result(&["check", "suite.toml", "--on", "serial:", "--no-rehearsal"], 0);
+
     for (old, new, words) in [
-        (
-            r#"supply.analog = { pin = "GP28", divider = 11, tolerance = "0.5 %" }"#,
-            monitor,
-            "(160 for each of 3 axes",
-        ),
         (r#"["GP2", "GP3"]"#, r#"["GP3", "GP2"]"#, "only if B is the pin after A"),
         (r#"pwm = "GP4""#, r#"pwm = "GP16""#, "the PWM channel of GP0 and GP16 is also used"),
         (r#"encoder.edges = ["GP2", "GP3"]"#, r#"encoder.timer = "TIM1""#, "with `edges`"),
         (r#""GP22""#, r#""GP25""#, "not a free digital pin of the pico"),
     ] {
-        let desk = desk().with_rig("motor-stand");
+        let desk = crate::desk().with_rig("motor-stand");
         let refusal = desk.edit("rig.toml", old, new).refusal(&["check", "suite.toml"]);
         assert!(refusal.contains(words), "{refusal}");
     }

@@ -23,7 +23,7 @@ pub(super) static BOARD: Board = Board {
     i2c_call_us: 10.0,
     other_call_us: 5.0,
     // Counted in an emulator: see docs/performance.md.
-    computing: Some(Computing { base_us: 310.0, axis_us: 160.0, gauge_us: 40.0 }),
+    computing: Some(Computing { base_us: 230.0, axis_us: 105.0, gauge_us: 30.0 }),
     has_serial_line: true,
     needs_watchdog: false,
     models: None,

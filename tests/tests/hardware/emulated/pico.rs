@@ -133,18 +133,18 @@ fn servos_follow_a_path_and_an_hx711_is_read_within_the_time_that_check_allows_f
     board.ask("counts -1234567");
     let rig = read_rig(&file("rig.toml"));
     for (targets_rad, gauges) in
-        [(&[2.0][..], 0), (&[3.0, -4.0], 0), (&[-1.0, 5.0], 1), (&[1.0, 2.0, -3.0], 0)]
+        [(&[2.0][..], 0), (&[3.0, -4.0], 0), (&[-1.0, 5.0], 1), (&[1.0, 2.0, -3.0, 4.0], 1)]
     {
         let (servos, link) = (targets_rad.len(), SerialLink::open(&board.port).unwrap());
         let mut session = configure_first([servos, gauges], link, &rig);
-        if servos == 3 {
-            // The rig file cannot have it beside the gauge. No analog input is left for its current.
-            let mut third = rig.wiring(Home::Pico).unwrap().axes[0];
-            third.bridge =
-                BridgeConfig::PwmIn1In2 { pwm: 17, in1: 18, in2: 19, zero_duty: Stop::Brake };
-            (third.encoder, third.current) =
-                (EncoderConfig::Timer { timer: 20 }, CurrentConfig::Absent);
-            session.command(Command::AddAxis(third)).unwrap();
+        // No analog input is left for the currents of the third and the fourth.
+        for pwm in [12, 17].into_iter().take(servos.saturating_sub(2)) {
+            let mut axis = rig.wiring(Home::Pico).unwrap().axes[0];
+            axis.bridge =
+                BridgeConfig::PwmIn1In2 { pwm, in1: pwm + 1, in2: pwm + 2, zero_duty: Stop::Brake };
+            (axis.encoder, axis.current) =
+                (EncoderConfig::Timer { timer: pwm + 3 }, CurrentConfig::Absent);
+            session.command(Command::AddAxis(axis)).unwrap();
             attend(&mut session, 3);
         }
         let (axes, recorded) = (Set::from_iter(0..servos), Set::from_iter(0..gauges));

@@ -15,7 +15,6 @@ const { ConsoleLogger, LogLevel, RP2040, USBCDC } = createRequire(`${modules}/`)
 
 const FLASH = 0x1000_0000;
 const VECTORS = FLASH + 0x100;
-const CYCLE_NS = 8;
 const SUPPLY_V = 12;
 const STOP_PIN = 22;
 /** The board is kept slower than this share of real time, so that a busy computer is no silent host. */
@@ -81,7 +80,7 @@ function boot() {
   usb = new USBCDC(chip.usbCtrl);
   usb.onSerialData = (bytes) => unlessBlocked(() => writeSync(Number(descriptor), bytes));
   const driven = () => (state.lastDrivenUs = nowUs());
-  motors = [0, 5, 17].map((firstPin) => new Motor(chip, firstPin, SUPPLY_V, driven));
+  motors = [0, 5, 12, 17].map((firstPin) => new Motor(chip, firstPin, SUPPLY_V, driven));
   converters = addConverters(chip);
   const convert = chip.adc.onADCRead;
   chip.adc.onADCRead = (channel) => {
@@ -106,7 +105,7 @@ function unlessBlocked(transfer) {
 
 function runMillisecond() {
   const { clock, core } = chip;
-  const bytes = Buffer.alloc(64);
+  const [bytes, cycleNs] = [Buffer.alloc(64), 1e9 / chip.clkSys];
   while (usb.initialized && usb.txFIFO.itemCount < 256) {
     const count = unlessBlocked(() => readSync(Number(descriptor), bytes));
     if (count === 0) break;
@@ -118,8 +117,8 @@ function runMillisecond() {
   for (const endNs = clock.nanos + 1e6; clock.nanos < endNs && !state.mustRestart; ) {
     // Its WFI ends neither for SysTick, nor for an interrupt that was already pending.
     if (core.waiting && core.checkForInterrupts()) core.waiting = false;
-    const ns = core.waiting ? 0 : CYCLE_NS * core.executeInstruction();
-    clock.tick(ns || Math.min(clock.nanosToNextAlarm, endNs - clock.nanos) || CYCLE_NS);
+    const ns = core.waiting ? 0 : cycleNs * core.executeInstruction();
+    clock.tick(ns || Math.min(clock.nanosToNextAlarm, endNs - clock.nanos) || cycleNs);
     busyNs += ns;
   }
   motors.forEach((motor) => motor.advance());

@@ -69,7 +69,7 @@ function addAds1220(chip, shared) {
     const answers = { 0x10: bytesOf(shared.counts), 0x23: registers }[heard[0]];
     const answer = isSpokenTo ? answers?.[heard.length - 1] : 0;
     if (isSpokenTo) heard.push(byte);
-    chip.clock.createAlarm(() => bus.completeTransmit(answer ?? 0)).schedule(2048);
+    chip.clock.createAlarm(() => bus.completeTransmit(answer ?? 0)).schedule(2000);
   };
   every(chip, 11_111_000, () => ready.setInputValue(!shared.arePresent));
 }

@@ -21,8 +21,7 @@ pub fn restart() {
     let pwm = chip().PWM;
     // SAFETY: any top is valid, and there are eight slices.
     unsafe {
-        pwm.ch_iter()
-            .for_each(|slice| _ = slice.top().write(|it| it.top().bits(PERIOD_COUNTS - 1)));
+        pwm.ch_iter().for_each(|slice| slice.top().write(|it| it.top().bits(PERIOD_COUNTS - 1)));
         pwm.en().write(|slices| slices.bits(0xFF));
     }
 }

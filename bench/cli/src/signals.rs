@@ -4,14 +4,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
-use signal_hook::{consts, flag};
-
 use crate::failure::Failure;
 
 const INTERRUPTED: usize = 130;
+#[cfg(unix)]
 const TERMINATED: usize = 143;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Signals {
     pub stop: Arc<AtomicBool>,
     status: Arc<AtomicUsize>,
@@ -20,20 +19,33 @@ pub struct Signals {
 impl Signals {
     pub fn catch() -> Result<Self, Failure> {
         let signals = Self::default();
+        let refused = |error| Failure::bench(format!("cannot catch signals: {error}"));
+        signals.register().map(|()| signals).map_err(refused)
+    }
+
+    #[cfg(unix)]
+    fn register(&self) -> std::io::Result<()> {
+        use signal_hook::{consts, flag};
         let caught = [
             (consts::SIGINT, INTERRUPTED),
             (consts::SIGTERM, TERMINATED),
-            #[cfg(unix)]
             (consts::SIGHUP, TERMINATED),
-            #[cfg(windows)]
-            (consts::SIGBREAK, TERMINATED),
         ];
         for (signal, status) in caught {
-            flag::register_usize(signal, Arc::clone(&signals.status), status)
-                .and_then(|_| flag::register(signal, Arc::clone(&signals.stop)))
-                .map_err(|error| Failure::bench(format!("cannot catch signals: {error}")))?;
+            flag::register_usize(signal, Arc::clone(&self.status), status)?;
+            flag::register(signal, Arc::clone(&self.stop))?;
         }
-        Ok(signals)
+        Ok(())
+    }
+
+    /// The console's own events, since the C library there only imitates signals.
+    #[cfg(windows)]
+    fn register(&self) -> Result<(), ctrlc::Error> {
+        let Self { stop, status } = self.clone();
+        ctrlc::set_handler(move || {
+            status.store(INTERRUPTED, Ordering::Relaxed);
+            stop.store(true, Ordering::Relaxed);
+        })
     }
 
     /// The exit status, if a signal has come.

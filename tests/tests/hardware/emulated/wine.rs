@@ -1,6 +1,6 @@
 //! The Windows program in Wine, against a twin that the Linux one serves.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 use serde_json::Value;
@@ -31,13 +31,14 @@ limits.max_error = { max = "1 deg" }
 fn windows(desk: &Desk, arguments: &str) -> Command {
     let mut wine = Command::new("wine");
     wine.arg(tool("TWINBENCH_WINDOWS")).args(arguments.split(' ')).current_dir(desk.path("."));
-    wine.env("WINEDEBUG", "-all");
+    // Wine's server would keep a pipe open, and fill it when a port closes.
+    wine.stderr(Stdio::null());
     wine
 }
 
 /// Wine finds a port by a link, which it makes anew whenever its server starts.
 fn plug_in(port: &str) {
-    assert!(Command::new("wineboot").env("WINEDEBUG", "-all").status().unwrap().success());
+    assert!(Command::new("wineboot").stderr(Stdio::null()).status().unwrap().success());
     let link = tool("WINEPREFIX").join("dosdevices/com77");
     let _ = std::fs::remove_file(&link);
     std::os::unix::fs::symlink(port, link).unwrap();

@@ -62,7 +62,9 @@ function mendEmulator() {
   // Its ADC masks the next channel of a round with the field's shift.
   Object.defineProperty(chip.adc, "activeChannel", {
     get: () => (chip.adc.cs >> 12) & 7,
-    set: (channel) => (chip.adc.cs = (chip.adc.cs & ~0x7000) | (channel << 12)),
+    set(channel) {
+      chip.adc.cs = (chip.adc.cs & ~0x7000) | (channel << 12);
+    },
   });
   // Its USB host misses the first buffer that the HAL arms.
   usb.onDeviceConnected = () => (usb.pendingReadSize ??= 64);

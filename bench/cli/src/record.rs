@@ -86,9 +86,13 @@ pub fn show(ended: Result<twinbench_job::Outcome, Error>, as_json: bool) -> Outc
     let report = folder.map(|folder| {
         let line =
             |what: &str, file: &str| format!("{what}: {}", terminal::shown(&folder.join(file)));
-        let certificates = run.steps.iter().filter_map(|step| step.certificate.as_deref());
-        let lines = certificates.map(|file| line("Certificate", file));
-        Vec::from_iter(lines.chain([line("Report", "report.html")])).join("\n")
+        let files = Vec::from_iter(run.steps.iter().filter_map(|step| step.certificate.as_deref()));
+        let certificates = match files[..] {
+            [] => String::new(),
+            [only] => line("Certificate", only) + "\n",
+            _ => line("Certificates", "certificates") + "\n",
+        };
+        certificates + &line("Report", "report.html")
     });
     if as_json {
         // Every key of a run is a string, so this cannot fail.

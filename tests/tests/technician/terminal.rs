@@ -184,3 +184,17 @@ fn a_prompt_without_a_terminal_is_an_error() {
             .contains("needs a terminal")
     );
 }
+
+#[test]
+fn an_empty_gauge_is_not_questioned_after_a_wrong_weight_that_was_confirmed() {
+    let desk = desk("gauge-stand");
+    let mut terminal = practise(desk.suite(SHORT), &known_gauge());
+    terminal.expect("Take all weights off link1").type_line("");
+    terminal.expect("until it carries 100 gf").type_line("280 gf");
+    terminal.expect("not 100 gf").type_line("");
+    terminal.expect("r redoes point 2 of 7").type_line("r");
+    terminal.expect("Take all weights off link1").type_line("");
+    let next =
+        terminal.line_where(|it| it.contains("until it carries 100") || it.contains("not 0 gf"));
+    assert!(next.contains("until it carries"), "{next}");
+}

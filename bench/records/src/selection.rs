@@ -138,11 +138,20 @@ impl Selection {
 
     /// Hands over each run with its steps, oldest first, until `take` fails. One that cannot be read
     /// is added to [`unreadable`](Self::unreadable).
-    pub fn read_each<E>(&mut self, mut take: impl FnMut(Run) -> Result<(), E>) -> Result<(), E> {
+    pub fn read_each<E>(&mut self, take: impl FnMut(Run) -> Result<(), E>) -> Result<(), E> {
+        self.read_each_as(|run| run, take)
+    }
+
+    /// The same for what `make` makes of each, which it does on the threads that read.
+    pub(crate) fn read_each_as<T: Send, E>(
+        &mut self,
+        make: impl Fn(Run) -> T + Sync,
+        mut take: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
         let threads = thread::available_parallelism().map_or(1, usize::from).min(MOST_THREADS);
         let read = |heads: &[Run]| {
             Vec::from_iter(heads.iter().map(|head| {
-                stored::read_run(Path::new(head.folder.as_deref().unwrap_or_default()))
+                stored::read_run(Path::new(head.folder.as_deref().unwrap_or_default())).map(&make)
             }))
         };
         for heads in self.runs.chunks(threads * RUNS_AT_A_TIME) {

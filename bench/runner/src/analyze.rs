@@ -23,6 +23,7 @@ pub use positioning::{PositioningColumns, positioning};
 pub use production::production;
 pub use quality::{CapabilityColumns, GaugeStudyColumns, capability, gauge_study};
 use twinbench_logs::Options;
+use twinbench_results::Diagnosis;
 
 pub use crate::plan::gate::Gate;
 
@@ -80,4 +81,11 @@ impl From<twinbench_logs::Error> for LogError {
     fn from(error: twinbench_logs::Error) -> Self {
         Self { message: error.to_string(), mend: error.mend().cloned() }
     }
+}
+
+/// A warning that keeps its step from passing.
+fn barring(code: &str, message: &str) -> Diagnosis {
+    let mut doubt = Diagnosis::new(code, message);
+    doubt.prevents_pass = true;
+    doubt
 }

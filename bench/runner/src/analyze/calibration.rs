@@ -11,7 +11,7 @@ use twinbench_results::{Diagnosis, Rule, Step};
 use super::certificate::CertificateOrder;
 use super::columns::Picker;
 use super::units::flag_value;
-use super::{LogError, Logs};
+use super::{LogError, Logs, barring};
 use crate::assess::gauge::{self, Units};
 use layout::Layout;
 
@@ -101,12 +101,8 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
         .zip(found.sensitivity.half_width_95())
         .is_some_and(|(value, width)| value.abs() <= width)
     {
-        let mut doubt = Diagnosis::new(
-            "poor-fit",
-            "the reading does not follow the load; check the two columns",
-        );
-        doubt.prevents_pass = true;
-        step.warnings.push(doubt);
+        let message = "the reading does not follow the load; check the two columns";
+        step.warnings.push(barring("poor-fit", message));
         step.measurements.retain(|measurement| measurement.unit != "%");
     } else if let Some((order, points)) = certified {
         order.issue(&points, &found, &options, &units, &mut step)?;

@@ -3,6 +3,8 @@
 use twinbench_analysis::motor::{Identification, Input, Motion, Recording, WarningKind};
 use twinbench_results::Diagnosis;
 
+use crate::analyze::barring;
+
 /// A change of the input by this share of its peak is a step.
 const STEP_SHARE: f64 = 0.1;
 const DEEPEST_SAG: f64 = 0.5;
@@ -57,12 +59,6 @@ pub fn is_weak(found: &Identification) -> bool {
 pub fn is_late(wait_s: f64, found: &Identification) -> bool {
     let row_s = found.traces.first().map_or(0.0, |trace| trace.time_s[1] - trace.time_s[0]);
     wait_s > (LONGEST_DELAY * found.time_constant.value().unwrap_or(0.0)).max(1.5 * row_s)
-}
-
-fn barring(code: &str, message: &str) -> Diagnosis {
-    let mut doubt = Diagnosis::new(code, message);
-    doubt.prevents_pass = true;
-    doubt
 }
 
 pub fn nothing_determined(found: &Identification) -> Option<Diagnosis> {

@@ -9,6 +9,15 @@ const UP: &str = "load (kg),reading (mV)\n0,0\n5,10\n10,20\n";
 const DOWN: &str = "load (kg),reading (mV)\n10,20\n5,10.1\n0,0\n";
 
 #[test]
+fn a_calibration_that_cannot_be_fitted_names_all_its_files() {
+    let desk = desk();
+    desk.write("up.csv", UP).write("down.csv", DOWN);
+    let arguments = ["analyze", "calibration", "up.csv", "down.csv", "--degree", "3"];
+    let shown = desk.run(&arguments).stderr;
+    assert!(shown.contains("up.csv, down.csv: "), "{shown}");
+}
+
+#[test]
 fn rising_and_falling_readings_may_come_in_one_column_two_columns_or_two_files() {
     let desk = desk();
     desk.write("up.csv", UP).write("down.csv", DOWN).write("one.csv", format!("{UP}5,10.1\n0,0\n"));

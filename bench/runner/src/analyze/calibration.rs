@@ -83,8 +83,13 @@ pub fn calibration(logs: &Logs, columns: &CalibrationColumns) -> Result<Step, Lo
         });
     }
     screen(&mut points, places, options.degree, &pickers, &mut step);
-    let found =
-        calibrate(&points, &options).map_err(|error| pickers[0].analysis_error(&error, &[]))?;
+    let found = calibrate(&points, &options).map_err(|error| match &pickers[..] {
+        [only] => only.analysis_error(&error, &[]),
+        several => {
+            let names: Vec<_> = several.iter().map(|picker| picker.log.name()).collect();
+            LogError::new(format!("{}: {error}", names.join(", ")))
+        }
+    })?;
     // A long log takes much memory, and only a certificate still needs it.
     let certified = columns.certificate.as_ref().zip(Some(points));
 

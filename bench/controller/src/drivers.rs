@@ -218,6 +218,7 @@ impl<B: Board> AnySupply<B> {
         })
     }
 
+    #[inline]
     pub fn volts(&mut self) -> Result<f32, FaultKind> {
         let volts = match self {
             Self::Assumed(volts) => Some(*volts),

@@ -16,6 +16,8 @@ struct Progress {
     axes: Set,
     /// The knot that was passed last.
     from: Vec<KnotPoint, MAX_AXES>,
+    /// From there to the next.
+    cubics: Vec<Cubic, MAX_AXES>,
     ticks_since_knot: u16,
     ticks_since_start: u32,
 }
@@ -48,7 +50,9 @@ impl Path {
 
     /// `from` holds the present set point of each of `axes`.
     pub fn start(&mut self, axes: Set, from: Vec<KnotPoint, MAX_AXES>) {
-        self.following = Some(Progress { axes, from, ticks_since_knot: 0, ticks_since_start: 0 });
+        let cubics = Vec::new();
+        self.following =
+            Some(Progress { axes, from, cubics, ticks_since_knot: 0, ticks_since_start: 0 });
     }
 
     /// Hands each moving axis its set point, and returns how many ticks into the path they are.
@@ -65,10 +69,15 @@ impl Path {
         }
         let ticks = progress.ticks_since_start;
         if let Some(knot) = self.knots.front() {
-            for (axis, (from, to)) in
-                progress.axes.iter().zip(progress.from.iter().zip(&knot.points))
-            {
-                set(axis, hermite(from, to, progress.ticks_since_knot, knot.ticks));
+            let span_s = f32::from(knot.ticks) * TICK_S;
+            if progress.ticks_since_knot == 0 {
+                let ends = progress.from.iter().zip(&knot.points);
+                progress.cubics.clear();
+                progress.cubics.extend(ends.map(|(from, to)| Cubic::new(from, to, span_s)));
+            }
+            let share = f32::from(progress.ticks_since_knot) / f32::from(knot.ticks);
+            for (axis, cubic) in progress.axes.iter().zip(&progress.cubics) {
+                set(axis, cubic.at(share));
             }
             progress.ticks_since_knot += 1;
             progress.ticks_since_start = ticks.wrapping_add(1);
@@ -76,7 +85,7 @@ impl Path {
             return Err(FaultKind::PathStarved);
         } else {
             for (axis, last) in progress.axes.iter().zip(&progress.from) {
-                set(axis, hermite(last, last, 0, 1));
+                set(axis, Cubic::new(last, last, TICK_S).at(0.0));
             }
             self.following = None;
         }
@@ -85,19 +94,40 @@ impl Path {
 }
 
 /// The cubic that has both knots' positions and speeds.
-fn hermite(from: &KnotPoint, to: &KnotPoint, tick: u16, ticks: u16) -> SetPoint {
-    let span_s = f32::from(ticks) * TICK_S;
-    let share = f32::from(tick) / f32::from(ticks);
-    let mean_speed = (to.position - from.position) / span_s;
-    let square = 3.0 * mean_speed - 2.0 * from.speed - to.speed;
-    let cube = from.speed + to.speed - 2.0 * mean_speed;
-    let mut wanted = SetPoint::moving(
-        from.position + span_s * share * (from.speed + share * (square + share * cube)),
-        from.speed + share * (2.0 * square + 3.0 * share * cube),
-        (2.0 * square + 6.0 * share * cube) / span_s,
-    );
-    wanted.feed_forward_v = from.feed_forward_v + (to.feed_forward_v - from.feed_forward_v) * share;
-    wanted
+struct Cubic {
+    from: KnotPoint,
+    span_s: f32,
+    per_s: f32,
+    /// The factors of the mean speed since the first knot, in the share of the span.
+    square: f32,
+    cube: f32,
+    feed_forward_rise_v: f32,
+}
+
+impl Cubic {
+    fn new(from: &KnotPoint, to: &KnotPoint, span_s: f32) -> Self {
+        let mean_speed = (to.position - from.position) / span_s;
+        Self {
+            from: *from,
+            span_s,
+            per_s: span_s.recip(),
+            square: 3.0 * mean_speed - 2.0 * from.speed - to.speed,
+            cube: from.speed + to.speed - 2.0 * mean_speed,
+            feed_forward_rise_v: to.feed_forward_v - from.feed_forward_v,
+        }
+    }
+
+    #[inline]
+    fn at(&self, share: f32) -> SetPoint {
+        let Self { from, span_s, per_s, square, cube, feed_forward_rise_v } = *self;
+        let mut wanted = SetPoint::moving(
+            from.position + span_s * share * (from.speed + share * (square + share * cube)),
+            from.speed + share * (2.0 * square + 3.0 * share * cube),
+            (2.0 * square + 6.0 * share * cube) * per_s,
+        );
+        wanted.feed_forward_v = from.feed_forward_v + feed_forward_rise_v * share;
+        wanted
+    }
 }
 
 #[cfg(test)]

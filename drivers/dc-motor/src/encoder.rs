@@ -32,8 +32,8 @@ impl<C: Counter> Encoder<C> {
         let spare_bits = 32 - self.counter.width_bits().clamp(2, 32);
         let moved = (count.wrapping_sub(last) << spare_bits).cast_signed() >> spare_bits;
         self.position_counts += i64::from(moved);
-        self.wraps =
-            self.wraps.saturating_add((moved != 0 && (moved > 0) != (count > last)).into());
+        let has_wrapped = i64::from(count) - i64::from(last) != i64::from(moved);
+        self.wraps = self.wraps.saturating_add(has_wrapped.into());
         Ok(self.position_counts)
     }
 

@@ -93,6 +93,7 @@ impl pwm::SetDutyCycle for Output {
         PWM_STEPS
     }
 
+    #[inline(always)]
     fn set_duty_cycle(&mut self, duty: u16) -> Result<(), Infallible> {
         self.set(if duty == PWM_STEPS {
             1.0

@@ -23,14 +23,15 @@ impl Changes {
         if self.first.is_none_or(|first| first.at_ns == change.at_ns) {
             self.first = Some(change);
         } else {
-            self.push_later(change);
+            self.push_later(change.at_ns, change.duty, change.is_open);
         }
     }
 
+    /// A whole `Change` would be passed through memory, and the processor waits to read that back.
     #[inline(never)]
-    fn push_later(&mut self, change: Change) {
-        self.later.pop_back_if(|last| last.at_ns == change.at_ns);
-        self.later.push_back(change);
+    fn push_later(&mut self, at_ns: u64, duty: f64, is_open: bool) {
+        self.later.pop_back_if(|last| last.at_ns == at_ns);
+        self.later.push_back(Change { at_ns, duty, is_open });
     }
 
     #[inline(always)]

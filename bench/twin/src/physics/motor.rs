@@ -61,6 +61,8 @@ pub struct Motor {
     step_ns: u64,
     /// What a volt adds over a whole step.
     whole_step: [f64; 4],
+    /// The inverse of that, for the current of a turning and of a stuck rotor.
+    volts_per_amp: [f64; 2],
     /// Changes come at the same moment of every tick, so the last part-step is worth keeping.
     part_step: (u64, [f64; 4]),
     /// Of the cold winding, and of the bridge and the leads.
@@ -97,6 +99,7 @@ impl Motor {
             step: Step::default(),
             step_ns,
             whole_step: [0.0; 4],
+            volts_per_amp: [0.0; 2],
             part_step: (0, [0.0; 4]),
             winding_ohm: truth.resistance.si(),
             series_ohm: truth.bridge.resistance.si(),
@@ -118,6 +121,7 @@ impl Motor {
         self.closed_step = Step::new(&transition, stalled_decay);
         self.choose_step();
         (self.whole_step, self.part_step) = (self.answer_to_a_volt(self.step_ns), (0, [0.0; 4]));
+        self.volts_per_amp = [CURRENT, STALLED].map(|place| self.whole_step[place].recip());
     }
 
     fn choose_step(&mut self) {
@@ -261,10 +265,10 @@ impl Motor {
         (!self.is_open).then(|| Winding {
             duty: self.duty,
             current_a: self.free[place],
-            amps_per_volt: self.whole_step[place],
+            volts_per_amp: self.volts_per_amp[usize::from(self.is_at_rest())],
             emf_v: -self.rates[CURRENT][SPEED] * self.henry * self.state[SPEED],
             ohm: self.circuit_ohm(),
-            henry: self.henry,
+            per_henry: self.rates[CURRENT][VOLTS],
         })
     }
 

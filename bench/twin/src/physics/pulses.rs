@@ -11,12 +11,12 @@ use crate::schema;
 pub struct Winding {
     pub duty: f64,
     pub current_a: f64,
-    /// What a volt over the whole step adds to that.
-    pub amps_per_volt: f64,
+    /// The voltage over the whole step that adds an ampere to that.
+    pub volts_per_amp: f64,
     pub emf_v: f64,
     /// With the bridge's.
     pub ohm: f64,
-    pub henry: f64,
+    pub per_henry: f64,
 }
 
 pub struct Pulses {
@@ -46,9 +46,10 @@ impl Pulses {
         (pulses.coasts || sizes != [0.0; 3]).then_some(pulses)
     }
 
+    #[inline]
     pub fn lost_v(&self, winding: &Winding, supply_v: f64) -> f64 {
         // The voltage whose loss would leave no current.
-        let spare_v = winding.current_a / winding.amps_per_volt;
+        let spare_v = winding.current_a * winding.volts_per_amp;
         let within = |volts: f64, most_v: f64| volts.at_least(-most_v).at_most(most_v);
         if !is_switching(winding) {
             return within(spare_v, self.drop_v);
@@ -58,14 +59,15 @@ impl Pulses {
         }
         // One dead time comes at each end of the ripple. While that spans zero, the two cancel.
         let duty = winding.duty.abs();
-        let ripple_a = supply_v * duty * (1.0 - duty) * self.period_s / winding.henry;
+        let ripple_a = supply_v * duty * (1.0 - duty) * self.period_s * winding.per_henry;
         let beyond_v =
-            (spare_v.abs() - self.drop_v - ripple_a / 2.0 / winding.amps_per_volt).at_least(0.0);
+            (spare_v.abs() - (self.drop_v + ripple_a / 2.0 * winding.volts_per_amp)).at_least(0.0);
         let dead_v = self.dead_share.at_most(duty) * (supply_v + self.diodes_v);
         within(spare_v, self.drop_v + beyond_v.at_most(dead_v))
     }
 
     /// Between pulses the current runs back into the supply, until it has died.
+    #[inline(never)]
     fn lost_in_coasting_v(&self, winding: &Winding, supply_v: f64, spare_v: f64) -> f64 {
         let way = winding.duty.signum();
         let on_share = (winding.duty.abs() - self.dead_share).at_least(0.0);
@@ -77,24 +79,26 @@ impl Pulses {
         let opposed_v = way * winding.emf_v + self.drop_v;
         let (rising_v, falling_v) =
             ((supply_v - opposed_v).at_least(0.0), (reverse_v + opposed_v).at_least(1e-9));
-        let (time_constant_s, on_s) = (winding.henry / winding.ohm, on_share * self.period_s);
+        let (time_constant_s, on_s) =
+            ((winding.per_henry * winding.ohm).recip(), on_share * self.period_s);
         let peak_v = -rising_v * libm::expm1(-on_s / time_constant_s);
         let fall_s = time_constant_s * libm::log1p(peak_v / falling_v);
         let least_a = (rising_v * on_s - falling_v * fall_s) / (winding.ohm * self.period_s);
         let is_broken = on_s + fall_s < self.period_s;
-        let most_v = way * spare_v - if is_broken { least_a / winding.amps_per_volt } else { 0.0 };
+        let most_v = way * spare_v - if is_broken { least_a * winding.volts_per_amp } else { 0.0 };
         way * most_v.at_most(unbroken_v).at_least(-reverse_v)
     }
 
     /// How far a sample is from the mean current, as it misses the middle of the pulse.
+    #[inline]
     pub fn ripple_a(&self, winding: &Winding, supply_v: f64) -> f64 {
-        if !is_switching(winding) {
+        if self.sampled_after_s == 0.0 || !is_switching(winding) {
             return 0.0;
         }
         let half_pulse_s = winding.duty.abs() * self.period_s / 2.0;
         let within_s = self.sampled_after_s.at_least(-half_pulse_s).at_most(half_pulse_s);
         let volt_seconds = winding.duty.signum() * within_s - winding.duty * self.sampled_after_s;
-        supply_v * volt_seconds / winding.henry
+        supply_v * volt_seconds * winding.per_henry
     }
 }
 

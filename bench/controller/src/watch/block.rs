@@ -2,14 +2,15 @@
 
 pub const BLOCK_TICKS: u32 = 16;
 
-/// The terms of V = R·i + L·di/dt + K·ω, each summed over the ticks that had a voltage. In the
+/// The terms of V = R·i + L·di/dt + K·ω + Vd·sign i, each summed over the ticks that had a voltage. In the
 /// others the bridge may have left the winding open.
 #[derive(Clone, Copy, Default)]
 pub struct Terms {
     pub volts: f32,
     pub amps: f32,
     pub rise_a: f32,
-    pub counts: f32,
+    pub counts: i32,
+    pub signs: i32,
 }
 
 #[derive(Default)]
@@ -38,7 +39,8 @@ impl Block {
             self.driven.volts += volts;
             self.driven.amps += from_a + step_a / 2.0;
             self.driven.rise_a += step_a;
-            self.driven.counts += counts as f32;
+            self.driven.counts = self.driven.counts.wrapping_add(counts);
+            self.driven.signs += if to_a.is_sign_negative() { -1 } else { 1 };
         }
     }
 

@@ -130,7 +130,8 @@ impl CountWatch {
         let ticks = BLOCK_TICKS as f32;
         let drop_v = winding.resistance_ohm() * block.driven.amps / ticks;
         let emf_v = block.driven.volts / ticks - drop_v;
-        let is_as_counted = |counts: f32| (block.driven.counts.abs() / counts - 1.0).abs() < 0.5;
+        let counted = block.driven.counts.unsigned_abs() as f32;
+        let is_as_counted = |counts: f32| (counted / counts - 1.0).abs() < 0.5;
         self.turned_briskly = emf_v.abs() > check.least_v / 2.0
             && winding.counts_in(ticks * emf_v).is_some_and(is_as_counted);
         if block.is_probed {

@@ -16,37 +16,57 @@ const BOUNDING_SDS: f32 = 30.0;
 const BOUND_GROWTH: f32 = 1.000_05;
 /// A shaft that gave no count in this many blocks has no back-EMF to speak of.
 const STILL_BLOCKS: f32 = 4.0;
+/// A drop puts the resistance of a plain fit at most this many times too high.
+const MOST_DROP_TIMES: f32 = 2.0;
 
 const AMPS: usize = 0;
 const COUNTS: usize = 1;
 const VOLTS: usize = 2;
-const RISE: usize = 3;
+const SIGNS: usize = 3;
+const RISE: usize = 4;
+const TERMS: usize = 5;
 
-/// The sums of the products of the terms.
-#[derive(Default)]
+/// The sums of the products of the terms. They are symmetric, so only `[a][b]` with a ≥ b is kept.
+#[derive(Clone, Copy, Default)]
 struct Sums {
-    products: [[f32; 4]; 4],
+    products: [[f32; TERMS]; TERMS],
     blocks: f32,
 }
 
+/// The places that are kept, among the first so many terms.
+fn pairs(terms: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..terms).flat_map(|a| (0..=a).map(move |b| (a, b)))
+}
+
 impl Sums {
-    fn of(terms: &Terms) -> Self {
-        let row = [terms.amps, terms.counts, terms.volts, terms.rise_a];
-        Self { products: row.map(|a| row.map(|b| a * b)), blocks: 1.0 }
+    fn add_block(&mut self, terms: &Terms) {
+        let row = [terms.amps, terms.counts as f32, terms.volts, terms.signs as f32, terms.rise_a];
+        self.add(1.0, |a, b| row[a] * row[b]);
     }
 
-    fn add(&mut self, newer: &Self) {
-        let sums = self.products.as_flattened_mut().iter_mut();
-        for (sum, product) in sums.zip(newer.products.as_flattened()) {
-            *sum = *sum * KEPT_SHARE + product;
-        }
-        self.blocks = self.blocks * KEPT_SHARE + newer.blocks;
+    fn add(&mut self, blocks: f32, product: impl Fn(usize, usize) -> f32) {
+        pairs(TERMS).for_each(|(a, b)| {
+            self.products[a][b] = self.products[a][b] * KEPT_SHARE + product(a, b);
+        });
+        self.blocks = self.blocks * KEPT_SHARE + blocks;
     }
 
-    /// A sum of products, less what the inductance explains of both terms.
-    fn beside_inductance(&self, a: usize, b: usize) -> f32 {
+    /// The sums of the terms before this one, less what it explains of them.
+    fn beside(mut self, term: usize) -> Self {
+        let with_term = self.products[term];
+        let per_square = with_term[term].max(f32::MIN_POSITIVE).recip();
+        let shares = with_term.map(|sum| sum * per_square);
+        pairs(term).for_each(|(a, b)| self.products[a][b] -= shares[a] * with_term[b]);
+        self
+    }
+
+    /// The resistance, if what the count does not explain of the current's squares is over `least_a2`.
+    fn resistance_ohm(&self, least_a2: f32) -> Option<f32> {
         let sums = &self.products;
-        sums[a][b] - sums[a][RISE] * sums[b][RISE] / sums[RISE][RISE].max(f32::MIN_POSITIVE)
+        let amps_per_count = sums[COUNTS][AMPS] / sums[COUNTS][COUNTS];
+        let own_a2 = sums[AMPS][AMPS] - sums[COUNTS][AMPS] * amps_per_count;
+        let ohm = (sums[VOLTS][AMPS] - sums[VOLTS][COUNTS] * amps_per_count) / own_a2;
+        (own_a2 > least_a2 && ohm > 0.0).then_some(ohm)
     }
 }
 
@@ -59,8 +79,8 @@ pub struct Winding {
     /// The least V / i while the count stood still, which serves until the shaft has moved.
     stalled_ohm: Option<f32>,
     learnt_ohm: Option<f32>,
-    /// The least V / i while inductance and back-EMF both opposed the current. In slow moves, least
-    /// squares take the brushes' drop for resistance, and may find twice the true one.
+    /// The least V / i while inductance and back-EMF both opposed the current. At one size of current,
+    /// least squares take the brushes' drop for resistance, and may find twice the true one.
     most_ohm: f32,
     /// The counts in a tick, for each volt of back-EMF.
     counts_per_volt: Option<f32>,
@@ -104,10 +124,11 @@ impl Winding {
         if !block.is_asked_for {
             return;
         }
-        self.pending.add(&Sums::of(terms));
+        self.pending.add_block(terms);
         self.bound(terms, sum_noise_a);
         if block.has_moved {
-            self.proven.add(&core::mem::take(&mut self.pending));
+            let pending = core::mem::take(&mut self.pending);
+            self.proven.add(pending.blocks, |a, b| pending.products[a][b]);
             self.solve(sum_noise_a * sum_noise_a);
         } else if terms.amps * terms.volts.signum() > STALLED_SDS * sum_noise_a && !block.is_probed
         {
@@ -126,8 +147,8 @@ impl Winding {
         let way = terms.volts.signum();
         self.most_ohm *= BOUND_GROWTH;
         // Between two counts of a coarse encoder, the shaft may be turning either way.
-        let is_not_braking =
-            way * terms.counts > 0.0 || (terms.counts == 0.0 && self.pending.blocks > STILL_BLOCKS);
+        let is_not_braking = way * terms.counts as f32 > 0.0
+            || (terms.counts == 0 && self.pending.blocks > STILL_BLOCKS);
         if is_not_braking
             && way * terms.rise_a > 0.0
             && way * terms.amps > BOUNDING_SDS * sum_noise_a
@@ -137,19 +158,19 @@ impl Winding {
     }
 
     fn solve(&mut self, noise_a2: f32) {
-        let sum = |a, b| self.proven.beside_inductance(a, b);
-        let (amps2, counts2, both) = (sum(AMPS, AMPS), sum(COUNTS, COUNTS), sum(AMPS, COUNTS));
-        let least = LEAST_SIGNAL * self.proven.blocks;
+        let plain = self.proven.beside(RISE);
+        let (sums, least) = (&plain.products, LEAST_SIGNAL * self.proven.blocks);
         // In a steady run current and speed go together, and what parts them is rounding.
-        let own_amps2 = amps2 - both * both / counts2;
-        if own_amps2 > (least * noise_a2).max(0.01 * amps2) {
-            let ohm = (sum(AMPS, VOLTS) - sum(COUNTS, VOLTS) * both / counts2) / own_amps2;
-            self.learnt_ohm = Some(ohm).filter(|ohm| *ohm > 0.0).or(self.learnt_ohm);
+        let least_a2 = (least * noise_a2).max(0.01 * sums[AMPS][AMPS]);
+        if let Some(ohm) = plain.resistance_ohm(least_a2) {
+            // Too high a resistance hides the back-EMF of a shaft that turns unseen.
+            let beside_drop = plain.beside(SIGNS).resistance_ohm(least_a2).unwrap_or(ohm);
+            self.learnt_ohm = Some(beside_drop.min(ohm).max(ohm / MOST_DROP_TIMES));
         }
-        let counts_volts = sum(COUNTS, VOLTS);
         self.choose_resistance();
-        if counts2 > least * COUNT_NOISE {
-            let counts = counts2 / (counts_volts - self.resistance_ohm * both);
+        if sums[COUNTS][COUNTS] > least * COUNT_NOISE {
+            let emf = sums[VOLTS][COUNTS] - self.resistance_ohm * sums[COUNTS][AMPS];
+            let counts = sums[COUNTS][COUNTS] / emf;
             self.counts_per_volt = Some(counts.abs()).filter(|counts| counts.is_normal());
         }
     }

@@ -25,6 +25,8 @@ pub struct TwinFile {
     /// How far the ADC's reference is above what the board takes it for.
     #[serde(default)]
     pub adc_reference_error: Signed<Ratio>,
+    /// The I2C bus's true clock, which on a Pi 3 or 4 falls with the idle core's.
+    pub i2c_clock: Option<Spanned<Positive<Frequency>>>,
     #[serde(default)]
     pub axis: BTreeMap<Spanned<String>, Spanned<Axis>>,
     #[serde(default)]

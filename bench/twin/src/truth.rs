@@ -27,6 +27,7 @@ pub struct Truth {
     pub(crate) step_ns: u64,
     pub(crate) supply: schema::Supply,
     pub(crate) adc_reference_error: f64,
+    pub(crate) i2c_byte_ns: u64,
     pub(crate) axes: Vec<schema::Axis>,
     pub(crate) gauges: Vec<schema::Gauge>,
     pub(crate) linkage: Option<Box<dyn Linkage>>,
@@ -65,6 +66,7 @@ impl Truth {
             rig: rig.clone(),
             wiring: wiring.clone(),
             step_ns: step_ns(document, &file)?,
+            i2c_byte_ns: i2c_byte_ns(document, &file)?,
             axes,
             gauges: gauges.into_iter().map(|gauge| gauge.get_ref().clone()).collect(),
             linkage: linkage::resolve(document, file.mechanism.as_ref(), rig)?,
@@ -169,6 +171,19 @@ fn check_axis(
     } else {
         Ok(())
     }
+}
+
+fn i2c_byte_ns(document: &Document, file: &schema::TwinFile) -> Result<u64, FileError> {
+    /// Eight bits and the acknowledge.
+    const BITS: f64 = 9.0;
+    const USUAL_HZ: f64 = 400e3;
+    let hertz = match &file.i2c_clock {
+        Some(given) if !(10e3..=1e6).contains(&given.get_ref().si()) => {
+            return Err(document.error(given.span(), "this must be from 10 kHz to 1 MHz", ""));
+        }
+        given => given.as_ref().map_or(USUAL_HZ, |given| given.get_ref().si()),
+    };
+    Ok((BITS * 1e9 / hertz).round() as u64)
 }
 
 fn step_ns(document: &Document, file: &schema::TwinFile) -> Result<u64, FileError> {

@@ -26,6 +26,7 @@ pub struct World {
     has_gauged_linkage: bool,
     pub rounds_analog_inputs: bool,
     pub adc_reference_error: f64,
+    pub i2c_byte_ns: u64,
     /// The share by which the operator's weights are too heavy.
     pub weights_error: f64,
     machine: RefCell<Machine>,
@@ -79,6 +80,7 @@ impl World {
             has_gauged_linkage: truth.linkage.as_ref().is_some_and(|linkage| linkage.has_gauges()),
             rounds_analog_inputs: truth.rounds_analog_inputs,
             adc_reference_error: truth.adc_reference_error,
+            i2c_byte_ns: truth.i2c_byte_ns,
             weights_error: truth.weights.error.si(),
             machine: RefCell::new(truth.machine(seed)),
             axes: (0..truth.axes.len())

@@ -347,3 +347,19 @@ fn the_doctor_times_an_i2c_transfer() {
     // doctor takes 75 µs off the tick for a Pi's counters, which is a little more than the twin's need.
     twinbench_tests::assert_within(link, "i2c_transfer", 112.5e-6, 0.03);
 }
+
+#[test]
+fn the_doctor_warns_of_an_i2c_clock_that_has_fallen_to_half() {
+    let desk = desk().with_rig("motor-stand");
+    let codes = || {
+        let link = desk.result(&["doctor", "rig.toml"], 0)["steps"][0].take();
+        let warnings = link["warnings"].as_array().unwrap();
+        (Vec::from_iter(warnings.iter().map(|it| it["code"].clone())), link)
+    };
+    desk.edit("twin.toml", "\"nucleo\"", "\"pi\"\ni2c_clock = \"400 kHz\"");
+    assert!(!codes().0.contains(&"i2c-slow".into()));
+    desk.edit("twin.toml", "400 kHz", "200 kHz");
+    let (codes, link) = codes();
+    assert!(codes.contains(&"i2c-slow".into()), "{link}");
+    twinbench_tests::assert_within(&link, "i2c_transfer", 225e-6, 0.03);
+}

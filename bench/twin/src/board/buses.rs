@@ -1,4 +1,4 @@
-//! I2C at 400 kHz and SPI at 4 MHz. Their traffic takes time on the twin's clock.
+//! I2C, and SPI at 4 MHz. Their traffic takes time on the twin's clock.
 
 use std::convert::Infallible;
 use std::rc::Rc;
@@ -11,8 +11,6 @@ use super::pins::Quadrature;
 use crate::chips::{Converter, Selection};
 use crate::world::World;
 
-/// Eight bits and the acknowledge.
-const I2C_BYTE_NS: u64 = 22_500;
 const SPI_BYTE_NS: u64 = 2000;
 const GENERAL_CALL: u8 = 0;
 const GENERAL_RESET: u8 = 6;
@@ -104,7 +102,7 @@ impl I2cBus {
     /// Every chip answers the general call, and one byte of it resets them.
     fn call_all(&self, operations: &[i2c::Operation<'_>]) -> Result<(), ErrorKind> {
         let world = &self.0;
-        world.spend(2 * I2C_BYTE_NS);
+        world.spend(2 * world.i2c_byte_ns);
         let [i2c::Operation::Write(bytes)] = operations else { return Err(SILENT) };
         let resets = **bytes == [GENERAL_RESET];
         let mut is_answered = !world.monitors.is_empty();
@@ -141,12 +139,12 @@ impl i2c::I2c for I2cBus {
             // Neighbours of one direction run together, with no new start between them.
             let is_reading = matches!(operation, i2c::Operation::Read(_));
             if was_reading.replace(is_reading) != Some(is_reading) {
-                world.spend(I2C_BYTE_NS);
+                world.spend(world.i2c_byte_ns);
                 bytes_passed = 0;
             }
             match operation {
                 i2c::Operation::Write(bytes) => {
-                    world.spend(I2C_BYTE_NS * bytes.len() as u64);
+                    world.spend(world.i2c_byte_ns * bytes.len() as u64);
                     let Some(chip) = &mut chip else { continue };
                     for byte in bytes.iter().copied() {
                         chip.receive(world, bytes_passed, byte);
@@ -159,7 +157,7 @@ impl i2c::I2c for I2cBus {
                         *byte = chip.send(world, bytes_passed);
                         bytes_passed += 1;
                     }
-                    world.spend(I2C_BYTE_NS * bytes.len() as u64);
+                    world.spend(world.i2c_byte_ns * bytes.len() as u64);
                 }
             }
         }

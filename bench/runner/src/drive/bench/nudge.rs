@@ -190,11 +190,10 @@ impl Bench<'_, '_> {
         let pause = level(0.0, PAUSE_TICKS);
         let began_us = self.status().time_us;
         let bound = own.max_speed * f64::from(ticks + PAUSE_TICKS) / 1e3;
-        self.play(
-            axis,
-            &[level(own.nudge_v, ticks), pause, level(-own.nudge_v, ticks), pause],
-            bound,
-        )?;
+        // Each has its own bound, since a weight may draw the axis one way under both.
+        for volts in [own.nudge_v, -own.nudge_v] {
+            self.play(axis, &[level(volts, ticks), pause], bound)?;
+        }
 
         let since = self.motion.recent.iter().filter(|(_, sample)| sample.time_us >= began_us);
         let since: Vec<_> = since.map(|(_, sample)| sample).collect();

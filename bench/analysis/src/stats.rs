@@ -89,7 +89,11 @@ pub(crate) fn third_difference_squares(values: &[f64]) -> impl Iterator<Item = f
 pub(crate) fn long_run_variance(residuals: &[f64], fitted: usize) -> (f64, f64) {
     let n = residuals.len();
     let squares = dot(residuals, residuals);
-    let correlated = dot(&residuals[1..], &residuals[..n - 1]) > 2.0 * squares / (n as f64).sqrt();
+    let chance = squares / (n as f64).sqrt();
+    let [next, second] =
+        [1, 2].map(|lag| dot(&residuals[lag.min(n)..], &residuals[..n.saturating_sub(lag)]));
+    // Mains hum swings within a few readings, and so cancels in a mean.
+    let correlated = next > 2.0 * chance || next.min(second) < -1.5 * chance;
     let batches = if correlated { BATCHES.min(n) } else { n };
     let batch = |k: usize| &residuals[k * n / batches..(k + 1) * n / batches];
     let power = |batch: &[f64]| square(batch.iter().sum()) / batch.len() as f64;

@@ -71,6 +71,7 @@ pub fn gauge_trial(seed: u64, gains: Gains) -> Trial {
     let (noise, placement) = (dice.between(2e-5, 2e-4), dice.between(0.0, 2e-4));
     let (weight_tolerance, weight_error) = dice.gain(gains, 0.02);
     let (gain_tolerance, gain_error) = dice.gain(gains, 0.1);
+    let (hum, mains_hz) = (dice.between(0.0, 0.3e-6), 50.0 + dice.between(-0.1, 0.1));
     let rig = format!(
         r#"name = "study"
         weights.tolerance = "{weight_tolerance} %"
@@ -95,6 +96,7 @@ pub fn gauge_trial(seed: u64, gains: Gains) -> Trial {
         creep_time = "{creep_time_s} s"
         drift = "{drift_per_s} 1/s"
         noise = "{noise} V/V"
+        hum = {{ amplitude = "{hum} V/V", frequency = "{mains_hz} Hz" }}
         gain_error = "{gain_error} %""#
     );
     let step = r#"[[step]]
@@ -132,6 +134,9 @@ pub fn gauge_trial(seed: u64, gains: Gains) -> Trial {
     let near =
         |end_s: f64| mean(held.iter().filter(|row| (row.1 - end_s).abs() < 1.0).map(|row| row.2));
     let (offset, slope) = line(&points);
+    // A conversion is the mean over its period.
+    let half_rad = std::f64::consts::PI * mains_hz / 80.0;
+    let hum_sd = hum / rated * half_rad.sin() / half_rad / std::f64::consts::SQRT_2;
     let in_percent = [
         ("nonlinearity", from(line(rising))),
         ("nonlinearity_end_point", from((start, span / IN_AIR))),
@@ -139,7 +144,7 @@ pub fn gauge_trial(seed: u64, gains: Gains) -> Trial {
         ("zero_return", cycle[POINTS - 1].1 - start),
         ("creep", near(held[held.len() - 1].1) - near(held[0].1)),
         ("drift", drift_per_s),
-        ("noise", noise),
+        ("noise", noise.hypot(hum_sd)),
     ];
     let mut truths =
         vec![("offset", zero + rated * offset), ("sensitivity", rated * slope / CAPACITY_N)];

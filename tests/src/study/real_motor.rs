@@ -163,8 +163,12 @@ impl Unit {
         let filter_s = if is_analog { self.filter_s[1] } else { 0.0 };
         // The firmware's mean of both turning points leaves little of the ripple.
         let sampled_after_s = if is_analog { dice.within(-0.2e-6..0.2e-6) } else { 0.0 };
+        // What the firmware leaves of its reference's error is a part of each gain's.
+        let is_nucleo = is_analog || sensor == Sensor::None;
+        let reference_percent = if is_nucleo { dice.within(-0.2..0.2) } else { 0.0 };
         format!(
-            "supply = {{ resistance = '{} ohm', current_limit = '{} A', gain_error = '{} %', noise = '10 mV' }}
+            "adc_reference_error = '{reference_percent} %'
+            supply = {{ resistance = '{} ohm', current_limit = '{} A', gain_error = '{} %', noise = '10 mV' }}
             [axis.motor]\nresistance = '{ohm} ohm'\ninductance = '{henry} H'\ntorque_constant = '{per_amp} N*m/A'
             inertia = '{inertia} kg*m^2'\nviscous_friction = '{viscous} N*m*s/rad'\ncoulomb_friction = '{coulomb} N*m'
             static_friction = '{breakaway} N*m'\nfriction_asymmetry = '{} %'\nbrush_drop = '{brush_v} V'
@@ -175,7 +179,7 @@ impl Unit {
             filter = '{filter_s} s'\nsampled_after = '{sampled_after_s} s'",
             dice.within(0.0..0.02) * ohm,
             dice.within(1.1..3.0) * stall_a,
-            dice.within(-0.5..0.5),
+            dice.within(-0.5..0.5) + reference_percent,
             100.0 * self.asymmetry,
             dice.within(15.0..30.0),
             0.25 * stall_a,
@@ -184,7 +188,7 @@ impl Unit {
             self.speed / dice.within(500.0..1500.0),
             100.0 * self.efficiency[1],
             self.bridge(1),
-            dice.within(-1.0..1.0),
+            dice.within(-1.0..1.0) + reference_percent,
             dice.within(-0.002..0.002) * stall_a,
             dice.scale(0.0008..0.004) * stall_a,
         )

@@ -12,7 +12,7 @@ use super::prepare::Data;
 use super::shaping::Shaping;
 use super::simulate::CHUNK;
 use super::sweep::{Normal, Sweep};
-use crate::stats::square;
+use crate::stats::{mean, square};
 use crate::uncertainty::Pooled;
 
 /// A row holds the slopes of up to 16 values, its residual, and the residual common to all logs.
@@ -55,10 +55,16 @@ impl Covariance {
         values: &[f64],
         fitted: &[[Vec<f64>; 2]],
         weights: [f64; 2],
+        noisy_inrush: bool,
     ) -> Option<Self> {
         let size = layout.free.len();
         let mut sums: Vec<Sums> =
             (0..data.channels()).map(|k| Sums::of(data, layout, values, fitted, k)).collect();
+        if let (true, [_, current]) = (noisy_inrush, &mut sums[..]) {
+            // Those few rows would pass for noise at every scale, and so blur the steady current.
+            let largest_a = OUTSTANDING * mean(data.logs.iter().map(|log| log.noise[1]));
+            current.spectrum = residual_spectrum(data, fitted, 1, largest_a).0;
+        }
         let mut curvature = Normal::of_priors(layout, values).curvature;
         for (sums, weight) in sums.iter().zip(weights) {
             sums.levels.iter().flatten().for_each(|level| curvature += level * weight);
@@ -117,7 +123,7 @@ impl Sums {
         channel: usize,
     ) -> Self {
         let size = layout.free.len();
-        let (spectrum, common) = residual_spectrum(data, fitted, channel);
+        let (spectrum, common) = residual_spectrum(data, fitted, channel, f64::INFINITY);
         let noise = spectrum.noise(data.differenced(channel));
         let mut sums =
             Self { levels: vec![None; LEVELS], mismatch: DMatrix::zeros(size, size), spectrum };
@@ -181,11 +187,13 @@ impl Sums {
     }
 }
 
-/// The residuals' spectrum, and their sum over recordings, scaled to the noise of one.
+/// The residuals' spectrum, and their sum over recordings, scaled to the noise of one. Those over
+/// `largest` are left out.
 fn residual_spectrum(
     data: &Data<'_>,
     fitted: &[[Vec<f64>; 2]],
     channel: usize,
+    largest: f64,
 ) -> (Spectrum, Vec<f64>) {
     let mut spectrum = Spectrum::EMPTY;
     let mut common = Vec::new();
@@ -193,7 +201,8 @@ fn residual_spectrum(
     for (log, fitted) in data.logs.iter().zip(fitted) {
         let pairs = log.signals[channel].iter().zip(&fitted[channel]);
         let shaping = if channel == 0 { data.shaping } else { Shaping::default() };
-        let raw = pairs.map(|(x, fitted)| if x.is_nan() { 0.0 } else { x - fitted });
+        let raw =
+            pairs.map(|(x, fitted)| x - fitted).map(|x| if x.abs() <= largest { x } else { 0.0 });
         let mut residuals = raw.scan(0.0, |memory, x| Some(shaping.apply(memory, x)));
         if data.logs.len() > 1 {
             common.resize(common.len().max(log.rows()), 0.0);

@@ -126,6 +126,9 @@ pub struct Options {
     pub temperature_tolerance_k: f64,
     /// The current is known to have passed no low-pass filter, so none is looked for.
     pub unfiltered: bool,
+    /// The current's readings vary in age, as a monitor's do, and so are far off in each inrush.
+    /// That then counts as a mismatch of the model alone, and not as noise too.
+    pub noisy_inrush: bool,
     /// The motor is known to have brushes or a bridge, so a drop too small to fit enters each budget.
     pub has_drop: bool,
     /// Also give the figures of a data sheet, under these conditions.

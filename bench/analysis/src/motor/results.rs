@@ -340,8 +340,8 @@ pub(super) fn assemble(
     let fit = score::fit(&data, layout, values, weights);
     let simulate = |index| Simulation::new(&data, index, layout, values).signals();
     let fitted: Vec<[Vec<f64>; 2]> = (0..data.logs.len()).map(simulate).collect();
-    let covariance =
-        Covariance::new(&data, layout, values, &fitted, weights).ok_or(Error::NoSolution(
+    let covariance = Covariance::new(&data, layout, values, &fitted, weights, options.noisy_inrush)
+        .ok_or(Error::NoSolution(
             "the fit has no solution; check the columns, and record a step from rest",
         ))?;
     let solution = Solution {

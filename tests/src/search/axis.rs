@@ -5,6 +5,9 @@ use std::ops::Range;
 
 use crate::dice::Dice;
 
+/// Of an axis's inertia, behind its gear.
+pub const MOST_LOAD_SHARE: f64 = 0.4;
+
 /// A motor's constants, in SI at the output.
 #[derive(Clone, Copy)]
 pub struct Motor {
@@ -51,6 +54,8 @@ pub struct Axis {
     pub brush_v: f64,
     /// How far the two directions' dry frictions differ, as a share of their mean.
     pub asymmetry: f64,
+    /// Of the gear.
+    pub efficiency: f64,
     pub travel: Option<[f64; 2]>,
     pub slides: bool,
     pub supply_v: f64,
@@ -136,6 +141,7 @@ impl Axis {
             is_far_off,
             brush_v: 0.0,
             asymmetry: 0.0,
+            efficiency: 1.0,
             travel: None,
             slides: duty.slides,
             supply_v: duty.supply_v,
@@ -222,8 +228,11 @@ impl Axis {
 
     fn write_twin(&mut self, duty: &Duty, dice: &mut Dice) {
         let (units, unit) = (Units::of(self.slides), self.unit);
-        let load_share =
-            if matches!(duty.origin, Origin::Free) { 0.0 } else { dice.within(0.2..0.4) };
+        let load_share = if matches!(duty.origin, Origin::Free) {
+            0.0
+        } else {
+            dice.within(0.2..MOST_LOAD_SHARE)
+        };
         let rotor = Motor { inertia: (1.0 - load_share) * unit.inertia, ..unit };
         let lines = [
             units.constants(&rotor, "\n"),

@@ -9,6 +9,7 @@ use twinbench_twin::{Expected, Truth};
 use super::axis::Axis;
 use super::gauges::{self, Gauge};
 use super::passes::Kind;
+use super::real::{self, Flaws};
 use super::{mechanisms, shafts, wiring};
 use crate::dice::Dice;
 
@@ -20,6 +21,8 @@ const MOST_DRAWS: usize = 200;
 pub struct Design {
     pub kind: &'static str,
     pub supply_v: f64,
+    pub supply_limit_a: Option<f64>,
+    pub adc_reference_error: f64,
     pub axes: Vec<Axis>,
     pub gauges: Vec<Gauge>,
     /// The mechanism's table in the rig file, and in the twin file.
@@ -69,6 +72,8 @@ pub struct Case {
     pub faults: Vec<Fault>,
     /// The true supply over the nominal one.
     pub supply_share: f64,
+    /// Whether it may run into its current limit.
+    is_supply_limited: bool,
 }
 
 impl Case {
@@ -100,9 +105,7 @@ impl Case {
 
     fn wire(seed: u64, mut design: Design, dice: &mut Dice) -> Self {
         let mut wiring = wiring::draw(&design, dice);
-        if seed % 4 >= 2 && !design.axes.is_empty() {
-            super::real::add(&mut design, &mut wiring, dice);
-        }
+        real::add(Flaws::of(seed), &mut design, &mut wiring, dice);
         let supply_share = match dice.chance(0.06) {
             true if wiring.reads_supply => dice.scale(0.5..1.8),
             _ => dice.about(0.02),
@@ -113,8 +116,13 @@ impl Case {
         if !design.axes.is_empty() {
             let stall_a: f64 = design.axes.iter().map(|axis| axis.stall_a()).sum();
             rig += &format!("supply = \"{} V\"\n", design.supply_v);
+            let limit =
+                design.supply_limit_a.map(|amps| format!(" current_limit = \"{amps:.4} A\","));
+            twin +=
+                &format!("adc_reference_error = \"{:.3} %\"\n", 100.0 * design.adc_reference_error);
             twin += &format!(
-                "supply = {{ voltage = \"{:.3} V\", resistance = \"{:.3e} ohm\", noise = \"{:.2e} V\", gain_error = \"{:.3} %\" }}\n",
+                "supply = {{{} voltage = \"{:.3} V\", resistance = \"{:.3e} ohm\", noise = \"{:.2e} V\", gain_error = \"{:.3} %\" }}\n",
+                limit.unwrap_or_default(),
                 supply_share * design.supply_v,
                 dice.within(0.0..0.03) * design.supply_v / stall_a,
                 dice.within(2e-4..8e-4) * design.supply_v,
@@ -132,7 +140,7 @@ impl Case {
             rig += &gauge.nominal_table;
             twin += &gauge.true_table;
         }
-        let Design { kind, axes, gauges, steps, .. } = design;
+        let Design { kind, axes, gauges, steps, supply_limit_a, .. } = design;
         Self {
             seed,
             kind,
@@ -143,6 +151,7 @@ impl Case {
             steps,
             faults: Vec::new(),
             supply_share,
+            is_supply_limited: supply_limit_a.is_some(),
         }
     }
 
@@ -216,7 +225,8 @@ impl Case {
         let struck = self.faults.iter().filter(|fault| fault.start_s <= time_s);
         let axes = self.axes.iter().filter(|axis| axis.is_far_off).map(|axis| axis.name.as_str());
         let gauges = self.gauges.iter().filter(|it| it.is_far_off).map(|it| it.name.as_str());
-        let supply = ((self.supply_share - 1.0).abs() > 0.02).then_some("supply");
+        let is_supply_off = (self.supply_share - 1.0).abs() > 0.02;
+        let supply = (is_supply_off || self.is_supply_limited).then_some("supply");
         struck.map(|fault| fault.device.as_str()).chain(axes).chain(gauges).chain(supply).collect()
     }
 }

@@ -53,6 +53,14 @@ impl Gauge {
         }
     }
 
+    pub fn add_hum(&mut self, dice: &mut Dice) {
+        self.true_table += &format!(
+            "hum = {{ amplitude = \"{:.3} uV/V\", frequency = \"{:.2} Hz\" }}\n",
+            dice.within(0.0..0.3),
+            dice.pick(&[50.0, 60.0]) * dice.about(0.002)
+        );
+    }
+
     /// One of the planar mechanism's four.
     pub fn rod(index: usize, dice: &mut Dice) -> Self {
         Self::draw(&format!("rod{}", index + 1), 5.0, &ads1115(0x48 + index, 250, 1e-3), 1e-3, dice)

@@ -235,6 +235,7 @@ pub fn planar(dice: &mut Dice) -> Design {
             dice.within(1e4..2e4),
         ),
         steps,
+        ..Design::default()
     }
 }
 

@@ -10,7 +10,7 @@ use twinbench_files::rig::{Mechanism, Rig};
 use twinbench_mechanics::arm::joints_from_motors;
 use twinbench_results::{Rule, Step, Verdict};
 
-use super::axis::Motor;
+use super::axis::{MOST_LOAD_SHARE, Motor};
 use super::case::Case;
 use super::motions::{Path, StepMotions, Tick};
 
@@ -180,12 +180,20 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
                 );
             }
             // A step in one direction gives that direction's friction.
-            let share = case.axes[*axis].asymmetry.abs() / 2.0;
+            let (share, efficiency) =
+                (case.axes[*axis].asymmetry.abs() / 2.0, case.axes[*axis].efficiency);
             for truth in &mut truths {
-                if matches!(truth.name, "coulomb_friction" | "no_load_current") {
-                    (truth.low, truth.high) =
-                        (truth.low * (1.0 - share), truth.high * (1.0 + share));
-                }
+                let [least, most] = match truth.name {
+                    "coulomb_friction" | "no_load_current" => [1.0 - share, 1.0 + share],
+                    "stall_torque" => [efficiency; 2],
+                    // Through a gear that loses, a load is heavier to speed up and lighter to slow down.
+                    "inertia" if rig.axes[*axis].travel.is_some() => {
+                        [efficiency, efficiency.recip()]
+                            .map(|times| 1.0 + MOST_LOAD_SHARE * (times - 1.0))
+                    }
+                    _ => [1.0; 2],
+                };
+                (truth.low, truth.high) = (least * truth.low, most * truth.high);
             }
             // With one repeat at each voltage, friction that changes between them passes for viscous.
             let changed_s = case.struck_s("high-friction", &rig.axes[*axis].name);

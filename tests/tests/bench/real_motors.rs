@@ -37,10 +37,14 @@ pub fn gear_motor(declared: &str, flaw: &str) -> Desk {
 }
 
 pub fn identify(desk: &Desk, settings: &str) -> Value {
+    identify_with_status(desk, settings, 0)
+}
+
+fn identify_with_status(desk: &Desk, settings: &str, status: i32) -> Value {
     desk.suite(&format!(
         "[[step]]\nname = 'm'\nprocedure = 'identify-motor'\naxis = 'motor'\n{settings}"
     ));
-    desk.result(&["run", "suite.toml"], 0)
+    desk.result(&["run", "suite.toml"], status)
 }
 
 #[test]
@@ -235,8 +239,9 @@ fn the_steps_of_a_coarse_encoder_are_no_glitches() {
 
 #[test]
 fn a_largest_duty_that_nobody_declared_is_named_from_the_residuals() {
-    let run =
-        identify(&gear_motor("", "bridge.max_duty = '85 %'"), "repeats = 2\nduration = '1 s'");
+    let desk = gear_motor("", "bridge.max_duty = '85 %'");
+    // The two voltages disagree on K by a fifth, so the step is inconclusive.
+    let run = identify_with_status(&desk, "repeats = 2\nduration = '1 s'", 4);
     let warnings = run["steps"][0]["warnings"].to_string();
     assert!(
         warnings.contains("speed-not-linear") && warnings.contains("largest duty"),

@@ -84,6 +84,37 @@ fn check_motors_holds_behind_coarse_encoders_in_a_closed_chain() {
 }
 
 #[test]
+fn a_blind_servo_is_held_back_though_a_drop_made_its_resistance_seem_high() {
+    each_holds(&[51_898]);
+}
+
+#[test]
+fn a_lift_that_sinks_under_both_pulses_of_its_nudge_is_sound() {
+    each_holds(&[40_007]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_drop_is_not_taken_for_resistance_under_a_ramp_or_behind_a_coarse_encoder() {
+    each_holds(&[50_775, 70_308]);
+}
+
+#[test]
+fn a_change_that_spoils_the_fit_leaves_no_pass() {
+    each_holds(&[54_224]);
+}
+
+#[test]
+fn a_peak_current_allows_for_its_sensors_filter() {
+    each_holds(&[71_441]);
+}
+
+#[test]
+fn a_wire_that_breaks_under_the_pulses_for_first_gains_is_named() {
+    each_holds(&[73_665, 74_897, 76_532]);
+}
+
+#[test]
 #[ignore = "slow"]
 fn no_promise_is_broken_in_a_hundred_more() {
     holds(10..110);

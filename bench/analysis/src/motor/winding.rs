@@ -120,6 +120,12 @@ impl Fit {
         Some(self)
     }
 
+    /// A coarse encoder's steps upset those rounds. The current's own sign still shows most of a drop.
+    fn with_drop_as_read(rows: &[[f64; 3]]) -> Option<Self> {
+        let ways = Vec::from_iter(rows[1..].iter().map(|[amps, ..]| amps.signum()));
+        Self::best::<5>(rows, &ways).filter(|fit| fit.drop_v > 0.0)
+    }
+
     /// R, K, L and the delay.
     fn constants(&self, step_s: f64) -> Option<[f64; 4]> {
         let found = [self.ohm, self.per_amp, self.ohm * step_s / self.rise, self.delay * step_s];
@@ -133,6 +139,7 @@ fn constants(recordings: &[Recording<'_>]) -> Option<(Vec<[f64; 4]>, f64)> {
     for (step_s, rows) in recordings.iter().map(rows).collect::<Option<Vec<_>>>()? {
         let plain = Fit::best::<4>(&rows, &[])?;
         let tries = FIRST_DROP_SHARES.into_iter().filter_map(|share| plain.with_drop(&rows, share));
+        let tries = tries.chain(Fit::with_drop_as_read(&rows));
         let better = tries.filter(|it| it.error < plain.error && it.constants(step_s).is_some());
         let with_drop = better.min_by(|a, b| a.error.total_cmp(&b.error));
         fits.push((step_s, plain, with_drop.unwrap_or(plain)));

@@ -8,6 +8,9 @@ use twinbench_results::{Case, Diagnosis, Step, significant};
 const DISAGREEING_SDS: f64 = 6.0;
 /// From this many on, a limit holds for a noisy repeat by itself, though the step is not doubted.
 const STANDING_OUT_SDS: f64 = 3.0;
+/// Such a repeat does doubt the step, if it is this many times as far off as is harmless. So large a
+/// change spoils the fit, which then overstates the noise.
+const GROSS_TIMES: f64 = 5.0;
 /// Repeats are also compared with those up to this many before them.
 const MOST_TURNS: usize = 2;
 /// The median absolute deviation of normal values, in standard deviations.
@@ -74,10 +77,22 @@ pub fn hold_departures(
         }
         // The measurement is a mean of both kinds, so it does not stand for the usual repeats either.
         let usual = repeats.iter().find(|(_, it)| it.value() == Some(spread.usual));
-        hold_each(step, name, odd.into_iter().chain(usual).map(|(name, it)| (name.clone(), it)));
+        hold_each(
+            step,
+            name,
+            odd.iter().copied().chain(usual).map(|(name, it)| (name.clone(), it)),
+        );
         // The others follow from the first, and would only repeat the doubt.
         if place == 0 {
-            doubt_outliers(step, name, &repeats, harmless * value.abs());
+            let harmless = harmless * value.abs();
+            let is_gross =
+                |(_, it): &&(String, Estimate)| spread.distance(it) > GROSS_TIMES * harmless;
+            let gross = Vec::from_iter(odd.into_iter().filter(is_gross));
+            if gross.is_empty() {
+                doubt_outliers(step, name, &repeats, harmless);
+            } else {
+                doubt(step, name, &gross, spread.usual);
+            }
         }
     }
 }
@@ -124,7 +139,7 @@ fn doubt(step: &mut Step, name: &str, odd: &[&(String, Estimate)], usual: f64) {
     };
     let unit = step.measurement(name).map_or("", |measurement| &measurement.unit);
     let message = format!(
-        "{name} is {} {unit} in {first}{others}, and otherwise {} {unit}; something changed during the step, so look for a loose contact or a slipping part, and run it again",
+        "{name} is {} {unit} in {first}{others}, and otherwise {} {unit}; unless another warning explains that, something changed during the step, so look for a loose contact or a slipping part, and run it again",
         significant(estimate.value().unwrap_or(usual), 3),
         significant(usual, 3),
     );

@@ -14,6 +14,7 @@ use twinbench_analysis::uncertainty::Contribution;
 use twinbench_analysis::{Error, Estimate};
 use twinbench_files::Spanned;
 use twinbench_files::quantity::{Positive, Time};
+use twinbench_protocol::TICK_US;
 use twinbench_protocol::config::CurrentConfig;
 use twinbench_results::{Figure, Step, Stroke};
 
@@ -194,7 +195,7 @@ impl Track {
         let mut figure = Figure::new("Motor current, first pass", "time (s)", "current (A)");
         let (mut peaks_a, mut tolerance, mut step_a) =
             (vec![0.0_f64; passes.len()], 0.0_f64, 0.0_f64);
-        let (mut noise_a, mut smoothed_a) = (0.0_f64, 0.0_f64);
+        let (mut noise_a, mut smoothed_a, mut filtered_a) = (0.0_f64, 0.0_f64, 0.0_f64);
         for &axis in &self.trajectory.axes {
             let name = &context.rig.axes[axis].name;
             let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(name, CURRENT));
@@ -208,10 +209,13 @@ impl Track {
                 first.windows(2).map(|rows| (current_a[rows[1]] - current_a[rows[0]]).abs());
             let squares_a2: f64 = jumps_a.clone().map(|jump_a| jump_a * jump_a).sum();
             noise_a = noise_a.max((squares_a2 / (2 * first.len().max(1)) as f64).sqrt());
-            // A monitor gives the mean of its conversion, and so cuts a brief peak.
+            // A monitor gives the mean of its conversion, and so cuts a brief peak. So does a filter.
+            let jump_a = jumps_a.fold(0.0, f64::max);
             if let CurrentConfig::Monitor { .. } = context.wiring.axes[axis].current {
-                smoothed_a = jumps_a.fold(smoothed_a, f64::max);
+                smoothed_a = smoothed_a.max(jump_a);
             }
+            let filter_ticks = context.wiring.current_filters_s[axis] * 1e6 / f64::from(TICK_US);
+            filtered_a = filtered_a.max(jump_a * filter_ticks);
             figure = figure.with(
                 name,
                 Stroke::Line,
@@ -223,6 +227,7 @@ impl Track {
                 .with(Contribution::rectangular("current resolution", step_a / 2.0))
                 .with(Contribution::normal("noise", noise_a, f64::INFINITY))
                 .with(Contribution::rectangular("the monitor's conversion time", smoothed_a / 2.0))
+                .with(Contribution::rectangular("the sensor's filter", filtered_a))
         };
         measure(step, PEAK_CURRENT, [&as_read(mean_of_passes(&peaks_a))]);
         for (k, peak_a) in (1..).zip(&peaks_a).filter(|_| peaks_a.len() > 1) {

@@ -69,7 +69,9 @@ impl Signals<'_> {
         let [means, others] = PULSED_WIDTHS.map(|width| self.means(bursts, width, &|_| true));
         let (resistance, drop) = fit(&means)?;
         let (drop_v, sd_v) = drop.value().zip(drop.sd()).unwrap_or_default();
-        let resistance = beside(resistance, fit(&others).ok().map(|(ohm, _)| ohm))
+        let steps = of_steps(Some(&resistance), fit(&others).ok().map(|(ohm, _)| ohm).as_ref());
+        let resistance = resistance
+            .with(steps)
             .with(of_drop(UNEVEN_DROP_SHARE * drop_v / rms(&means, |it| it.amps)));
         let drop = match drop_v > SEEN_SDS * sd_v {
             true => Loss::Seen { volts: drop_v },
@@ -85,18 +87,21 @@ impl Signals<'_> {
         is_moving: &dyn Fn(usize) -> bool,
         drop: Loss,
     ) -> Result<[Estimate; 2], Error> {
-        let (fit, odd_v): (Fit, _) = match drop {
-            Loss::Seen { volts } => (fit_with_drop, UNEVEN_DROP_SHARE * volts),
-            Loss::Unseen { most_v } => (fit_plain, UNFITTED_DROP_SHARE * most_v),
+        let widths = ROCKED_WIDTHS.map(|width| self.means(passes, width, is_moving));
+        let ([constant, resistance], seen_v, odd_v) = match drop {
+            Loss::Seen { volts } => (fit_with_drop(&widths[0])?, volts, UNEVEN_DROP_SHARE * volts),
+            Loss::Unseen { most_v } => {
+                (fit_plain(&widths[0], 0.0)?, 0.0, UNFITTED_DROP_SHARE * most_v)
+            }
         };
-        let [means, others] = ROCKED_WIDTHS.map(|width| self.means(passes, width, is_moving));
-        let [constant, resistance] = fit(&means)?;
-        let [other_constant, other_resistance] =
-            fit(&others).map_or([None, None], |it| it.map(Some));
-        Ok([
-            beside(constant, other_constant).with(of_drop(odd_v / rms(&means, |it| it.speed))),
-            beside(resistance, other_resistance),
-        ])
+        // Wide means cannot tell a drop from the back-EMF, so the widths are compared at the pulses' drop.
+        let [narrow, wide] = widths.each_ref().map(|means| fit_plain(means, seen_v).ok());
+        let steps = |which: usize| {
+            let [narrow, wide] = [&narrow, &wide].map(|it| it.as_ref().map(|found| &found[which]));
+            of_steps(narrow, wide)
+        };
+        let speed = rms(&widths[0], |it| it.speed);
+        Ok([constant.with(steps(0)).with(of_drop(odd_v / speed)), resistance.with(steps(1))])
     }
 
     fn means(
@@ -141,11 +146,9 @@ fn regress_means<const N: usize>(
     regress(&rows).map(|factors| factors.map(widened))
 }
 
-/// Gives K and R. The constant term takes up the current sensor's zero.
-type Fit = fn(&[Means]) -> Result<[Estimate; 2], Error>;
-
-fn fit_plain(means: &[Means]) -> Result<[Estimate; 2], Error> {
-    let rows = means.iter().map(|it| ([it.speed, it.amps, 1.0], it.volts));
+/// Gives K and R, beside a known drop. The constant term takes up the current sensor's zero.
+fn fit_plain(means: &[Means], drop_v: f64) -> Result<[Estimate; 2], Error> {
+    let rows = means.iter().map(|it| ([it.speed, it.amps, 1.0], it.volts - drop_v * it.way));
     regress_means(rows).map(|[per_amp, ohm, _]| [per_amp, ohm])
 }
 
@@ -158,14 +161,14 @@ fn fit_with_drop(means: &[Means]) -> Result<[Estimate; 2], Error> {
     let means = if clear.len() < LEAST_MEANS { means } else { &clear };
     let rows = means.iter().map(|it| ([it.speed, it.amps, it.amps_per_s, 1.0, it.way], it.volts));
     let with_term = regress_means(rows).map(|[per_amp, ohm, ..]| [per_amp, ohm]);
-    with_term.or_else(|_| fit_plain(means))
+    with_term.or_else(|_| fit_plain(means, 0.0))
 }
 
 /// What is left of the encoder's steps bends means of another width by another amount.
-fn beside(own: Estimate, other: Option<Estimate>) -> Estimate {
-    let apart =
-        own.value().zip(other.and_then(|it| it.value())).map_or(0.0, |(own, other)| own - other);
-    own.with(Contribution::normal("the encoder's steps", apart, f64::INFINITY))
+fn of_steps(own: Option<&Estimate>, other: Option<&Estimate>) -> Contribution {
+    let values = own.and_then(Estimate::value).zip(other.and_then(Estimate::value));
+    let apart = values.map_or(0.0, |(own, other)| own - other);
+    Contribution::normal("the encoder's steps", apart, f64::INFINITY)
 }
 
 fn of_drop(sd: f64) -> Contribution {

@@ -23,6 +23,8 @@ const COARSE_SHARE: f64 = 0.01;
 const KNOCK_SHARE: f64 = 0.2;
 /// With a larger deviation, an interval is too lopsided to state as a ±.
 pub const VAGUE_SHARE: f64 = 0.2;
+/// With this deviation, an interval reaches zero.
+const MOST_DOUBT_SHARE: f64 = 0.5;
 const TICK_S: f64 = TICK_US as f64 * 1e-6;
 /// The score is of speeds over this many ticks.
 const SCORED_TICKS: f64 = 10.0;
@@ -118,7 +120,7 @@ pub fn for_brushes(found: &mut Identification, bridge_drop_v: f64, peak_v: f64) 
         .value()
         .zip(found.inductance.value())
         .map_or(0.0, |(ohm, henry)| (TICK_S * ohm / henry).min(2.0));
-    widen(&mut [&mut found.inductance], "the drop between samples", drop_v / peak_v * rise / 6.0);
+    widen(&mut [&mut found.inductance], "the drop between samples", drop_v / peak_v * rise / 10.0);
     found.sheet.iter_mut().for_each(|sheet| widen(&mut [&mut sheet.no_load_speed], source, share));
 }
 
@@ -205,7 +207,7 @@ pub fn for_weak_drive(found: &mut Identification, peak_v: f64) {
 
 /// A ramp shows little but the sum of the delay and the time constant, and its steady acceleration
 /// draws current as dry friction does.
-pub fn for_ramp(found: &mut Identification, duration_s: f64) {
+pub fn for_ramp(found: &mut Identification, duration_s: f64, peak_v: f64) {
     let [Some(delay_s), Some(time_constant_s), Some(inertia)] =
         [&found.delay, &found.time_constant, &found.inertia].map(Estimate::value)
     else {
@@ -213,11 +215,16 @@ pub fn for_ramp(found: &mut Identification, duration_s: f64) {
     };
     let (source, share) = ("delay or inertia", delay_s / time_constant_s);
     widen(&mut [&mut found.inertia, &mut found.time_constant], source, share);
-    if found.voltage_drop.value().is_some_and(|volts| volts != 0.0) {
-        // The drop then hides the resistance, and the inertia rests on that.
-        let share =
-            found.resistance.sd().zip(found.resistance.value()).map_or(0.0, |(sd, ohm)| sd / ohm);
-        widen(&mut [&mut found.inertia, &mut found.time_constant], "drop or resistance", share);
+    if let Some(drop_v) = found.voltage_drop.value().filter(|volts| *volts != 0.0) {
+        // R then rests on the little current that flows until the shaft breaks free, and J rests on R.
+        let ohmic_v = found.friction_voltage.value().map_or(0.0, |volts| volts - drop_v);
+        let share = (UNMODELLED_SHARE * peak_v / ohmic_v.abs()).min(MOST_DOUBT_SHARE);
+        let Identification { resistance, resistance_at_20c, inertia, time_constant, .. } = found;
+        widen(
+            &mut [resistance, resistance_at_20c, inertia, time_constant],
+            "drop or resistance",
+            share,
+        );
     }
     let speeds = found.traces.iter().flat_map(|trace| &trace.fitted_speed);
     let rate = speeds.fold(0.0, |top, speed| speed.abs().max(top)) / duration_s;

@@ -32,6 +32,7 @@ impl IdentifyMotor {
         options.weight = is_assembled && self.slides;
         options.unfiltered =
             self.has_monitor(context) || context.wiring.current_filters_s[self.axis] > 0.0;
+        options.noisy_inrush = self.has_monitor(context) && self.has_steps();
         options.winding_temperature_c = self.temperature_c;
         options.temperature_tolerance_k = self.temperature_tolerance_k;
         options.rating =
@@ -48,6 +49,10 @@ impl IdentifyMotor {
 
     fn has_monitor(&self, context: &Context<'_>) -> bool {
         self.monitor_age_s(context).is_some()
+    }
+
+    fn has_steps(&self) -> bool {
+        matches!(self.drive, Drive::Free(Free { waveform: Waveform::Step, .. }))
     }
 
     /// Returns the largest error that the ripple gives the current, as a torque.
@@ -84,7 +89,7 @@ impl IdentifyMotor {
                 allowances::for_weak_drive(found, peak_v);
                 allowances::for_brushes(found, axis.bridge.drop_v, peak_v);
                 if free.waveform == Waveform::Ramp {
-                    allowances::for_ramp(found, f64::from(free.ticks) / 1e3);
+                    allowances::for_ramp(found, f64::from(free.ticks) / 1e3, peak_v);
                 }
                 let waits = (drives.parts.iter())
                     .flat_map(|(_, rows)| rows.clone().take_while(|row| volts[*row] == 0.0));
@@ -105,7 +110,9 @@ impl IdentifyMotor {
 
     /// What a declared filter or a monitor explains has its own lines in the budgets.
     fn lead(&self, context: &Context<'_>, found: &Identification) -> Option<residuals::Lead> {
-        let Drive::Free(Free { waveform: Waveform::Step, .. }) = self.drive else { return None };
+        if !self.has_steps() {
+            return None;
+        }
         let known_s = self
             .monitor_age_s(context)
             .unwrap_or(context.wiring.current_filters_s[self.axis] / 2.0);

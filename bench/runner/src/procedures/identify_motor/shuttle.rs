@@ -69,9 +69,11 @@ impl Shuttle {
             }
             for part in parts.by_ref().take(2 * self.repeats) {
                 pulse(bench, ticks, part)?;
+                bench.recheck(axis)?;
             }
         }
-        Ok(())
+        // A wire that broke meanwhile would pass for a stiff axis.
+        bench.nudge(axis).map(drop)
     }
 
     /// Returns the recordings worth plotting, with their labels.

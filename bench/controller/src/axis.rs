@@ -217,7 +217,11 @@ impl<B: Board> Axis<B> {
     /// How far a rig position is outside the travel.
     fn overrun(&self, position: f32) -> f32 {
         let travel = self.config.limits.travel.filter(|_| self.is_homed());
-        travel.map_or(0.0, |[low, high]| (low - position).max(position - high).max(0.0))
+        match travel {
+            Some([low, _]) if position < low => low - position,
+            Some([_, high]) if position > high => position - high,
+            _ => 0.0,
+        }
     }
 
     /// Any overrun that there is now may stay, with room for the servo to catch the load.

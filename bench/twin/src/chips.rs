@@ -15,7 +15,6 @@ pub use ls7366r::Selection;
 pub use switch::{EndSwitch, Switch};
 
 use crate::noise::BlockNoise;
-pub use crate::physics::nearest_step;
 
 /// An analog sensor's errors.
 pub struct Sensor {

@@ -60,12 +60,19 @@ impl Twin {
         self.next_tick_ns += TICK_NS;
         self.world.faults.strike_due(&self.world);
         if self.world.is_reset.take() {
-            self.world.restart();
-            self.controller = Controller::new(TwinBoard::new(Rc::clone(&self.world)));
+            self.restart();
         }
         self.controller.tick(emit);
         // So that an idle twin leaves no backlog of physics for its next host.
         self.world.machine();
+    }
+
+    /// A controller takes pages of stack, which every tick would otherwise have to touch.
+    #[cold]
+    #[inline(never)]
+    fn restart(&mut self) {
+        self.world.restart();
+        self.controller = Controller::new(TwinBoard::new(Rc::clone(&self.world)));
     }
 }
 

@@ -8,6 +8,7 @@
 
 mod changes;
 mod cogging;
+mod ends;
 mod flaws;
 mod gauge;
 mod gear;
@@ -20,7 +21,7 @@ mod turning;
 pub use gauge::Gauge;
 pub use linkage::Linkage;
 pub use motor::Motor;
-pub use rounding::nearest_step;
+pub use rounding::{nearest_count, nearest_step};
 
 use crate::bounded::Bounded;
 use crate::schema;

@@ -250,6 +250,7 @@ fn set_both<P: SetDutyCycle>(a: &mut P, duty_a: f32, b: &mut P, duty_b: f32) -> 
     set_duty(b, duty_b).and(first)
 }
 
+#[inline]
 fn set_duty<P: SetDutyCycle>(pwm: &mut P, share: f32) -> Result<(), Error> {
     // The cast turns NaN into zero.
     let steps = (share.clamp(0.0, 1.0) * f32::from(pwm.max_duty_cycle()) + 0.5) as u16;

@@ -28,12 +28,15 @@ impl Debouncer {
     /// Takes one raw sample. Returns `None` until some level has held.
     #[inline]
     pub fn update(&mut self, tripped: bool, now_us: u64, position: f32) -> Option<Level> {
+        let differs = self.believed.is_none_or(|level| level.tripped != tripped);
+        if !differs && self.first_edge_position.is_none() {
+            return self.believed;
+        }
         let since_us = match self.raw {
             Some((raw, since_us)) if raw == tripped => since_us,
             _ => now_us,
         };
         self.raw = Some((tripped, since_us));
-        let differs = self.believed.is_none_or(|level| level.tripped != tripped);
         if differs {
             self.first_edge_position.get_or_insert(position);
         }

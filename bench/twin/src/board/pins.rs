@@ -9,7 +9,8 @@ use twinbench_controller::{EdgeQueue, EdgesLost, Pull};
 use twinbench_traits::{AnalogInput, Clock, Counter};
 
 use crate::bounded::Bounded;
-use crate::chips::{Converter, Encoder, nearest_step};
+use crate::chips::{Converter, Encoder};
+use crate::physics::nearest_step;
 use crate::world::World;
 
 /// 20 kHz from a 168 MHz timer.

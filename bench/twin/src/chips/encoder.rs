@@ -1,7 +1,7 @@
 //! A quadrature encoder, and the three things that may count it.
 
 use super::ls7366r::Ls7366r;
-use super::nearest_step;
+use crate::physics::nearest_count;
 
 /// A and B for each count, going forwards.
 const LEVELS: [(bool, bool); 4] = [(false, false), (true, false), (true, true), (false, true)];
@@ -96,7 +96,7 @@ impl Encoder {
     }
 
     pub fn counts(&self, angle_rad: f64) -> i64 {
-        nearest_step((angle_rad - self.start_rad) * self.counts_per_rad + self.start_counts) as i64
+        nearest_count((angle_rad - self.start_rad) * self.counts_per_rad + self.start_counts)
     }
 
     pub fn levels(&self, angle_rad: f64) -> (bool, bool) {

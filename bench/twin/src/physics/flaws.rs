@@ -77,11 +77,11 @@ impl Flaws {
     /// Once the supply is known, and before the speeds are found.
     #[inline]
     pub fn begin_step(&mut self, axis: &mut Axis, supply_v: f64) {
-        let cogging_nm = self
-            .cogging
-            .as_ref()
-            .map_or(0.0, |it| it.torque_nm(axis.motor.angle_rad(), axis.motor.speed_rad_s()));
-        axis.motor.add_torque(cogging_nm - self.bias_share * axis.gear.sliding_nm);
+        if self.cogging.is_some() || self.bias_share != 0.0 {
+            let cogging_nm = (self.cogging.as_ref())
+                .map_or(0.0, |it| it.torque_nm(axis.motor.angle_rad(), axis.motor.speed_rad_s()));
+            axis.motor.add_torque(cogging_nm - self.bias_share * axis.gear.sliding_nm);
+        }
         self.ripple_a = 0.0;
         if let Some((pulses, winding)) = self.pulses.as_ref().zip(axis.motor.winding()) {
             axis.motor.lose_volts(pulses.lost_v(&winding, supply_v));

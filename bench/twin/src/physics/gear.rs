@@ -54,13 +54,20 @@ impl Onward {
         Self { apart, ..*self }
     }
 
-    /// As [`Gear::end_speeds`], unless a part stops or turns round.
+    /// The motor's and the load's end speed, if both do go on.
     #[inline(always)]
-    pub fn end_speeds(&self, torque_nm: f64) -> Option<(f64, f64)> {
+    pub fn hoped_speeds(&self, torque_nm: f64) -> (f64, f64) {
         let apart = self.apart.free_rad_s + self.apart.give * torque_nm;
         let slip = apart.at_least(self.slips[0]).at_most(self.slips[1]);
         let motor_rad_s = self.motor_rad_s + self.share * (apart - slip);
         let load_rad_s = (self.motor_rad_s + self.share * apart) + (1.0 - self.share) * slip;
+        (motor_rad_s, load_rad_s)
+    }
+
+    /// As [`Gear::end_speeds`], unless a part stops or turns round.
+    #[inline(always)]
+    pub fn end_speeds(&self, torque_nm: f64) -> Option<(f64, f64)> {
+        let (motor_rad_s, load_rad_s) = self.hoped_speeds(torque_nm);
         let ahead = self.way * load_rad_s;
         let least = (self.way * motor_rad_s).at_most(ahead).at_most(self.stop_rad_s - ahead);
         (least > 0.0).then_some((motor_rad_s, load_rad_s))

@@ -1,6 +1,7 @@
 //! The winding and the rotor: L·di/dt = V − R·i − K·ω and J·dω/dt = K·i − B·ω + T.
 
 use super::changes::{Change, Changes};
+use super::ends::Ends;
 use super::gear::Body;
 use super::pulses::Winding;
 use crate::schema;
@@ -19,9 +20,9 @@ type Matrix = [[f64; 5]; 5];
 /// What the current, the speed and a torque each add to a step's end.
 #[derive(Clone, Copy, Default)]
 struct Step {
-    per_amp: [f64; 4],
-    per_speed: [f64; 4],
-    per_torque: [f64; 3],
+    per_amp: Ends,
+    per_speed: Ends,
+    per_torque: Ends,
     /// The torque that adds one unit to the speed.
     stiffness: f64,
 }
@@ -29,11 +30,12 @@ struct Step {
 impl Step {
     fn new(transition: &Matrix, stalled_decay: f64) -> Self {
         let column = |cause: usize| [CURRENT, SPEED, ANGLE].map(|place| transition[place][cause]);
-        let with_stalled = |[current, speed, angle]: [f64; 3], it| [current, speed, angle, it];
+        let with_stalled =
+            |[current, speed, angle]: [f64; 3], it| Ends([current, speed, angle, it]);
         Self {
             per_amp: with_stalled(column(CURRENT), stalled_decay),
             per_speed: with_stalled(column(SPEED), 0.0),
-            per_torque: column(TORQUE),
+            per_torque: with_stalled(column(TORQUE), 0.0),
             stiffness: transition[SPEED][TORQUE].recip(),
         }
     }
@@ -42,10 +44,10 @@ impl Step {
 pub struct Motor {
     /// Current, speed and angle.
     state: [f64; 3],
-    /// Where the step under way would end with no dry friction and no load.
-    free: [f64; 4],
+    /// Where the step under way would end with no dry friction and no load. Its angle counts from the start.
+    free: Ends,
     /// What each volt of the supply adds to that.
-    per_volt: [f64; 4],
+    per_volt: Ends,
     /// The share of the supply across the winding. It is zero while that is open.
     duty: f64,
     is_open: bool,
@@ -60,11 +62,11 @@ pub struct Motor {
     step: Step,
     step_ns: u64,
     /// What a volt adds over a whole step.
-    whole_step: [f64; 4],
+    whole_step: Ends,
     /// The inverse of that, for the current of a turning and of a stuck rotor.
     volts_per_amp: [f64; 2],
     /// Changes come at the same moment of every tick, so the last part-step is worth keeping.
-    part_step: (u64, [f64; 4]),
+    part_step: (u64, Ends),
     /// Of the cold winding, and of the bridge and the leads.
     winding_ohm: f64,
     series_ohm: f64,
@@ -85,8 +87,8 @@ impl Motor {
         rates[SPEED][CURRENT] = k / j;
         let mut motor = Self {
             state: [0.0, 0.0, truth.start()],
-            free: [0.0; 4],
-            per_volt: [0.0; 4],
+            free: Ends::default(),
+            per_volt: Ends::default(),
             // Until a controller drives it, a bridge's pull-downs brake the motor.
             duty: 0.0,
             is_open: false,
@@ -98,9 +100,9 @@ impl Motor {
             open_step: Step::default(),
             step: Step::default(),
             step_ns,
-            whole_step: [0.0; 4],
+            whole_step: Ends::default(),
             volts_per_amp: [0.0; 2],
-            part_step: (0, [0.0; 4]),
+            part_step: (0, Ends::default()),
             winding_ohm: truth.resistance.si(),
             series_ohm: truth.bridge.resistance.si(),
             warmth: 1.0,
@@ -116,11 +118,12 @@ impl Motor {
         (open[CURRENT], open[SPEED][CURRENT]) = ([0.0; 5], 0.0);
         self.open_step = Step::new(&exponential(&open, self.step_ns), 0.0);
         // The bridge's diodes return the current to the supply within about a step.
-        self.open_step.per_amp = [0.0; 4];
+        self.open_step.per_amp = Ends::default();
         let (transition, stalled_decay) = responses(&self.rates, self.step_ns);
         self.closed_step = Step::new(&transition, stalled_decay);
         self.choose_step();
-        (self.whole_step, self.part_step) = (self.answer_to_a_volt(self.step_ns), (0, [0.0; 4]));
+        (self.whole_step, self.part_step) =
+            (self.answer_to_a_volt(self.step_ns), (0, Ends::default()));
         self.volts_per_amp = [CURRENT, STALLED].map(|place| self.whole_step[place].recip());
     }
 
@@ -129,14 +132,14 @@ impl Motor {
     }
 
     #[cold]
-    fn answer_to_a_volt(&self, span_ns: u64) -> [f64; 4] {
+    fn answer_to_a_volt(&self, span_ns: u64) -> Ends {
         let (step, decay) = responses(&self.rates, span_ns);
-        [
+        Ends([
             step[CURRENT][VOLTS],
             step[SPEED][VOLTS],
             step[ANGLE][VOLTS],
             (1.0 - decay) / self.circuit_ohm(),
-        ]
+        ])
     }
 
     /// Multiplies the resistance, the torque constant and the viscous friction.
@@ -194,15 +197,13 @@ impl Motor {
     /// Works out the step for any supply. Returns what it would draw at its end from `supply_v`.
     #[inline]
     pub fn begin_step(&mut self, end_ns: u64, supply_v: f64) -> f64 {
-        self.per_volt = self.whole_step.map(|share| share * self.duty);
+        self.per_volt = self.whole_step * self.duty;
         while let Some(change) = self.changes.take_before(end_ns) {
             self.take_change(change, end_ns);
         }
 
-        let ([current, speed, angle], step) = (self.state, &self.step);
-        self.free = std::array::from_fn(|k| step.per_amp[k] * current + step.per_speed[k] * speed);
-        // Nothing depends on the angle but the angle.
-        self.free[ANGLE] += angle;
+        let ([current, speed, _], step) = (self.state, &self.step);
+        self.free = step.per_amp * current + step.per_speed * speed;
         self.duty * (self.free[CURRENT] + self.per_volt[CURRENT] * supply_v)
     }
 
@@ -214,16 +215,16 @@ impl Motor {
             self.part_step = (left_ns, self.answer_to_a_volt(left_ns));
         }
         let jump = change.duty - std::mem::replace(&mut self.duty, change.duty);
-        self.per_volt = std::array::from_fn(|k| self.per_volt[k] + self.part_step.1[k] * jump);
+        self.per_volt += self.part_step.1 * jump;
         if change.is_open || self.is_open {
             self.is_open = change.is_open;
             self.choose_step();
-            self.per_volt = if self.is_open { [0.0; 4] } else { self.per_volt };
+            self.per_volt = if self.is_open { Ends::default() } else { self.per_volt };
         }
     }
 
     pub fn apply_supply(&mut self, supply_v: f64) {
-        self.free.iter_mut().zip(self.per_volt).for_each(|(end, share)| *end += share * supply_v);
+        self.free += self.per_volt * supply_v;
     }
 
     pub fn body(&self) -> Body {
@@ -240,7 +241,7 @@ impl Motor {
         }
         let torque_nm = (speed_rad_s - self.free[SPEED]) * self.step.stiffness;
         let end = |place: usize| self.free[place] + self.step.per_torque[place] * torque_nm;
-        self.state = [end(CURRENT), speed_rad_s, end(ANGLE)];
+        self.state = [end(CURRENT), speed_rad_s, self.state[ANGLE] + end(ANGLE)];
     }
 }
 
@@ -279,13 +280,12 @@ impl Motor {
 
     /// Takes a voltage from the winding, for the whole step under way.
     pub fn lose_volts(&mut self, volts: f64) {
-        self.free.iter_mut().zip(self.whole_step).for_each(|(end, share)| *end -= share * volts);
+        self.free += self.whole_step * -volts;
     }
 
     /// Likewise puts a torque on the rotor.
     pub fn add_torque(&mut self, torque_nm: f64) {
-        let shares = self.step.per_torque;
-        self.free.iter_mut().zip(shares).for_each(|(end, share)| *end += share * torque_nm);
+        self.free += self.step.per_torque * torque_nm;
     }
 }
 

@@ -53,9 +53,13 @@ impl Schedule {
 
     #[inline]
     pub fn strike_due(&self, world: &World) {
-        if world.now_ns() < self.next_ns.get() {
-            return;
+        if world.now_ns() >= self.next_ns.get() {
+            self.strike_now(world);
         }
+    }
+
+    #[cold]
+    fn strike_now(&self, world: &World) {
         let mut waiting = self.waiting.borrow_mut();
         waiting.retain_mut(|fault| fault.start_ns > world.now_ns() || fault.strike(world));
         self.next_ns.set(waiting.iter().map(|fault| fault.start_ns).min().unwrap_or(u64::MAX));

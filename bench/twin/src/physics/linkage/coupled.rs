@@ -44,10 +44,10 @@ fn both_onward(
         Some(meshes[own].onward.as_ref()?.under(fixed_nm, -per_rad_s))
     };
     let (first, second) = (coupled(0)?, coupled(1)?);
-    let mut speeds = [(0.0, joints[1].load_rad_s + joints[1].load_rad_s2 * step_s); 2];
-    for _ in 0..COUPLING_SWEEPS {
-        speeds[0] = first.end_speeds(speeds[1].1)?;
-        speeds[1] = second.end_speeds(speeds[0].1)?;
+    let mut second_rad_s = joints[1].load_rad_s + joints[1].load_rad_s2 * step_s;
+    for _ in 1..COUPLING_SWEEPS {
+        second_rad_s = second.hoped_speeds(first.hoped_speeds(second_rad_s).1).1;
     }
-    Some(speeds)
+    let speeds = first.end_speeds(second_rad_s)?;
+    Some([speeds, second.end_speeds(speeds.1)?])
 }

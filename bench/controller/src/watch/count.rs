@@ -19,6 +19,8 @@ const DOUBTFUL_BLOCKS_AT_FIRST: u32 = 18;
 /// How far R·i may be off before the rest counts as a large back-EMF, and as a small one.
 const SURE_SHARE: f32 = 0.3;
 const DOUBTFUL_SHARE: f32 = 0.15;
+/// The first of those, for a resistance that can only be too high.
+const SURE_SHARE_WITH_DROP: f32 = 0.1;
 /// A back-EMF under this share of `least_v`, or this many deviations of its noise, is none.
 const LEAST_SHARE: f32 = 1.0 / 128.0;
 const NOISE_SDS: f32 = 3.0;
@@ -75,8 +77,10 @@ pub struct CountWatch {
     turned_briskly: bool,
     residual_v: f32,
     is_growing: bool,
-    /// What a shaft has left unexplained that then proved to be stuck, such as the brushes' drop.
-    accepted_v: f32,
+    /// What a shaft has left unexplained that then proved to be stuck, such as the brushes' drop:
+    /// with the current, and against it.
+    accepted_v: [f32; 2],
+    is_against_current: bool,
 }
 
 impl CountWatch {
@@ -90,7 +94,7 @@ impl CountWatch {
         amps: f32,
         moved_counts: i32,
     ) -> bool {
-        let drop_v = winding.resistance_ohm() * amps;
+        let drop_v = winding.least_ohm() * amps;
         self.drop_v += (drop_v - self.drop_v) * SMOOTHING;
         self.emf_v += (applied_v - drop_v - self.emf_v) * SMOOTHING;
         let jitter_counts = self.still.jitter_counts.saturating_add(moved_counts);
@@ -108,8 +112,9 @@ impl CountWatch {
 
         // An axis may rest under any voltage that bears its load, so that alone is never enough.
         let change_v = applied_v - self.still.from_emf_v - self.still.from_drop_v;
+        let share = if winding.holds_drop() { SURE_SHARE_WITH_DROP } else { SURE_SHARE };
         let is_sure = self.emf_v * applied_v > 0.0
-            && self.emf_v.abs() > check.least_v + SURE_SHARE * self.drop_v.abs()
+            && self.emf_v.abs() > check.least_v + share * self.drop_v.abs()
             && (self.still.is_sudden || change_v.abs() > check.least_v / 2.0);
         if is_sure {
             self.still.sure.add(self.emf_v, winding);
@@ -138,11 +143,12 @@ impl CountWatch {
             return;
         }
         self.is_growing = emf_v.abs() > GROWING_TIMES * self.residual_v;
-        self.residual_v = emf_v.abs();
+        (self.residual_v, self.is_against_current) = (emf_v.abs(), emf_v * drop_v < 0.0);
         let allowed_v = DOUBTFUL_SHARE * drop_v.abs()
             + NOISE_SDS * winding.resistance_ohm() * noise_a
             + LEAST_SHARE * check.least_v;
-        let excess_v = self.residual_v - allowed_v.max(self.accepted_v);
+        let accepted_v = self.accepted_v[usize::from(self.is_against_current)];
+        let excess_v = self.residual_v - allowed_v.max(accepted_v);
         if excess_v > 0.0 && !block.has_moved {
             self.still.doubtful.add(ticks * excess_v, winding);
         } else {
@@ -206,7 +212,8 @@ impl CountWatch {
 
     /// The count has answered a probe, so what raised the doubt was no back-EMF.
     pub fn accept_residual(&mut self, check: &FeedbackCheck) {
-        self.accepted_v = (ROOM_TIMES * self.residual_v).max(self.accepted_v).min(check.least_v);
+        let accepted_v = &mut self.accepted_v[usize::from(self.is_against_current)];
+        *accepted_v = (ROOM_TIMES * self.residual_v).max(*accepted_v).min(check.least_v);
     }
 
     pub fn rest(&mut self) {

@@ -18,6 +18,9 @@ const BOUND_GROWTH: f32 = 1.000_05;
 const STILL_BLOCKS: f32 = 4.0;
 /// A drop puts the resistance of a plain fit at most this many times too high.
 const MOST_DROP_TIMES: f32 = 2.0;
+/// The sums are solved again when this share of them is new, or of so many blocks.
+const NEWS_SHARE: f32 = 0.02;
+const MOST_OLD_BLOCKS: f32 = 256.0;
 
 const AMPS: usize = 0;
 const COUNTS: usize = 1;
@@ -26,47 +29,64 @@ const SIGNS: usize = 3;
 const RISE: usize = 4;
 const TERMS: usize = 5;
 
-/// The sums of the products of the terms. They are symmetric, so only `[a][b]` with a ≥ b is kept.
+/// The two terms of each product. Those of the earlier terms come first.
+const PAIRS: [[usize; 2]; PRODUCTS] = {
+    let (mut pairs, mut place, mut a, mut b) = ([[0; 2]; PRODUCTS], 0, 0, 0);
+    while place < PRODUCTS {
+        pairs[place] = [a, b];
+        (place, a, b) = if b == a { (place + 1, a + 1, 0) } else { (place + 1, a, b + 1) };
+    }
+    pairs
+};
+const PRODUCTS: usize = first_product(TERMS);
+
+const fn first_product(term: usize) -> usize {
+    term * (term + 1) / 2
+}
+
+/// The sums of the products of the terms.
 #[derive(Clone, Copy, Default)]
 struct Sums {
-    products: [[f32; TERMS]; TERMS],
+    products: [f32; PRODUCTS],
     blocks: f32,
 }
 
-/// The places that are kept, among the first so many terms.
-fn pairs(terms: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..terms).flat_map(|a| (0..=a).map(move |b| (a, b)))
-}
-
 impl Sums {
-    fn add_block(&mut self, terms: &Terms) {
+    fn of(terms: &Terms) -> Self {
         let row = [terms.amps, terms.counts as f32, terms.volts, terms.signs as f32, terms.rise_a];
-        self.add(1.0, |a, b| row[a] * row[b]);
+        let mut sums = Self { blocks: 1.0, ..Self::default() };
+        for (product, [a, b]) in sums.products.iter_mut().zip(PAIRS) {
+            *product = row[a] * row[b];
+        }
+        sums
     }
 
-    fn add(&mut self, blocks: f32, product: impl Fn(usize, usize) -> f32) {
-        pairs(TERMS).for_each(|(a, b)| {
-            self.products[a][b] = self.products[a][b] * KEPT_SHARE + product(a, b);
-        });
-        self.blocks = self.blocks * KEPT_SHARE + blocks;
+    fn add(&mut self, newer: &Self) {
+        for (sum, product) in self.products.iter_mut().zip(&newer.products) {
+            *sum = *sum * KEPT_SHARE + product;
+        }
+        self.blocks = self.blocks * KEPT_SHARE + newer.blocks;
+    }
+
+    fn sum(&self, a: usize, b: usize) -> f32 {
+        self.products[first_product(a.max(b)) + a.min(b)]
     }
 
     /// The sums of the terms before this one, less what it explains of them.
-    fn beside(mut self, term: usize) -> Self {
-        let with_term = self.products[term];
-        let per_square = with_term[term].max(f32::MIN_POSITIVE).recip();
-        let shares = with_term.map(|sum| sum * per_square);
-        pairs(term).for_each(|(a, b)| self.products[a][b] -= shares[a] * with_term[b]);
-        self
+    fn beside(&self, term: usize) -> Self {
+        let (mut left, per_square) = (*self, self.sum(term, term).max(f32::MIN_POSITIVE).recip());
+        for (sum, [a, b]) in left.products[..first_product(term)].iter_mut().zip(PAIRS) {
+            *sum -= self.sum(a, term) * per_square * self.sum(b, term);
+        }
+        left
     }
 
     /// The resistance, if what the count does not explain of the current's squares is over `least_a2`.
     fn resistance_ohm(&self, least_a2: f32) -> Option<f32> {
-        let sums = &self.products;
-        let amps_per_count = sums[COUNTS][AMPS] / sums[COUNTS][COUNTS];
-        let own_a2 = sums[AMPS][AMPS] - sums[COUNTS][AMPS] * amps_per_count;
-        let ohm = (sums[VOLTS][AMPS] - sums[VOLTS][COUNTS] * amps_per_count) / own_a2;
-        (own_a2 > least_a2 && ohm > 0.0).then_some(ohm)
+        let amps_per_count = self.sum(AMPS, COUNTS) / self.sum(COUNTS, COUNTS);
+        let own = |term| self.sum(AMPS, term) - self.sum(COUNTS, term) * amps_per_count;
+        let ohm = own(VOLTS) / own(AMPS);
+        (own(AMPS) > least_a2 && ohm > 0.0).then_some(ohm)
     }
 }
 
@@ -74,11 +94,14 @@ pub struct Winding {
     proven: Sums,
     /// Of the time since the count last changed. They hold only if it changes again.
     pending: Sums,
+    unsolved_blocks: f32,
     /// The best of those below, or else the assumed one.
     resistance_ohm: f32,
     /// The least V / i while the count stood still, which serves until the shaft has moved.
     stalled_ohm: Option<f32>,
     learnt_ohm: Option<f32>,
+    /// By a fit that has a drop. One voltage cannot tell the two apart.
+    beside_drop_ohm: Option<f32>,
     /// The least V / i while inductance and back-EMF both opposed the current. At one size of current,
     /// least squares take the brushes' drop for resistance, and may find twice the true one.
     most_ohm: f32,
@@ -91,9 +114,11 @@ impl Winding {
         Self {
             proven: Sums::default(),
             pending: Sums::default(),
+            unsolved_blocks: 0.0,
             resistance_ohm: assumed_ohm,
             stalled_ohm: None,
             learnt_ohm: None,
+            beside_drop_ohm: None,
             most_ohm: f32::INFINITY,
             counts_per_volt: None,
         }
@@ -102,6 +127,19 @@ impl Winding {
     #[inline]
     pub fn resistance_ohm(&self) -> f32 {
         self.resistance_ohm
+    }
+
+    /// Without what a drop adds, which would hide the back-EMF of a shaft that turns unseen. It is less
+    /// exact than [`Self::resistance_ohm`] at the usual currents.
+    #[inline]
+    pub fn least_ohm(&self) -> f32 {
+        self.beside_drop_ohm.filter(|ohm| *ohm < self.resistance_ohm).unwrap_or(self.resistance_ohm)
+    }
+
+    /// Whether even that has any drop in it, and so can only be too high.
+    #[inline]
+    pub fn holds_drop(&self) -> bool {
+        self.learnt_ohm.is_some() && self.beside_drop_ohm.is_none()
     }
 
     pub fn has_moved(&self) -> bool {
@@ -124,12 +162,15 @@ impl Winding {
         if !block.is_asked_for {
             return;
         }
-        self.pending.add_block(terms);
+        self.pending.add(&Sums::of(terms));
         self.bound(terms, sum_noise_a);
         if block.has_moved {
-            let pending = core::mem::take(&mut self.pending);
-            self.proven.add(pending.blocks, |a, b| pending.products[a][b]);
-            self.solve(sum_noise_a * sum_noise_a);
+            self.proven.add(&core::mem::take(&mut self.pending));
+            self.unsolved_blocks += 1.0;
+            if self.unsolved_blocks > NEWS_SHARE * self.proven.blocks.min(MOST_OLD_BLOCKS) {
+                self.unsolved_blocks = 0.0;
+                self.solve(sum_noise_a * sum_noise_a);
+            }
         } else if terms.amps * terms.volts.signum() > STALLED_SDS * sum_noise_a && !block.is_probed
         {
             let ohm = terms.volts / terms.amps;
@@ -153,24 +194,27 @@ impl Winding {
             && way * terms.rise_a > 0.0
             && way * terms.amps > BOUNDING_SDS * sum_noise_a
         {
-            self.most_ohm = self.most_ohm.min(terms.volts / terms.amps);
+            // Behind a dead encoder, a load that sinks takes V / i down to nothing.
+            let unproven_ohm = self.learnt_ohm.filter(|_| terms.counts == 0);
+            let least_ohm = unproven_ohm.map_or(0.0, |ohm| ohm / MOST_DROP_TIMES);
+            self.most_ohm = self.most_ohm.min((terms.volts / terms.amps).max(least_ohm));
         }
     }
 
     fn solve(&mut self, noise_a2: f32) {
         let plain = self.proven.beside(RISE);
-        let (sums, least) = (&plain.products, LEAST_SIGNAL * self.proven.blocks);
+        let (counts2, least) = (plain.sum(COUNTS, COUNTS), LEAST_SIGNAL * plain.blocks);
         // In a steady run current and speed go together, and what parts them is rounding.
-        let least_a2 = (least * noise_a2).max(0.01 * sums[AMPS][AMPS]);
+        let least_a2 = (least * noise_a2).max(0.01 * plain.sum(AMPS, AMPS));
         if let Some(ohm) = plain.resistance_ohm(least_a2) {
-            // Too high a resistance hides the back-EMF of a shaft that turns unseen.
-            let beside_drop = plain.beside(SIGNS).resistance_ohm(least_a2).unwrap_or(ohm);
-            self.learnt_ohm = Some(beside_drop.min(ohm).max(ohm / MOST_DROP_TIMES));
+            let beside_drop = plain.beside(SIGNS).resistance_ohm(least_a2);
+            self.learnt_ohm = Some(ohm);
+            self.beside_drop_ohm = beside_drop.map(|own| own.max(ohm / MOST_DROP_TIMES));
         }
         self.choose_resistance();
-        if sums[COUNTS][COUNTS] > least * COUNT_NOISE {
-            let emf = sums[VOLTS][COUNTS] - self.resistance_ohm * sums[COUNTS][AMPS];
-            let counts = sums[COUNTS][COUNTS] / emf;
+        if counts2 > least * COUNT_NOISE {
+            let emf = plain.sum(VOLTS, COUNTS) - self.resistance_ohm * plain.sum(COUNTS, AMPS);
+            let counts = counts2 / emf;
             self.counts_per_volt = Some(counts.abs()).filter(|counts| counts.is_normal());
         }
     }

@@ -105,12 +105,13 @@ fn noise(about_trend: &[f64]) -> Estimate {
     let (variance, dof) = long_run_variance(&excesses, 1);
     let seen = (variance / n).sqrt() / (2.0 * sd);
     // A few batches can agree by chance. The floor is that of normal noise through a simple filter.
-    // Readings that alternate are hum, whose power does not scatter.
     let correlation =
         dot(&about_trend[1..], &about_trend[..about_trend.len() - 1]) / (n * mean_square);
     let memory = square(correlation.max(0.0));
+    // Readings that alternate are hum, whose power scatters less than that.
+    let is_hum = correlation < -3.0 / n.sqrt() && seen > 0.0;
     let effective_dof = ((n - 2.0) * (1.0 - memory) / (1.0 + memory)).max(1.0);
-    if seen > sd / (2.0 * effective_dof).sqrt() {
+    if is_hum || seen > sd / (2.0 * effective_dof).sqrt() {
         Estimate::new(sd).with(Contribution::normal("scatter", seen, dof))
     } else {
         Estimate::from_sd(sd, effective_dof)

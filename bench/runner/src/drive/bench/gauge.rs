@@ -210,13 +210,15 @@ impl Bench<'_, '_> {
         if self.now_s() - self.absent_s() - began_s > USUAL_SETTLING_S {
             self.tally("slow_settlings");
         }
-        let Some(restless) = self.gauges.iter().find(|gauge| !gauge.settled) else { return Ok(()) };
+        let restless = self.gauges.iter().filter(|gauge| !gauge.settled);
+        let mut names = restless.map(|gauge| self.rig.gauges[gauge.index].name.clone());
+        let Some(first) = names.next() else { return Ok(()) };
         let message = format!(
             "the reading did not settle within {patience_s} s; steady the weights, and shield the stand from draughts and vibration"
         );
-        Err(Halt::Device(
-            Diagnosis::new("gauge-unsettled", message).of(&self.rig.gauges[restless.index].name),
-        ))
+        let mut diagnosis = Diagnosis::new("gauge-unsettled", message).of(&first);
+        diagnosis.other_suspects = names.collect();
+        Err(Halt::Device(diagnosis))
     }
 
     pub(super) fn check_gauges(&self) -> Result<(), Halt> {

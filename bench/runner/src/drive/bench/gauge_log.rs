@@ -18,6 +18,8 @@ pub const SILENCE_S: f64 = 1.0;
 const RESET_PERIODS: f64 = 6.0;
 /// It holds a whole swing of a weight on a short hanger.
 const SETTLING_WINDOW_S: f64 = 1.0;
+/// A mean over one period of this keeps a tenth of the hum at 50 Hz, and as little at 60 Hz.
+const BETWEEN_MAINS_HZ: f64 = 55.0;
 
 /// A free-running converter further than this from its nominal rate is counted, once there are enough samples to say.
 const RATE_SHARE: f64 = 0.05;
@@ -86,6 +88,8 @@ pub struct GaugeLog {
     /// Whether a pin sets its rate, and a wrong one is trouble.
     has_rate_pin: bool,
     settling_band: f64,
+    /// The readings that wait to be averaged for that.
+    in_mains_period: Vec<f64>,
     /// The time of the last sample, if that was sound.
     previous_s: Option<f64>,
     /// When it last gave two sound samples in a row.
@@ -118,6 +122,7 @@ impl GaugeLog {
             rate_hz: gauge.rate_hz,
             has_rate_pin: wiring.gauges[index].describe().rate_pin.is_some(),
             settling_band: 0.0,
+            in_mains_period: Vec::new(),
             previous_s: None,
             heard_s: now_s,
             last_error: None,
@@ -138,6 +143,7 @@ impl GaugeLog {
     /// Starts to watch whether the reading swings by less than `band`, and drifts by less in a second.
     pub fn watch_settling(&mut self, band: f64) {
         self.settling_band = band;
+        self.in_mains_period.clear();
         self.settling = Settling::new(SettlingRule::new(SETTLING_WINDOW_S, band, band)).ok();
         self.settled = false;
     }
@@ -190,12 +196,21 @@ impl GaugeLog {
         }
     }
 
+    /// A quick converter draws mains hum as a smooth wave, which would pass for a swing.
+    fn judge_settling(&mut self, time_s: f64, reading: f64) {
+        let Some(settling) = &mut self.settling else { return };
+        self.in_mains_period.push(reading);
+        let count = self.in_mains_period.len() as f64;
+        if count >= (self.rate_hz / BETWEEN_MAINS_HZ).round() {
+            let mean = self.in_mains_period.drain(..).sum::<f64>() / count;
+            self.settled = settling.push(time_s, mean);
+        }
+    }
+
     fn take_reading(&mut self, time_s: f64, reading: f64) {
         self.reading = reading;
         self.samples += 1;
-        if let Some(settling) = &mut self.settling {
-            self.settled = settling.push(time_s, reading);
-        }
+        self.judge_settling(time_s, reading);
         let Some(previous_s) = self.previous_s.replace(time_s) else { return };
         self.heard_s = time_s;
         self.last_error = None;

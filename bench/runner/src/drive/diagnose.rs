@@ -52,7 +52,7 @@ pub fn fault(rig: &Rig, wiring: &Wiring, fault: &Fault) -> Diagnosis {
         FaultKind::Overheating => (
             Stop::Overheating.code(),
             format!(
-                "the RMS current reached its limit of {limit:.1} A; let the motor cool, then lighten its load or lower the repeats"
+                "the RMS current reached its limit of {limit:.1} A; let the motor cool, then lighten its load, lower the repeats, or lower `gains.kd` if the servo buzzes"
             ),
         ),
         FaultKind::Stall => (

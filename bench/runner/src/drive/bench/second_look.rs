@@ -1,7 +1,7 @@
 //! Names a wire that breaks after the nudge has proved it, from the last samples before a stop.
 
 use twinbench_files::rig::Mechanism;
-use twinbench_protocol::{Fault, FaultKind, MotionSample};
+use twinbench_protocol::{AxisSample, Fault, FaultKind, MotionSample};
 use twinbench_results::Diagnosis;
 
 use super::nudge::Trouble;
@@ -56,6 +56,19 @@ impl Bench<'_, '_> {
         (stretch.amps - zero_a).abs() > least_a.max(NOISE_SDS * stretch.noise_a)
     }
 
+    /// A servo that hunts across one edge kicks each way in turn, and so does not try to turn the shaft.
+    fn is_hunting(&self, axis: usize) -> bool {
+        let volts = |it: &&MotionSample| {
+            let share = f32::from(it.axes[axis].duty) / f32::from(AxisSample::FULL_DUTY);
+            f64::from(it.supply_v * share)
+        };
+        let last = self.until_last_drive(axis, 4 * STRETCH_TICKS);
+        let [lowest_v, highest_v] = machine::span(last.iter().map(volts));
+        let [lowest, highest] =
+            machine::span(last.iter().map(|it| f64::from(it.axes[axis].counts)));
+        highest - lowest == 1.0 && highest_v.min(-lowest_v) > self.rig.axes[axis].nudge_v
+    }
+
     /// What the winding's equation says of the last stretch in which the axis was driven in earnest.
     fn symptom(&self, axis: usize) -> Option<(Trouble, Stretch)> {
         let own = &self.rig.axes[axis];
@@ -69,7 +82,7 @@ impl Bench<'_, '_> {
             let is_open = opposed.amps.abs() < UNPROVED_CURRENT_SHARE * own.peak_current_a;
             return is_open.then_some((Trouble::Open, opposed));
         };
-        let last = driven.next()?;
+        let last = driven.next().filter(|_| !self.is_hunting(axis))?;
         // Every shaft stands still for a moment as it starts.
         let is_stuck = last.is_still && driven.next().is_some_and(|before| before.is_still);
         if !self.wiring.senses_current(axis) {
@@ -104,8 +117,14 @@ impl Bench<'_, '_> {
     /// Looks at the axis and then at its fellows, since the one that trips may only be fighting another.
     pub(crate) fn name_broken_wire(&self, axis: usize) -> Option<Diagnosis> {
         let broken = [Trouble::NoFeedback, Trouble::Open, Trouble::Reversed, Trouble::NoMotion];
-        let mut suspects = [axis].into_iter().chain(machine::linked_axes(self.rig, axis));
-        let wire = suspects.find_map(|axis| self.name_symptom(axis, &broken));
+        let of_fellow = |fellow| {
+            let wire = self.name_symptom(fellow, &broken)?;
+            // A jam holds the fellows still too, which a rough model may take for a dead count.
+            let may_be_jam = self.name_symptom(axis, &[Trouble::Stall]).is_some();
+            Some(if may_be_jam { diagnose::with_fellows(self.rig, fellow, wire) } else { wire })
+        };
+        let wire = (self.name_symptom(axis, &broken))
+            .or_else(|| machine::linked_axes(self.rig, axis).into_iter().find_map(of_fellow));
         wire.or_else(|| self.name_frozen_mover())
     }
 

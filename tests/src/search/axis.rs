@@ -199,7 +199,9 @@ impl Axis {
             lines.push(format!("motor = {{ {constants} }}"));
         }
         if dice.chance(0.2) {
-            lines.push(format!("nudge = \"{:.2} V\"", dice.within(0.11..0.2) * self.supply_v));
+            // Any less may not start the shaft, behind the drops of brushes and bridge.
+            let share = dice.within(0.11..0.2).max(0.12);
+            lines.push(format!("nudge = \"{:.2} V\"", share * self.supply_v));
         }
         self.nominal_table += &(lines.join("\n") + "\n");
     }

@@ -60,13 +60,15 @@ pub enum Kind {
 /// A measurement's true value is known to lie between two numbers.
 pub struct TrueValue {
     name: &'static str,
+    /// Of a measurement that has a case for each axis.
+    axis: Option<String>,
     low: f64,
     high: f64,
 }
 
 impl TrueValue {
     pub fn between(name: &'static str, low: f64, high: f64) -> Self {
-        Self { name, low, high }
+        Self { name, axis: None, low, high }
     }
 
     pub fn at_least(name: &'static str, low: f64) -> Self {
@@ -97,8 +99,12 @@ pub fn false_pass(step: &Step, truth: &TrueValue) -> Option<FalsePass> {
     let measurement = step.measurement(truth.name);
     assert!(measurement.is_some() || is_unfit, "no {}", truth.name);
     let measurement = measurement?;
-    let cases = measurement.cases.iter().map(|case| case.value.zip(case.uncertainty));
-    let stated = cases.chain([measurement.value.zip(measurement.uncertainty)]).flatten();
+    let is_own =
+        |name: &str| truth.axis.as_ref().is_none_or(|it| name.split(',').next() == Some(it));
+    let cases = measurement.cases.iter().filter(|case| is_own(&case.name));
+    let has_own = truth.axis.is_some() && cases.clone().next().is_some();
+    let whole = measurement.value.zip(measurement.uncertainty).filter(|_| !has_own);
+    let stated = cases.map(|case| case.value.zip(case.uncertainty)).chain([whole]).flatten();
     // The statement that comes nearest to the truth is the one that speaks of it.
     let miss = |(value, _): &(f64, f64)| (value - truth.low).abs();
     let (value, width) = stated.min_by(|a, b| miss(a).total_cmp(&miss(b)))?;
@@ -224,7 +230,11 @@ pub fn truths(case: &Case, rig: &Rig, index: usize, seen: &StepMotions) -> Vec<T
                     ]
                 })
             };
-            all_axes().flat_map(errors).collect()
+            let named = |axis: usize| {
+                errors(axis)
+                    .map(move |it| TrueValue { axis: Some(rig.axes[axis].name.clone()), ..it })
+            };
+            all_axes().flat_map(named).collect()
         }
         Kind::Track { axis, ticks } => {
             let is_pass = |path: &&Path| path.planned_ticks() == *ticks && path.waited_s > PAUSE_S;

@@ -44,6 +44,21 @@ fn neither_a_hunting_servo_nor_a_probe_in_the_nudge_is_taken_for_a_dead_encoder(
 }
 
 #[test]
+fn a_servo_that_hunts_or_fights_a_jam_is_not_blamed_for_another_axis() {
+    each_holds(&[324_133, 330_517]);
+}
+
+#[test]
+fn mains_hum_in_a_quick_converter_is_not_taken_for_a_swing() {
+    each_holds(&[322_964]);
+}
+
+#[test]
+fn a_sweep_allows_for_a_drop_that_noise_hides_and_for_friction_that_shaking_smooths() {
+    each_holds(&[332_401, 332_713]);
+}
+
+#[test]
 fn a_blind_servo_is_held_back_before_its_speed_has_been_learnt() {
     each_holds(&[32_690]);
 }
@@ -56,7 +71,7 @@ fn a_current_sensor_that_dies_on_a_slide_leaves_no_pass() {
 #[test]
 #[ignore = "slow"]
 fn the_inertia_and_the_no_load_speed_allow_for_one_voltage_each_way_and_for_a_ramp() {
-    each_holds(&[33_142, 32_782, 32_774]);
+    each_holds(&[33_142, 32_782, 32_774, 313_993]);
 }
 
 #[test]
@@ -85,7 +100,17 @@ fn check_motors_holds_behind_coarse_encoders_in_a_closed_chain() {
 
 #[test]
 fn a_blind_servo_is_held_back_though_a_drop_made_its_resistance_seem_high() {
-    each_holds(&[51_898]);
+    each_holds(&[51_898, 100_611]);
+}
+
+#[test]
+fn a_lift_with_a_dead_encoder_is_probed_as_it_creeps_down() {
+    each_holds(&[110_734, 114_471]);
+}
+
+#[test]
+fn a_change_of_friction_between_the_pulses_for_first_gains_is_not_taken_for_viscous() {
+    each_holds(&[112_276, 313_185]);
 }
 
 #[test]
@@ -100,8 +125,13 @@ fn a_drop_is_not_taken_for_resistance_under_a_ramp_or_behind_a_coarse_encoder() 
 }
 
 #[test]
-fn a_change_that_spoils_the_fit_leaves_no_pass() {
-    each_holds(&[54_224]);
+fn a_magnet_that_weakens_in_mid_step_leaves_no_false_pass() {
+    each_holds(&[54_224, 103_692, 123_198, 309_022]);
+}
+
+#[test]
+fn friction_that_doubles_after_the_first_repeat_leaves_no_false_pass() {
+    each_holds(&[301_351, 334_418]);
 }
 
 #[test]

@@ -133,7 +133,7 @@ impl Fit {
     }
 }
 
-/// Each recording's constants, and how far a drop that was too small to adopt would move R.
+/// Each recording's constants, and how far R may be off through a drop.
 fn constants(recordings: &[Recording<'_>]) -> Option<(Vec<[f64; 4]>, f64)> {
     let mut fits = Vec::new();
     for (step_s, rows) in recordings.iter().map(rows).collect::<Option<Vec<_>>>()? {
@@ -149,8 +149,10 @@ fn constants(recordings: &[Recording<'_>]) -> Option<(Vec<[f64; 4]>, f64)> {
     let each = fits.iter().map(|(step_s, plain, with_drop)| {
         if has_drop { with_drop } else { plain }.constants(*step_s)
     });
-    let unseen_ohm = mean(fits.iter().map(|(_, plain, with_drop)| plain.ohm - with_drop.ohm));
-    Some((each.collect::<Option<_>>()?, if has_drop { 0.0 } else { unseen_ohm }))
+    let moved_ohm = mean(fits.iter().map(|(_, plain, with_drop)| plain.ohm - with_drop.ohm));
+    // Noise in the current's sign hides part of a drop, and leaves the more error the more it hides.
+    let hidden_share = if has_drop { left / 2.0 } else { 1.0 };
+    Some((each.collect::<Option<_>>()?, hidden_share * moved_ohm))
 }
 
 /// The share of the time that is spent below a twentieth of the top speed.

@@ -11,6 +11,8 @@ const STANDING_OUT_SDS: f64 = 3.0;
 /// Such a repeat does doubt the step, if it is this many times as far off as is harmless. So large a
 /// change spoils the fit, which then overstates the noise.
 const GROSS_TIMES: f64 = 5.0;
+/// So many times are enough for one that disagrees by its own noise, among too few to show a scatter.
+const SURE_TIMES: f64 = 2.0;
 /// Repeats are also compared with those up to this many before them.
 const MOST_TURNS: usize = 2;
 /// The median absolute deviation of normal values, in standard deviations.
@@ -85,8 +87,10 @@ pub fn hold_departures(
         // The others follow from the first, and would only repeat the doubt.
         if place == 0 {
             let harmless = harmless * value.abs();
-            let is_gross =
-                |(_, it): &&(String, Estimate)| spread.distance(it) > GROSS_TIMES * harmless;
+            let is_gross = |(_, it): &&(String, Estimate)| {
+                let is_sure = spread.distance(it) > DISAGREEING_SDS * spread.noise_sd(it);
+                spread.distance(it) > harmless * if is_sure { SURE_TIMES } else { GROSS_TIMES }
+            };
             let gross = Vec::from_iter(odd.into_iter().filter(is_gross));
             if gross.is_empty() {
                 doubt_outliers(step, name, &repeats, harmless);

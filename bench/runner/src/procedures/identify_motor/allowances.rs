@@ -14,6 +14,8 @@ use twinbench_protocol::TICK_US;
 
 /// How far the two directions' dry frictions usually differ, as a share of their mean.
 const USUAL_ASYMMETRY: f64 = 0.1;
+/// How far static friction may exceed the dry friction with no sign of it in a ramp, as a share.
+const HIDDEN_STATIC_SHARE: f64 = 0.1;
 /// Of the supply, at the brushes.
 const USUAL_DROP_SHARE: f64 = 0.03;
 const UNEVEN_DROP_SHARE: f64 = 0.04;
@@ -25,7 +27,7 @@ const KNOCK_SHARE: f64 = 0.2;
 pub const VAGUE_SHARE: f64 = 0.2;
 /// With this deviation, an interval reaches zero.
 const MOST_DOUBT_SHARE: f64 = 0.5;
-const TICK_S: f64 = TICK_US as f64 * 1e-6;
+pub const TICK_S: f64 = TICK_US as f64 * 1e-6;
 /// The score is of speeds over this many ticks.
 const SCORED_TICKS: f64 = 10.0;
 const OVERLAP_TIMES: f64 = 3.0;
@@ -178,6 +180,16 @@ pub fn for_unfitted_drop(
     );
 }
 
+/// A pulse ends before its speed is steady, so viscous friction takes up any error in the rise's shape.
+pub fn for_short_pulses(found: &mut Identification) {
+    let Some((per_amp, ohm)) = found.torque_constant.value().zip(found.resistance.value()) else {
+        return;
+    };
+    let sd = UNMODELLED_SHARE * per_amp * per_amp / ohm;
+    let line = Contribution::normal("no steady speed", sd, f64::INFINITY);
+    found.viscous_friction = found.viscous_friction.clone().with(line);
+}
+
 /// A servo turns each step of a coarse encoder into a voltage, which the fit then ties to that step.
 pub fn for_coarse_counts(found: &mut Identification, axis: &Axis) {
     let Some(constant) = found.torque_constant.value() else { return };
@@ -231,6 +243,10 @@ pub fn for_ramp(found: &mut Identification, duration_s: f64, peak_v: f64) {
     let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
     found.coulomb_friction = found.coulomb_friction.clone().with(line(share * inertia * rate));
     found.delay = found.delay.clone().with(line(delay_s));
+    // A shaft that breaks free with torque to spare catches up with the ramp as a lighter one would.
+    let spare = HIDDEN_STATIC_SHARE * found.coulomb_friction.value().unwrap_or(0.0);
+    let share = (spare / (inertia * rate)).min(MOST_DOUBT_SHARE);
+    widen(&mut [&mut found.inertia, &mut found.time_constant], "static friction", share);
 }
 
 /// Where a ramp leaves the inertia vague, the truth may be several times the fitted value.
@@ -255,14 +271,21 @@ pub fn for_play(found: &mut Identification, recordings: &[Recording<'_>], slides
     } else {
         regress(&rows).map(|[j, b, tc, ..]| [j, b, tc])
     };
-    let fitted = [&mut found.inertia, &mut found.viscous_friction, &mut found.coulomb_friction];
-    for (fitted, slow) in fitted.into_iter().zip(slow.into_iter().flatten()) {
-        let [Some(own), Some(slow), Some(sd)] = [fitted.value(), slow.value(), slow.sd()] else {
-            continue;
+    if let Ok(slow) = slow {
+        let apart = |fitted: &Estimate, slow: &Estimate| {
+            let (own, slow, sd) = (fitted.value()?, slow.value()?, slow.sd()?);
+            // The rows overlap, so the regression understates its own scatter.
+            Some(libm::hypot(constant * slow - own, OVERLAP_TIMES * constant * sd))
         };
-        // The rows overlap, so the regression understates its own scatter.
-        let apart = libm::hypot(constant * slow - own, OVERLAP_TIMES * constant * sd);
-        *fitted = fitted.clone().with(Contribution::rectangular("the load behind the play", apart));
+        let fitted = [&mut found.inertia, &mut found.viscous_friction, &mut found.coulomb_friction];
+        let [inertia, viscous, dry] = [0, 1, 2].map(|it| apart(fitted[it], &slow[it]));
+        // Shaking turns dry friction into viscous, also in the slow rows. Only their sum is sure.
+        let speed = rows.iter().map(|(terms, _)| terms[1].abs()).sum::<f64>() / rows.len() as f64;
+        let dry = dry.map(|dry| dry.max(speed * viscous.unwrap_or(0.0)));
+        for (fitted, apart) in fitted.into_iter().zip([inertia, viscous, dry]) {
+            let line = apart.map(|it| Contribution::rectangular("the load behind the play", it));
+            *fitted = line.into_iter().fold(fitted.clone(), Estimate::with);
+        }
     }
     // The load knocks between two samples, which matters as far as the motor is quick.
     let ticks = found.time_constant.value().map_or(f64::INFINITY, |it| it / TICK_S);

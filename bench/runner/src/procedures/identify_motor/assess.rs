@@ -98,12 +98,15 @@ impl IdentifyMotor {
                 allowances::for_lone_directions(found, &free.voltages_v, self.rated_v);
                 allowances::for_zero(found, &at_rest_a, &free.voltages_v, ripple_nm);
             }
-            Drive::Shuttle(_) => allowances::for_unfitted_drop(
-                found,
-                axis.bridge.drop_v,
-                context.rig.supply_v,
-                peak_v,
-            ),
+            Drive::Shuttle(_) => {
+                allowances::for_unfitted_drop(
+                    found,
+                    axis.bridge.drop_v,
+                    context.rig.supply_v,
+                    peak_v,
+                );
+                allowances::for_short_pulses(found);
+            }
         }
         ripple_nm
     }

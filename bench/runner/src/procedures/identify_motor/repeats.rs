@@ -3,19 +3,22 @@
 //! A repeat's residuals are put into the motor's two equations, and what those then leave over is
 //! regressed on the fitted signals, which carry no noise.
 
+use std::f64::consts::PI;
+
 use twinbench_analysis::Estimate;
-use twinbench_analysis::motor::{Identification, Model, Trace};
+use twinbench_analysis::motor::{Identification, Trace};
 use twinbench_analysis::regression::regress;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_results::{Step, significant};
 
+use super::allowances::TICK_S;
 use crate::assess::hold_departures;
 use crate::machine::span;
 
 /// The rows in a mean. A coreless motor's inrush is over in a few of these.
 const BLOCK: usize = 4;
-/// A repeat's friction is found from this many sums of those means.
-const FRICTION_SUMS: usize = 16;
+/// A repeat's friction and gain are found from this many sums of those means.
+const SUMS: usize = 10;
 /// Below this share of its top speed a shaft may be sticking, and its friction is unknown.
 const MOVING_SHARE: f64 = 0.1;
 /// What a sound motor's constants may change by in a step, as it warms, and as shares.
@@ -113,25 +116,27 @@ impl Constants {
         let unknown = || Estimate::undetermined("the repeat does not show it");
         let mechanical = Vec::from_iter(mechanical);
         let [inertia, friction] = regress(&mechanical).unwrap_or_else(|_| [unknown(), unknown()]);
-        let friction = friction_of_sums(&mechanical).unwrap_or(friction);
+        let friction = regress_sums(&mechanical).map_or(friction, |[_, friction]| friction);
         Some(Departure { resistance, constant, inertia, friction })
     }
 }
 
-/// The encoder's steps make most of each row's scatter, and cancel in a sum of neighbours. The rows
-/// one by one would put the friction's noise many times too high.
-fn friction_of_sums(rows: &[([f64; 2], f64)]) -> Option<Estimate> {
+/// The encoder's steps make most of each row's scatter, and cancel in a sum of neighbours that tapers
+/// off at both ends. The rows one by one would put a steady figure's noise many times too high.
+fn regress_sums(rows: &[([f64; 2], f64)]) -> Option<[Estimate; 2]> {
+    let length = (rows.len() / SUMS).max(1);
+    let weight = |place: usize| (PI * (place as f64 + 0.5) / length as f64).sin().powi(2);
+    let weights = Vec::from_iter((0..length).map(weight));
     let sum = |rows: &[([f64; 2], f64)]| {
-        let add = |([a, b], sum): ([f64; 2], f64), ([c, d], value): &([f64; 2], f64)| {
-            ([a + c, b + d], sum + value)
-        };
-        rows.iter().fold(([0.0; 2], 0.0), add)
+        let weighted = rows.iter().zip(&weights);
+        weighted.fold(([0.0; 2], 0.0), |([a, b], sum), (([c, d], value), weight)| {
+            ([a + weight * c, b + weight * d], sum + weight * value)
+        })
     };
-    let sums = rows.chunks((rows.len() / FRICTION_SUMS).max(1)).map(sum);
-    regress(&Vec::from_iter(sums)).ok().map(|[_, friction]| friction)
+    regress(&Vec::from_iter(rows.chunks_exact(length).map(sum))).ok()
 }
 
-/// Without current: a repeat's gain and time constant, each as its share above the fit's.
+/// From its speed alone: a repeat's gain and time constant, each as its share above the fit's.
 fn first_order_departure(trace: &Trace, time_constant_s: f64) -> Option<[Estimate; 2]> {
     let speeds = levels(&trace.time_s, |row| trace.fitted_speed[row]);
     let odd_speeds = levels(&trace.time_s, |row| trace.speed[row] - trace.fitted_speed[row]);
@@ -139,7 +144,9 @@ fn first_order_departure(trace: &Trace, time_constant_s: f64) -> Option<[Estimat
         let lag = time_constant_s * speed.rate;
         ([speed.mean + lag, -lag], odd.mean + time_constant_s * odd.rate)
     });
-    regress(&Vec::from_iter(rows)).ok()
+    let rows = Vec::from_iter(rows);
+    let [gain, time_constant] = regress(&rows).ok()?;
+    Some([regress_sums(&rows).map_or(gain, |[gain, _]| gain), time_constant])
 }
 
 /// The repeats in the order of time, each with its name.
@@ -188,19 +195,19 @@ impl Repeats {
         let began_s = |trace: &Trace| trace.time_s.first().copied().unwrap_or(0.0);
         in_order.sort_by(|(_, a), (_, b)| began_s(a).total_cmp(&began_s(b)));
         let named = in_order.into_iter().map(|(index, trace)| (name(index), trace));
-        match (Constants::of(found), found.time_constant.value()) {
-            (Some(constants), _) => {
-                let departures =
-                    named.filter_map(|(name, it)| Some((name, constants.departure(it)?)));
-                Self { departures: departures.collect(), ohm: constants.ohm, ..Self::default() }
-            }
-            (None, Some(lag_s)) if found.model == Model::FirstOrder => {
-                let departures =
-                    named.filter_map(|(name, it)| Some((name, first_order_departure(it, lag_s)?)));
-                Self { first_order: departures.collect(), ..Self::default() }
-            }
-            (None, _) => Self::default(),
+        if let Some(constants) = Constants::of(found) {
+            let departures = named.filter_map(|(name, it)| Some((name, constants.departure(it)?)));
+            return Self {
+                departures: departures.collect(),
+                ohm: constants.ohm,
+                ..Self::default()
+            };
         }
+        // Without current, or where a change has spoilt the fit, the speed still shows that change.
+        let lag_s = found.time_constant.value().unwrap_or(TICK_S);
+        let departures =
+            named.filter_map(|(name, it)| Some((name, first_order_departure(it, lag_s)?)));
+        Self { first_order: departures.collect(), ..Self::default() }
     }
 
     /// From the lowest repeat's to the highest's, as a share.
@@ -224,12 +231,13 @@ impl Repeats {
 
     /// Makes the limits hold for each repeat that stands out, and doubts the step if one does so by far.
     pub fn hold(&self, warming: Option<&Warming>, step: &mut Step) {
-        for (which, names, harmless) in [
-            (0, &["gain", "no_load_speed"][..], HARMLESS_GAIN),
-            (1, &["time_constant"], HARMLESS_MECHANICS),
+        for (which, sign, names, harmless) in [
+            (0, 1.0, &["gain", "no_load_speed"][..], HARMLESS_GAIN),
+            (0, -1.0, &["torque_constant"], f64::INFINITY),
+            (1, 1.0, &["time_constant"], HARMLESS_MECHANICS),
         ] {
             let shares =
-                self.first_order.iter().map(|(name, it)| (name.clone(), it[which].clone()));
+                self.first_order.iter().map(|(name, it)| (name.clone(), it[which].scaled(sign)));
             hold_departures(step, names, &Vec::from_iter(shares), harmless);
         }
         // The fit's resistance has the bridge's in it, and a change in that is the winding's.

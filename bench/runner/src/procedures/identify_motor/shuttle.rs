@@ -17,6 +17,8 @@ const STROKE_SHARE: f64 = 0.35;
 const TICKS: [u32; 2] = [10, 1000];
 /// A stroke grows at most with the square of its pulse.
 const GROWTH: f64 = 1.5;
+/// A pulse this long moves any axis that its nudge moves.
+const SURE_TICKS: u32 = 250;
 const WAIT_TICKS: u32 = 50;
 const TYPICAL_PULSE_S: f64 = 0.6;
 const TYPICAL_TRIES: usize = 16;
@@ -46,30 +48,41 @@ impl Shuttle {
         bench.place(axis, middle)?;
         bench.prove(axis)?;
         let most_v = CURRENT_SHARE * bench.rig.axes[axis].peak_current_a * bench.nudged_ohm(axis);
-        let mut parts = 1..;
+        // Returns its stroke. Part 0 is not recorded.
+        let pulse = |bench: &mut Bench<'_, '_>, volts: f64, ticks: u32, part: usize| {
+            let from = bench.positions(&[axis])?[0];
+            let segments =
+                [ramp([0.0; 2], WAIT_TICKS), ramp([volts.copysign(middle - from); 2], ticks)];
+            bench.in_part(part, |bench| bench.excite(axis, &segments, self.span / 2.0))?;
+            bench.rests_soon(axis)?;
+            let stroke = (bench.positions(&[axis])?[0] - from).abs();
+            // The first pulses may be too short to move it.
+            if ticks >= SURE_TICKS && stroke <= bench.rig.axes[axis].per_count.abs() {
+                bench.nudge(axis)?;
+            }
+            Ok::<_, Halt>(stroke)
+        };
+        let mut pulses = Vec::new();
         for volts in self.voltages_v.iter().map(|volts| volts.min(most_v)) {
-            // Returns its stroke. Part 0 is not recorded.
-            let pulse = |bench: &mut Bench<'_, '_>, ticks: u32, part: usize| {
-                let from = bench.positions(&[axis])?[0];
-                let segments =
-                    [ramp([0.0; 2], WAIT_TICKS), ramp([volts.copysign(middle - from); 2], ticks)];
-                bench.in_part(part, |bench| bench.excite(axis, &segments, self.span / 2.0))?;
-                bench.rests_soon(axis)?;
-                Ok::<_, Halt>((bench.positions(&[axis])?[0] - from).abs())
-            };
             let [mut ticks, most_ticks] = TICKS;
             loop {
                 // One each way, since a weight helps in one of them.
-                let stroke = pulse(bench, ticks, 0)?.max(pulse(bench, ticks, 0)?);
+                let stroke = pulse(bench, volts, ticks, 0)?.max(pulse(bench, volts, ticks, 0)?);
                 let growth = (STROKE_SHARE * self.span / stroke).sqrt().min(GROWTH);
                 ticks = ((f64::from(ticks) * growth) as u32).clamp(1, most_ticks);
                 if growth < GROWTH || ticks == most_ticks {
                     break;
                 }
             }
-            for part in parts.by_ref().take(2 * self.repeats) {
-                pulse(bench, ticks, part)?;
-                bench.recheck(axis)?;
+            pulses.push((volts, ticks));
+        }
+        // In turns, since a change in friction between two voltages would pass for viscous friction.
+        for repeat in 0..self.repeats {
+            for (index, &(volts, ticks)) in pulses.iter().enumerate() {
+                let first_part = 2 * (index * self.repeats + repeat) + 1;
+                for part in [first_part, first_part + 1] {
+                    pulse(bench, volts, ticks, part)?;
+                }
             }
         }
         // A wire that broke meanwhile would pass for a stiff axis.

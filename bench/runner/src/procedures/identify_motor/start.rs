@@ -10,7 +10,7 @@ use twinbench_analysis::motor::Identification;
 use twinbench_analysis::uncertainty::Contribution;
 use twinbench_files::rig::Axis;
 use twinbench_records::recording::Trace;
-use twinbench_results::Step;
+use twinbench_results::{Diagnosis, Step, significant};
 
 use crate::assess::motor::bridge::{dead_time_v, fixed_loss_v};
 use crate::assess::{Measurand, hold_each, measure};
@@ -29,6 +29,8 @@ const STARTED_COUNTS: f64 = 2.0;
 const UNAIDED_SHARE: f64 = 0.75;
 /// A pulse that varies by this share of the nudge's voltage has a probe on it.
 const PROBE_SHARE: f64 = 0.05;
+/// The share of the supply by which a sound motor's fitted friction may exceed its start voltage.
+const HARMLESS_EXCESS_SHARE: f64 = 0.02;
 
 fn has_started(axis: &Axis, moved: f64) -> bool {
     (moved / axis.per_count).abs().round() >= STARTED_COUNTS
@@ -117,6 +119,26 @@ fn at_terminals(whole: &Estimate, axis: &Axis, supply_v: f64, found: &Identifica
     lines.fold(whole.shifted(-fixed_v - ohmic_v), Estimate::with)
 }
 
+/// A shaft needs at least as much voltage to start as to keep turning. A fit that says otherwise has
+/// taken a change between two voltages for friction.
+fn doubt_easy_start(starts: &[Estimate], running: &Estimate, supply_v: f64, step: &mut Step) {
+    let interval_v = |it: &Estimate| it.value().zip(it.half_width_95());
+    let highest_v = starts.iter().filter_map(interval_v).map(|(volts, width)| volts + width);
+    let (Some(start_v), Some((running_v, width_v))) =
+        (highest_v.reduce(f64::max), interval_v(running))
+    else {
+        return;
+    };
+    if running_v - width_v > start_v + HARMLESS_EXCESS_SHARE * supply_v {
+        let message = format!(
+            "the fit needs {} V to keep the shaft turning, yet it starts below {} V; something changed between the voltages, so look for a loose contact or a slipping part, and run it again",
+            significant(running_v, 2),
+            significant(start_v, 2),
+        );
+        step.doubt(Diagnosis::new("repeats-disagree", message));
+    }
+}
+
 /// The measurement is the higher direction's, and its limits hold for both.
 pub fn measure_voltage(
     context: &Context<'_>,
@@ -130,11 +152,13 @@ pub fn measure_voltage(
     let Some(unseen_v) = unseen_v(axis, found) else { return };
     let pulses = Vec::from_iter(trace.parts().into_iter().filter(|(part, _)| *part > last_part));
     let of_way = |pulses| {
-        let whole = bracket(axis, trace, pulses, unseen_v)
-            .with_relative_tolerance("voltage gain", context.wiring.voltage_tolerance);
-        at_terminals(&whole, axis, context.rig.supply_v, found)
+        bracket(axis, trace, pulses, unseen_v)
+            .with_relative_tolerance("voltage gain", context.wiring.voltage_tolerance)
     };
-    let each = Vec::from_iter(pulses.chunks(PULSES).map(of_way));
+    let wholes = Vec::from_iter(pulses.chunks(PULSES).map(of_way));
+    doubt_easy_start(&wholes, &found.friction_voltage, context.rig.supply_v, step);
+    let each = wholes.iter().map(|whole| at_terminals(whole, axis, context.rig.supply_v, found));
+    let each = Vec::from_iter(each);
     let size_v = |it: &&Estimate| it.value().unwrap_or(f64::INFINITY);
     // A run that was stored without these pulses has no such figure.
     let Some(highest) = each.iter().max_by(|a, b| size_v(a).total_cmp(&size_v(b))) else { return };

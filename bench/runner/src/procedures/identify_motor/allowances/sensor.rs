@@ -15,8 +15,8 @@ const INA226_AGE_S: f64 = 0.6e-3;
 const MONITOR_DROP_SHARE: f64 = 0.075;
 /// A drop that the fit did not find there may be hidden by this many times as much.
 const HIDDEN_DROP_TIMES: f64 = 2.5;
-/// It makes L / R seem longer by about this share of the age.
-const MONITOR_RISE_SHARE: f64 = 0.18;
+/// It makes L / R seem longer by about the square of the age, over this time.
+const MONITOR_RISE_S: f64 = 4.4e-3;
 /// The inertia rests on the current's area, which a lag leaves, so it is off by less than R.
 const MONITOR_INERTIA_SHARE: f64 = 0.6;
 /// How far a declared filter's time constant is off, as a share.
@@ -24,6 +24,8 @@ const FILTER_SHARE: f64 = 0.06;
 const BENT_RISE_S: f64 = 0.28e-3;
 /// How far the mean of the firmware's two samples is taken to be from the middle of the ripple.
 const SAMPLING_ERROR_S: f64 = 0.2e-6;
+/// The share of that error that the dry friction gets. The fitted zero takes up the rest.
+const RIPPLE_IN_FRICTION: f64 = 0.75;
 pub const RIPPLE: &str = "the current's ripple";
 /// The least L / R that the samples resolve, and that a monitor's conversions do.
 const SHORTEST_RISE_S: f64 = 0.25e-3;
@@ -75,7 +77,7 @@ pub fn for_monitor(found: &mut Identification, age_s: f64, is_lag_fitted: bool, 
     widen(&mut [&mut found.resistance, &mut found.resistance_at_20c], source, share);
     widen(&mut [&mut found.inertia], source, MONITOR_INERTIA_SHARE * share);
     let line = |sd| Contribution::normal(source, sd, f64::INFINITY);
-    let sd = MONITOR_RISE_SHARE * age_s * found.resistance.value().unwrap_or(0.0);
+    let sd = age_s * age_s / MONITOR_RISE_S * found.resistance.value().unwrap_or(0.0);
     found.inductance = found.inductance.clone().with(line(sd));
     // A drop is told from the back-EMF by the first few samples of each start.
     if let Some(drop_v) = found.voltage_drop.value() {
@@ -115,7 +117,7 @@ pub fn for_ripple(found: &mut Identification, [least_h, most_h]: [f64; 2], suppl
     let Some(per_amp) = found.torque_constant.value() else { return 0.0 };
     let torque = per_amp * supply_v * SAMPLING_ERROR_S / ((least_h + most_h) / 2.0);
     let line = |tolerance| Contribution::rectangular(RIPPLE, tolerance);
-    found.coulomb_friction = found.coulomb_friction.clone().with(line(torque));
+    found.coulomb_friction = found.coulomb_friction.clone().with(line(RIPPLE_IN_FRICTION * torque));
     found.viscous_friction = found.viscous_friction.clone().with(line(torque * per_amp / supply_v));
     torque
 }

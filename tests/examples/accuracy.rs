@@ -1,7 +1,8 @@
 //! Prints the tables of `docs/accuracy.md`, and fails if a figure misses its target.
 //!
-//! `cargo run --release -p twinbench-tests --example accuracy`
+//! `cargo run --release -p twinbench-tests --example accuracy -- [TWINS] [FIRST_SEED]`
 
+use std::ops::Range;
 use std::process::ExitCode;
 
 use twinbench_tests::study::{
@@ -22,11 +23,10 @@ const ERRORS_ALLOWED: [(&str, f64); 5] = [
 const FIRST_FRESH_SEED: u64 = 200_000;
 
 /// Prints their table, and returns how many of its cells miss the target.
-fn real_motors(twins: u64) -> usize {
-    let seeds = || FIRST_FRESH_SEED..FIRST_FRESH_SEED + twins;
+fn real_motors(seeds: &Range<u64>) -> usize {
     let columns = std::thread::scope(|scope| {
         [Sensor::Analog, Sensor::Ina219, Sensor::Ina226, Sensor::None]
-            .map(|sensor| scope.spawn(move || study(real_motor_trial, sensor, seeds())))
+            .map(|sensor| scope.spawn(move || study(real_motor_trial, sensor, seeds.clone())))
             .map(|job| job.join().unwrap())
     });
     println!(
@@ -42,16 +42,14 @@ fn real_motors(twins: u64) -> usize {
 }
 
 fn main() -> ExitCode {
-    let twins = std::env::args().nth(1).and_then(|count| count.parse().ok()).unwrap_or(500);
+    let number_at = |place| std::env::args().nth(place).and_then(|text| text.parse().ok());
+    let first_seed = number_at(2).unwrap_or(FIRST_FRESH_SEED);
+    let seeds = &(first_seed..first_seed + number_at(1).unwrap_or(500));
     let mut misses = 0;
     for trial in [motor_trial, gauge_trial] {
         let [tolerated, ideal] = std::thread::scope(|scope| {
             [Gains::Tolerated, Gains::Ideal]
-                .map(|gains| {
-                    scope.spawn(move || {
-                        study(trial, gains, FIRST_FRESH_SEED..FIRST_FRESH_SEED + twins)
-                    })
-                })
+                .map(|gains| scope.spawn(move || study(trial, gains, seeds.clone())))
                 .map(|job| job.join().unwrap())
         });
         println!(
@@ -68,7 +66,7 @@ fn main() -> ExitCode {
             misses += usize::from(too_far || !HONEST.contains(&tolerated.coverage()));
         }
     }
-    misses += real_motors(twins);
+    misses += real_motors(seeds);
     println!("\n{misses} quantities miss their targets.");
     ExitCode::from(u8::from(misses > 0))
 }

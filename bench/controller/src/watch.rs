@@ -10,6 +10,7 @@ mod block;
 mod count;
 mod count_only;
 mod current;
+mod jitter;
 mod probe;
 mod winding;
 

@@ -3,11 +3,10 @@
 use twinbench_protocol::config::FeedbackCheck;
 
 use super::block::{BLOCK_TICKS, Block};
+use super::jitter::Jitter;
 use super::winding::Winding;
 use crate::TICK_S;
 
-/// With one of its two wires broken, an encoder still goes to and fro by this much.
-pub const JITTER_COUNTS: i32 = 1;
 /// The back-EMF must amount to this many counts, since a coarse encoder stands still between two.
 const UNSEEN_COUNTS: f32 = 8.0;
 /// A large back-EMF must last this long, which outlasts the winding's time constant.
@@ -34,7 +33,7 @@ const SMOOTHING: f32 = 0.25;
 /// The time since the count last changed.
 #[derive(Default)]
 struct Stillness {
-    jitter_counts: i32,
+    jitter: Jitter,
     ticks: u32,
     /// The back-EMF and R·i as it began.
     from_emf_v: f32,
@@ -97,8 +96,7 @@ impl CountWatch {
         let drop_v = winding.least_ohm() * amps;
         self.drop_v += (drop_v - self.drop_v) * SMOOTHING;
         self.emf_v += (applied_v - drop_v - self.emf_v) * SMOOTHING;
-        let jitter_counts = self.still.jitter_counts.saturating_add(moved_counts);
-        if !(-JITTER_COUNTS..=JITTER_COUNTS).contains(&jitter_counts) {
+        if self.still.jitter.has_moved(moved_counts) {
             self.still = Stillness {
                 from_emf_v: self.emf_v,
                 from_drop_v: self.drop_v,
@@ -107,7 +105,6 @@ impl CountWatch {
             };
             return true;
         }
-        self.still.jitter_counts = jitter_counts;
         self.still.ticks = self.still.ticks.saturating_add(1);
 
         // An axis may rest under any voltage that bears its load, so that alone is never enough.

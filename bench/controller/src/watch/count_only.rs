@@ -3,7 +3,7 @@
 use twinbench_protocol::config::{FeedbackCheck, Limits};
 use twinbench_protocol::{Fault, FaultKind};
 
-use super::count::JITTER_COUNTS;
+use super::jitter::Jitter;
 use super::probe::{Probe, Progress, Silence};
 use crate::TICK_S;
 
@@ -19,7 +19,7 @@ const STALLED_TICKS: u32 = 20;
 pub struct CountOnly {
     check: FeedbackCheck,
     peak_a: f32,
-    jitter_counts: i32,
+    jitter: Jitter,
     still_ticks: u32,
     doubtful_ticks: u32,
     /// The voltage of the last of those, and whether the count has jittered since.
@@ -38,7 +38,7 @@ impl CountOnly {
         Self {
             check,
             peak_a: limits.peak_current_a,
-            jitter_counts: 0,
+            jitter: Jitter::default(),
             still_ticks: 0,
             doubtful_ticks: 0,
             doubted_v: 0.0,
@@ -52,9 +52,8 @@ impl CountOnly {
 
     /// Returns the current of a shaft that stands still, and zero for one that turns.
     pub fn observe(&mut self, moved_counts: i32) -> f32 {
-        self.jitter_counts = self.jitter_counts.saturating_add(moved_counts);
-        if !(-JITTER_COUNTS..=JITTER_COUNTS).contains(&self.jitter_counts) {
-            (self.jitter_counts, self.still_ticks, self.doubtful_ticks) = (0, 0, 0);
+        if self.jitter.has_moved(moved_counts) {
+            (self.still_ticks, self.doubtful_ticks) = (0, 0);
             if self.probe.take().is_some() {
                 self.proven_v = self.asked_v;
             }

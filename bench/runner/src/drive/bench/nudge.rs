@@ -8,12 +8,15 @@ use super::{Bench, Halt, ramp};
 use crate::drive::diagnose;
 use crate::drive::stops::Stop;
 use crate::drive::wires::place;
+use crate::machine::span;
 
 /// A longer pulse is tried only if the shorter moved nothing.
 pub(super) const PULSES_TICKS: [u32; 2] = [60, 250];
 pub(super) const PAUSE_TICKS: u32 = 100;
 /// A jammed gear still winds up by a few counts.
 pub(super) const MOVED_COUNTS: f64 = 8.0;
+/// An encoder may still go over this many counts as one of its wires breaks.
+const BROKEN_SPAN_COUNTS: f64 = 2.0;
 /// A current below this share of the peak limit, or within its noise, is none.
 const LEAST_CURRENT_SHARE: f64 = 0.001;
 /// Back-EMF shows as a current that falls below this share of its peak.
@@ -29,7 +32,9 @@ const EDGE_PERIODS: u32 = 3;
 struct Response {
     turned: f64,
     went_both_ways: bool,
-    reference: f64,
+    /// From the lowest count to the highest. A heavy load does most of its turning in the pauses.
+    span_counts: f64,
+    is_reference_reversed: bool,
     current_a: f64,
     least_current_a: f64,
     back_emf: bool,
@@ -54,6 +59,13 @@ pub enum Trouble {
 
 fn mean(values: &[f64]) -> f64 {
     values.iter().sum::<f64>() / values.len().max(1) as f64
+}
+
+/// By their covariance, since a load that coasts through a gear's play lags behind each pulse.
+fn are_opposed(positions: &[f64], references: &[f64]) -> bool {
+    let (middle, first) = (mean(positions), references.first().copied().unwrap_or(0.0));
+    let products = positions.iter().zip(references).map(|(a, b)| (a - middle) * (b - first));
+    products.sum::<f64>() < 0.0
 }
 
 impl Bench<'_, '_> {
@@ -97,7 +109,8 @@ impl Bench<'_, '_> {
         let counts = |seen: &Response| (seen.turned / own.per_count).abs();
         let mut seen = self.pulse(axis, PULSES_TICKS[0])?;
         // An axis with ends must not be driven further while it may be turning unseen.
-        let blind = (seen.back_emf || !is_sensed) && counts(&seen) < 1.0 && own.travel.is_some();
+        let is_silent = counts(&seen) < 1.0 && seen.span_counts <= BROKEN_SPAN_COUNTS;
+        let blind = (seen.back_emf || !is_sensed) && is_silent && own.travel.is_some();
         if counts(&seen) < MOVED_COUNTS && !blind {
             seen = self.pulse(axis, PULSES_TICKS[1])?;
         }
@@ -112,7 +125,7 @@ impl Bench<'_, '_> {
             (true, false) => Trouble::NoCurrent,
             _ if seen.turned < 0.0 => Trouble::Reversed,
             _ if seen.current_a < 0.0 => Trouble::CurrentReversed,
-            _ if seen.reference < 0.0 => Trouble::ReferenceReversed,
+            _ if seen.is_reference_reversed => Trouble::ReferenceReversed,
             _ => {
                 self.windings[axis] = Some(seen.winding);
                 return Ok([seen.turned, seen.current_a]);
@@ -206,15 +219,15 @@ impl Bench<'_, '_> {
             let own = samples.iter().map(|sample| sample.axes[axis]);
             Vec::from_iter(own.filter(|sample| sample.duty.signum() == sign))
         });
-        let turned = |position: &dyn Fn(&AxisSample) -> f64| {
-            let change = |pulse: &[AxisSample]| {
-                pulse
-                    .first()
-                    .zip(pulse.last())
-                    .map_or(0.0, |(first, last)| position(last) - position(first))
-            };
-            (change(&forward) - change(&backward)) / 2.0
+        let position = |sample: &AxisSample| self.motion.position(axis, sample);
+        let turned = |pulse: &[AxisSample]| {
+            let ends = pulse.first().zip(pulse.last());
+            ends.map_or(0.0, |(first, last)| position(last) - position(first))
         };
+        let whole = || since.iter().map(|sample| &sample.axes[axis]);
+        let positions = Vec::from_iter(whole().map(position));
+        let references = Vec::from_iter(whole().filter_map(|it| self.motion.reference(axis, it)));
+        let [lowest, highest] = span(positions.iter().copied());
         let amps = |pulse: &[AxisSample]| -> Vec<f64> {
             pulse.iter().map(|sample| sample.current_a.into()).collect()
         };
@@ -237,8 +250,9 @@ impl Bench<'_, '_> {
         };
         Ok(Response {
             went_both_ways: counts(&forward) * counts(&backward) < 0,
-            turned: turned(&|sample| self.motion.position(axis, sample)),
-            reference: turned(&|sample| self.motion.reference(axis, sample).unwrap_or(0.0)),
+            turned: (turned(&forward) - turned(&backward)) / 2.0,
+            span_counts: ((highest - lowest) / own.per_count.abs()).round(),
+            is_reference_reversed: are_opposed(&positions, &references),
             current_a: mean(&swing_a),
             winding: match self.wiring.senses_current(axis) {
                 true => Winding {

@@ -135,6 +135,22 @@ fn friction_that_doubles_after_the_first_repeat_leaves_no_false_pass() {
 }
 
 #[test]
+fn a_resistance_that_rises_half_way_through_chirps_leaves_no_false_pass() {
+    each_holds(&[51_374]);
+}
+
+#[test]
+fn a_heavy_load_that_turns_late_in_its_nudge_is_sound() {
+    // Behind a coarse encoder, and with a reference beyond a gear's play.
+    each_holds(&[351_060, 353_219]);
+}
+
+#[test]
+fn a_servo_that_hunts_across_two_edges_has_answered_its_probe() {
+    each_holds(&[340_147, 354_966]);
+}
+
+#[test]
 fn a_peak_current_allows_for_its_sensors_filter() {
     each_holds(&[71_441]);
 }

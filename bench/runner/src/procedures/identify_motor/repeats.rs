@@ -43,6 +43,8 @@ struct Constants {
 /// One repeat's constants, each as its share above the fit's.
 struct Departure {
     resistance: Estimate,
+    /// The same, from sums if they tell it better. They lose an inrush, but also the encoder's steps.
+    sharpest_resistance: Estimate,
     constant: Estimate,
     inertia: Estimate,
     friction: Estimate,
@@ -99,7 +101,11 @@ impl Constants {
                 + self.per_amp * odd_speeds[k].mean;
             ([self.ohm * amps[k].mean, self.per_amp * speeds[k].mean], -left_v)
         });
-        let [resistance, constant] = regress(&Vec::from_iter(electrical)).ok()?;
+        let electrical = Vec::from_iter(electrical);
+        let [resistance, constant] = regress(&electrical).ok()?;
+        let summed = regress_sums(&electrical).map(|[summed, _]| summed);
+        let is_sharper = |it: &Estimate| it.sd().is_some() && it.sd() < resistance.sd();
+        let sharpest_resistance = summed.filter(is_sharper).unwrap_or_else(|| resistance.clone());
 
         let (top_speed, stronger) =
             (speeds.iter().fold(0.0, |top, it| it.mean.abs().max(top)), constant.value()?);
@@ -117,7 +123,7 @@ impl Constants {
         let mechanical = Vec::from_iter(mechanical);
         let [inertia, friction] = regress(&mechanical).unwrap_or_else(|_| [unknown(), unknown()]);
         let friction = regress_sums(&mechanical).map_or(friction, |[_, friction]| friction);
-        Some(Departure { resistance, constant, inertia, friction })
+        Some(Departure { resistance, sharpest_resistance, constant, inertia, friction })
     }
 }
 
@@ -244,7 +250,7 @@ impl Repeats {
         let own_ohm = step.measurement("resistance").and_then(|it| it.value).unwrap_or(self.ohm);
         let at_first = warming.and_then(|it| it.at_first.value()).unwrap_or(0.0);
         let of_winding =
-            |it: &Departure| it.resistance.shifted(-at_first).scaled(self.ohm / own_ohm);
+            |it: &Departure| it.sharpest_resistance.shifted(-at_first).scaled(self.ohm / own_ohm);
         let amps = |name| step.measurement(name).and_then(|it| it.value);
         // What the friction takes from the speed, as a share of what it leaves.
         let braked = (amps("no_load_current").zip(amps("stall_current")))

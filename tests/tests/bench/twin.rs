@@ -157,6 +157,24 @@ fn the_twin_that_stands_for_the_truth_is_not_biased_by_its_converter() {
     assert!((friction / 0.38822 - 1.0).abs() < 0.005, "{friction}");
 }
 
+/// Of `check-motors`, each axis's, since the worst may change between two that are off by as much.
+fn figures(step: &Step, name: &str) -> Vec<f64> {
+    let measurement = step.measurement(name).unwrap();
+    if step.procedure != "check-motors" {
+        return vec![measurement.value.unwrap_or(0.0)];
+    }
+    // A pass's case is named after its axis and a comma.
+    let of_axes = measurement.cases.iter().filter(|case| !case.name.contains(','));
+    of_axes.map(|case| case.value.unwrap_or(0.0)).collect()
+}
+
+fn mean_figures(runs: &[Step], name: &str) -> Vec<f64> {
+    let each = Vec::from_iter(runs.iter().map(|step| figures(step, name)));
+    let mean =
+        |place: usize| each.iter().map(|figures| figures[place]).sum::<f64>() / each.len() as f64;
+    (0..each[0].len()).map(mean).collect()
+}
+
 /// The figures that move by more than half their usual uncertainty when the physics' step is halved.
 fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
     let (suite, truth) = built_in(files);
@@ -167,22 +185,25 @@ fn moved_by_the_step(files: &twinbench_fixtures::Fixture) -> Vec<String> {
     let mut moved = Vec::new();
     for (index, step) in usual.iter().enumerate() {
         assert!(!step.measurements.is_empty());
+        let noisy = std::cell::LazyCell::new(|| {
+            let alone = suite.only(&step.name).unwrap();
+            let seeded = |truth, seed| play(&alone, truth, seed, None).steps.remove(0);
+            [&truth, &halved].map(|truth| Vec::from_iter((1..=12).map(|seed| seeded(truth, seed))))
+        });
         for Measurement { name, uncertainty, .. } in &step.measurements {
-            // A score is of the residuals, which without noise are only the phase of the encoder's steps.
-            // With noise, one run's score scatters by as much as is allowed here, so means are compared.
-            let value = |step: &Step| step.measurement(name).unwrap().value.unwrap_or(0.0);
-            let mean = |truth| {
-                let alone = suite.only(&step.name).unwrap();
-                (1..=6).map(|seed| value(&play(&alone, truth, seed, None).steps[0])).sum::<f64>()
-                    / 6.0
+            // Without noise, a score's residuals and a hunting servo follow the phase of the encoder's steps.
+            // With noise, one run scatters by as much as is allowed here, so means are compared.
+            let [before, after] = if name == "fit" || step.procedure == "check-motors" {
+                noisy.each_ref().map(|runs| mean_figures(runs, name))
+            } else {
+                [&coarse, &fine].map(|steps| figures(&steps[index], name))
             };
-            let [before, after] = match name.as_str() {
-                "fit" => [&truth, &halved].map(mean),
-                _ => [&coarse, &fine].map(|steps| value(&steps[index])),
-            };
-            let width = uncertainty.unwrap_or(0.0);
-            if (after - before).abs() > width / 2.0 {
-                moved.push(format!("{}, {name}: {before} to {after}, ± {width}", step.name));
+            assert!(!before.is_empty() && before.len() == after.len(), "{}, {name}", step.name);
+            // What noise leaves undetermined is held to the interval that it has without.
+            let quiet_width = coarse[index].measurement(name).unwrap().uncertainty;
+            let width = uncertainty.or(quiet_width).unwrap_or(0.0);
+            if before.iter().zip(&after).any(|(a, b)| (a - b).abs() > width / 2.0) {
+                moved.push(format!("{}, {name}: {before:?} to {after:?}, ± {width}", step.name));
             }
         }
     }

@@ -112,6 +112,7 @@ impl Watch {
 
     #[inline]
     fn observe(&mut self, current_a: f32, moved_counts: i32) {
+        self.winding.solve_if_due();
         let amps = current_a - self.current.zero_a();
         let last_a = core::mem::replace(&mut self.last_a, current_a) - self.current.zero_a();
         let has_moved =

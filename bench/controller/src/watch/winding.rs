@@ -95,6 +95,8 @@ pub struct Winding {
     /// Of the time since the count last changed. They hold only if it changes again.
     pending: Sums,
     unsolved_blocks: f32,
+    /// The variance of a block's summed current, while the sums wait to be solved.
+    due_noise_a2: Option<f32>,
     /// The best of those below, or else the assumed one.
     resistance_ohm: f32,
     /// The least V / i while the count stood still, which serves until the shaft has moved.
@@ -115,6 +117,7 @@ impl Winding {
             proven: Sums::default(),
             pending: Sums::default(),
             unsolved_blocks: 0.0,
+            due_noise_a2: None,
             resistance_ohm: assumed_ohm,
             stalled_ohm: None,
             learnt_ohm: None,
@@ -169,7 +172,7 @@ impl Winding {
             self.unsolved_blocks += 1.0;
             if self.unsolved_blocks > NEWS_SHARE * self.proven.blocks.min(MOST_OLD_BLOCKS) {
                 self.unsolved_blocks = 0.0;
-                self.solve(sum_noise_a * sum_noise_a);
+                self.due_noise_a2 = Some(sum_noise_a * sum_noise_a);
             }
         } else if terms.amps * terms.volts.signum() > STALLED_SDS * sum_noise_a && !block.is_probed
         {
@@ -177,6 +180,15 @@ impl Winding {
             self.stalled_ohm = Some(self.stalled_ohm.map_or(ohm, |least| least.min(ohm)));
         }
         self.choose_resistance();
+    }
+
+    /// Call it in the tick after a block's end, which is the longest already on a chip with no FPU.
+    #[inline]
+    pub fn solve_if_due(&mut self) {
+        if let Some(noise_a2) = self.due_noise_a2 {
+            self.due_noise_a2 = None;
+            self.solve(noise_a2);
+        }
     }
 
     fn choose_resistance(&mut self) {

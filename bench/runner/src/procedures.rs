@@ -117,7 +117,7 @@ impl Planner<'_> {
 
 /// Homes what needs it. Returns the position that a step's positions count from: zero on a homed axis,
 /// and on a free shaft wherever it stands.
-fn origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
+fn find_origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
     let own = &bench.rig.axes[axis];
     let is_free = own.home.is_none() && own.parked.is_none();
     if is_free && machine::linked_axes(bench.rig, axis).len() == 1 {
@@ -125,10 +125,19 @@ fn origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
     } else {
         bench.prepare(axis)?;
     }
-    let origin = if is_free { bench.positions(&[axis])?[0] } else { 0.0 };
-    bench.events.begin(vec![(ORIGIN.to_owned(), bench.rig.axes[axis].motion.unit())]);
+    Ok(if is_free { bench.positions(&[axis])?[0] } else { 0.0 })
+}
+
+/// Finds the origin, and keeps it as the step's only event.
+fn origin(bench: &mut Bench<'_, '_>, axis: usize) -> Result<f64, Halt> {
+    let origin = find_origin(bench, axis)?;
+    bench.events.begin(vec![origin_head(bench.rig, axis)]);
     bench.events.push(&[origin]);
     Ok(origin)
+}
+
+fn origin_head(rig: &twinbench_files::rig::Rig, axis: usize) -> (String, &'static str) {
+    (ORIGIN.to_owned(), rig.axes[axis].motion.unit())
 }
 
 /// Refuses an axis that a bare voltage would drive into something. The error is for the user.

@@ -77,6 +77,22 @@ fn a_payload_that_the_rig_file_lacks_shows_in_the_torque_and_one_too_heavy_is_re
 }
 
 #[test]
+fn a_current_sensors_zero_is_no_error_of_torque() {
+    let error_a = |offset: &str| {
+        let desk = desk().with_rig("five-bar");
+        desk.edit("twin.toml", "current = { ", &format!("current = {{ offset = '{offset}', "));
+        let run = desk.result(&["run", "suite.toml", "--only", "five-bar-torque"], 0);
+        value(&run["steps"][0], "current_error")
+    };
+    // Left in, 100 mA would be five times the error itself.
+    let [plain_a, high_a, low_a] = ["0 mA", "100 mA", "-100 mA"].map(error_a);
+    assert!(
+        (high_a - plain_a).abs().max((low_a - plain_a).abs()) < 0.005,
+        "{plain_a}, {high_a}, {low_a}"
+    );
+}
+
+#[test]
 fn it_homes_from_resting_on_its_stops_and_switches() {
     let desk = desk().with_rig("parallelogram-arm");
     desk.edit("twin.toml", "start = \"80 deg\"", "start = \"8 deg\"").edit(

@@ -28,6 +28,7 @@ mod steady;
 mod validity;
 mod watch;
 mod winding;
+mod zero;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::Ordering;
@@ -125,6 +126,8 @@ pub struct Bench<'a, 'host> {
     stopped: bool,
     /// For each axis whose wiring has passed the nudge.
     windings: Vec<Option<Winding>>,
+    /// What each sensor read at rest around a nudge, and that mean's standard deviation.
+    idle_currents_a: Vec<Option<[f64; 2]>>,
     showings: Vec<Showing>,
     samples: Recorder,
     motion: MotionLog<'a>,
@@ -184,6 +187,7 @@ impl<'a, 'host> Bench<'a, 'host> {
             configured: false,
             stopped: false,
             windings: vec![None; rig.axes.len()],
+            idle_currents_a: vec![None; rig.axes.len()],
             showings: vec![Showing::default(); rig.axes.len()],
             samples: Recorder::default(),
             motion: MotionLog::new(rig, wiring),

@@ -19,8 +19,8 @@ use twinbench_protocol::config::CurrentConfig;
 use twinbench_results::{Figure, Step, Stroke};
 
 use super::{
-    Context, NEEDS_SENSOR, Orientation, Planned, Planner, Positions, Procedure, origin,
-    recorded_origin,
+    Context, NEEDS_SENSOR, Orientation, Planned, Planner, Positions, Procedure, find_origin,
+    origin_head, recorded_origin,
 };
 use crate::assess::motion::{self, Scale};
 use crate::assess::{Measurand, counted, hold_each, measure};
@@ -267,9 +267,19 @@ impl Procedure for Track {
 
     fn acquire(&self, context: &Context<'_>, bench: &mut Bench<'_, '_>) -> Result<(), Halt> {
         let origin = match self.course.axis() {
-            Some(axis) => origin(bench, axis)?,
+            Some(axis) => find_origin(bench, axis)?,
             None => bench.prepare(self.trajectory.axes[0]).map(|()| 0.0)?,
         };
+        let mut noted =
+            Vec::from_iter(self.course.axis().map(|axis| (origin_head(context.rig, axis), origin)));
+        if self.compares_torque {
+            noted.extend(torque::zeros_to_note(context, bench, &self.trajectory.axes));
+        }
+        if !noted.is_empty() {
+            let (heads, row): (Vec<_>, Vec<_>) = noted.into_iter().unzip();
+            bench.events.begin(heads);
+            bench.events.push(&row);
+        }
         let shifted = (origin != 0.0)
             .then(|| bench.plan(|| self.course.trajectory(context.rig, origin)))
             .transpose()?;
@@ -294,7 +304,7 @@ impl Procedure for Track {
             step.notes.push(format!("The errors are judged at one sample in {apart}, so a spike shorter than {apart} ms may be missed. The peak current is of every sample."));
         }
         if self.compares_torque {
-            torque::assess(context, &self.trajectory, &traces.samples, &passes, step);
+            torque::assess(context, &self.trajectory, traces, &passes, step);
         } else {
             self.assess_tracking(context, traces, &passes, step)?;
         }

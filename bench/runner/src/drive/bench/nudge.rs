@@ -8,7 +8,7 @@ use super::{Bench, Halt, ramp};
 use crate::drive::diagnose;
 use crate::drive::stops::Stop;
 use crate::drive::wires::place;
-use crate::machine::span;
+use crate::machine::{linked_axes, span};
 
 /// A longer pulse is tried only if the shorter moved nothing.
 pub(super) const PULSES_TICKS: [u32; 2] = [60, 250];
@@ -128,6 +128,8 @@ impl Bench<'_, '_> {
             _ if seen.is_reference_reversed => Trouble::ReferenceReversed,
             _ => {
                 self.windings[axis] = Some(seen.winding);
+                // Its fellows rest meanwhile, and are held from then on.
+                linked_axes(self.rig, axis).into_iter().for_each(|it| self.read_idle_current(it));
                 return Ok([seen.turned, seen.current_a]);
             }
         };

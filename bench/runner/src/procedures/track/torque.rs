@@ -6,17 +6,41 @@ use twinbench_results::{Figure, Step, Stroke, Table, significant};
 
 use super::mean_of_passes;
 use crate::assess::{Measurand, hold_each, measure};
-use crate::drive::bench::{CURRENT, PATH_TIME};
+use crate::drive::bench::{Bench, CURRENT, PATH_TIME};
 use crate::drive::procedure::Context;
 use crate::machine::trajectory::{KNOT_S, Trajectory};
-use twinbench_records::recording::Trace;
+use twinbench_records::recording::{Trace, Traces};
 
 pub const MEASURANDS: [Measurand; 2] = [("current_error", "A"), ("relative_error", "%")];
 /// Below this share of its top speed an axis may be sticking, and its friction is unknown.
 const MOVING_SHARE: f64 = 0.1;
 
+/// An axis's events: what its sensor read at rest, and that mean's standard deviation.
+const ZERO: [&str; 2] = ["current zero", "current zero sd"];
+
+/// The head and the value of each such event.
+pub fn zeros_to_note(
+    context: &Context<'_>,
+    bench: &Bench<'_, '_>,
+    axes: &[usize],
+) -> Vec<((String, &'static str), f64)> {
+    let mut noted = Vec::new();
+    for &axis in axes {
+        let head = |signal| (format!("{} {signal}", context.rig.axes[axis].name), "A");
+        noted.extend(
+            ZERO.map(head).into_iter().zip(bench.idle_current_a(axis).into_iter().flatten()),
+        );
+    }
+    noted
+}
+
+fn noted_zero_a(events: &Trace, axis: &str) -> Option<(f64, f64)> {
+    let [mean_a, sd_a] = ZERO.map(|signal| events.signal(axis, signal).first().copied());
+    mean_a.zip(sd_a)
+}
+
 /// The mean current round each knot.
-fn at_knots(trace: &Trace, axis: &str, rows: &[usize], knots: usize) -> Vec<f64> {
+fn at_knots(trace: &Trace, axis: &str, rows: &[usize], knots: usize, zero_a: f64) -> Vec<f64> {
     let (time_s, current_a) = (trace.column(PATH_TIME), trace.signal(axis, CURRENT));
     let mut sums = vec![(0.0, 0.0); knots];
     for row in rows {
@@ -24,7 +48,7 @@ fn at_knots(trace: &Trace, axis: &str, rows: &[usize], knots: usize) -> Vec<f64>
             (*sum_a, *count) = (*sum_a + current_a[*row], *count + 1.0);
         }
     }
-    sums.into_iter().map(|(sum_a, count)| sum_a / count).collect()
+    sums.into_iter().map(|(sum_a, count)| sum_a / count - zero_a).collect()
 }
 
 /// The time and the current of each pass's largest sample.
@@ -38,10 +62,11 @@ fn peaks(trace: &Trace, axis: &str, passes: &[Vec<usize>]) -> Vec<(f64, f64)> {
 pub fn assess(
     context: &Context<'_>,
     trajectory: &Trajectory,
-    trace: &Trace,
+    traces: &Traces,
     passes: &[Vec<usize>],
     step: &mut Step,
 ) {
+    let trace = &traces.samples;
     let (mut errors, mut rows, mut peak_a) = (Vec::new(), Vec::new(), 0.0_f64);
     let mut cases = Vec::new();
     for (place, index) in trajectory.axes.iter().enumerate() {
@@ -51,8 +76,15 @@ pub fn assess(
         );
         let speed = |knot: usize| trajectory.speeds[knot][place].abs();
         let top_speed = (0..model_a.len()).map(speed).fold(0.0, f64::max);
-        let measured: Vec<_> =
-            passes.iter().map(|rows| at_knots(trace, &axis.name, rows, model_a.len())).collect();
+        let (zero_a, zero_sd_a) = noted_zero_a(&traces.events, &axis.name).unwrap_or_else(|| {
+            let name = &axis.name;
+            step.notes.push(format!("{name} was not seen at rest and undriven, so its current sensor's zero is part of its error."));
+            (0.0, 0.0)
+        });
+        let measured: Vec<_> = passes
+            .iter()
+            .map(|rows| at_knots(trace, &axis.name, rows, model_a.len(), zero_a))
+            .collect();
         let rms = |value: &dyn Fn(usize) -> f64| {
             let moving = (0..model_a.len())
                 .filter(|knot| speed(*knot) > MOVING_SHARE * top_speed)
@@ -64,12 +96,15 @@ pub fn assess(
         let each_a: Vec<f64> =
             measured.iter().map(|pass| rms(&|knot| pass[knot] - model_a[knot])).collect();
         let gain_a = context.wiring.current_tolerances[*index] * rms(&|knot| model_a[knot]);
-        let gain = || Contribution::rectangular("current gain", gain_a);
-        let error = mean_of_passes(&each_a).with(gain());
+        let as_read = |error: Estimate| {
+            let zero = Contribution::normal("current zero", zero_sd_a, f64::INFINITY);
+            error.with(Contribution::rectangular("current gain", gain_a)).with(zero)
+        };
+        let error = as_read(mean_of_passes(&each_a));
         // An axis that the path does not move has no error.
         let moved = (1..).zip(&each_a).filter(|(_, error_a)| !error_a.is_nan());
         cases.extend(moved.map(|(k, error_a)| {
-            (format!("{}, pass {k}", axis.name), Estimate::new(*error_a).with(gain()))
+            (format!("{}, pass {k}", axis.name), as_read(Estimate::new(*error_a)))
         }));
         let own_peak_a = model_a.iter().fold(0.0, |most, amps| amps.abs().max(most));
         peak_a = peak_a.max(own_peak_a);
